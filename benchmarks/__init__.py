@@ -1,0 +1,1 @@
+"""Benchmarks. Each ``bench_*`` module has a ``run()`` that yields `harness.Row`."""

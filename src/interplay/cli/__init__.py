@@ -1,0 +1,1 @@
+"""The `interplay` command: a module per verb, each a thin call into the library."""

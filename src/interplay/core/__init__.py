@@ -1,0 +1,1 @@
+"""What every layer shares: errors, limits, result display, progress and compilation."""

@@ -1,0 +1,33 @@
+"""Array types, and the check that turns a user's numbers into one of them."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from interplay.core.errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+
+
+def as_floats(values: ArrayLike, what: str) -> Floats:
+    """Copy real numbers into a new C-ordered array; `what` names them in an error."""
+    try:
+        given = np.asarray(values)
+        if given.dtype.kind == "c":
+            raise TypeError("they are complex")
+        return np.array(given, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{what} must be a rectangular array of real numbers: {error}") from None
+
+
+def as_finite(values: ArrayLike, what: str) -> Floats:
+    """Like `as_floats`, and refuse NaN and infinity, naming the first such entry."""
+    array = as_floats(values, what)
+    finite = np.isfinite(array)
+    if not finite.all():
+        index = np.argwhere(~finite)[0].tolist()
+        raise InputError(f"{what} must be finite, but entry {index} is {array[tuple(index)]}.")
+    return array

@@ -1,0 +1,54 @@
+"""Compile hot loops with Numba, and cache them safely on disk."""
+
+import contextlib
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reassociation lets sums vectorise. Numba's full fastmath would also assume that nothing is
+# infinite, and the logarithm of a zero probability is.
+VECTORISE = {"reassoc", "contract", "nsz"}
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(*, signature: Any = None, **options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, *, signature: Any = None, **options: Any) -> Any:
+    """`numba.njit` without the GIL, with IEEE division, and with a cache that never goes stale.
+
+    Numba watches only the file that holds a kernel, so an edit to a callee elsewhere would be
+    missed. The cache entry is therefore named after the sources of every module whose kernels
+    this one imports. Import callees by name, and keep a kernel's constants in its own file.
+    """
+    if function is None:
+        return functools.partial(kernel, signature=signature, **options)
+    function.__qualname__ += "_" + _source_digest(function.__module__)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with contextlib.suppress(RuntimeError):  # no writable folder: compile in every process
+        compiled.enable_caching()
+    if signature is not None:
+        compiled.compile(signature)
+        compiled.disable_compile()
+    return compiled
+
+
+@functools.cache
+def _source_digest(module_name: str) -> str:
+    """Digest of a module's source and, recursively, of the modules it takes kernels from."""
+    module = sys.modules[module_name]
+    callees = {
+        value.__module__ for value in vars(module).values() if numba.extending.is_jitted(value)
+    }
+    digest = hashlib.sha256(Path(cast(str, module.__file__)).read_bytes())
+    digest.update(Path(__file__).read_bytes())
+    for callee in sorted(callees - {module_name}):
+        digest.update(_source_digest(callee).encode())
+    return digest.hexdigest()[:12]

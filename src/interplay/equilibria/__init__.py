@@ -1,0 +1,1 @@
+"""Solvers that find equilibria and certify them."""

@@ -1,0 +1,1 @@
+"""Games, and a catalogue of well-known ones."""

@@ -1,0 +1,167 @@
+"""Games in normal form, for any number of players."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Floats, as_floats
+from interplay.core.errors import InputError, name_some
+from interplay.core.results import Result, Summary
+
+Names = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Game(Result):
+    """A finite game in which every player maximises a payoff.
+
+    ``Game([A, B])`` is the two-player game in which the row player gets ``A[row, column]`` and
+    the column player ``B[row, column]``.
+
+    Args:
+        payoffs: Shape ``(players, n1, …, nN)``. It is copied, and the copy is read-only.
+        actions: A list of names for each player; by default ``"0"``, ``"1"``, ….
+        players: A name for each player.
+        title: What the game is called.
+
+    Attributes:
+        one_population: True only for `Game.symmetric`, where one strategy describes everyone.
+    """
+
+    payoffs: Floats
+    one_population: bool
+    title: str
+
+    def __init__(
+        self,
+        payoffs: ArrayLike,
+        actions: Sequence[Iterable[object]] | None = None,
+        *,
+        players: Iterable[object] | None = None,
+        title: str = "",
+    ) -> None:
+        tensor = as_floats(payoffs, "Payoffs")
+        if tensor.ndim < 2 or len(tensor) != tensor.ndim - 1:
+            lone_matrix = " For one matrix, use Game.zero_sum(A) or Game.symmetric(A)."
+            raise InputError(
+                f"Payoffs need the shape (players, n1, …, nN), but have {tensor.shape}."
+                + (lone_matrix if tensor.ndim == 2 else "")
+            )
+        if tensor.size == 0:
+            raise InputError(
+                f"Every player needs an action, but payoffs have shape {tensor.shape}."
+            )
+        tensor.flags.writeable = False
+        fields = vars(self)  # the dataclass is frozen to everyone else
+        fields.update(payoffs=tensor, one_population=False, title=title)
+        if players is not None:
+            fields["players"] = _checked_names(players, len(tensor), "players")
+        if actions is not None:
+            if len(actions) != len(tensor):
+                raise InputError(f"Give {len(tensor)} lists of actions, one for each player.")
+            fields["actions"] = tuple(
+                _checked_names(names, size, f"actions of {player}")
+                for names, size, player in zip(actions, self.shape, self.players, strict=True)
+            )
+        if not np.isfinite(tensor).all():
+            player, *profile = np.argwhere(~np.isfinite(tensor))[0].tolist()
+            raise InputError(
+                f"Payoffs must be finite, but {self.players[player]} gets "
+                f"{tensor[player, *profile]} at ({', '.join(self.profile_names(profile))})."
+            )
+
+    @classmethod
+    def zero_sum(
+        cls, A: ArrayLike, actions: Sequence[Iterable[object]] | None = None, *, title: str = ""
+    ) -> Self:
+        """Two players; the row player wins ``A[row, column]`` from the column player."""
+        matrix = _matrix(A)
+        return cls((matrix, 0.0 - matrix), actions, title=title)
+
+    @classmethod
+    def symmetric(
+        cls, A: ArrayLike, actions: Iterable[object] | None = None, *, title: str = ""
+    ) -> Self:
+        """One population, in which action i earns ``A[i, j]`` against action j.
+
+        `actions` is one list of names, and `.payoffs` is ``[A, A.T]``.
+        """
+        matrix = _matrix(A)
+        if matrix.shape[0] != matrix.shape[1]:
+            raise InputError(f"A symmetric game needs a square matrix, not shape {matrix.shape}.")
+        names = None if actions is None else [_checked_names(actions, len(matrix), "actions")] * 2
+        game = cls((matrix, matrix.T), names, title=title)
+        vars(game)["one_population"] = True
+        return game
+
+    @property
+    def n_players(self) -> int:
+        """How many players meet in one play of the game."""
+        return len(self.payoffs)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of actions of each player."""
+        return self.payoffs.shape[1:]
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The number of actions of each population: `shape`, or ``(n,)`` for one population."""
+        return self.shape[:1] if self.one_population else self.shape
+
+    @cached_property
+    def actions(self) -> tuple[Names, ...]:
+        """The names of each player's actions."""
+        return tuple(tuple(map(str, range(size))) for size in self.shape)
+
+    @cached_property
+    def players(self) -> Names:
+        """The names of the players."""
+        return tuple(f"player {number}" for number in range(1, self.n_players + 1))
+
+    def profile_names(self, profile: Iterable[int]) -> Names:
+        """The action names of a pure profile, given as one index per player or population."""
+        return tuple(self.actions[player][action] for player, action in enumerate(profile))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The payoffs and names, ready for JSON."""
+        names = {"players": list(self.players), "actions": list(map(list, self.actions))}
+        return super().to_dict() | names
+
+    def _summary(self) -> Summary:
+        kind = "one population" if self.one_population else f"{self.n_players} players"
+        title = f"{self.title or 'Game'}: {kind}, {'×'.join(map(str, self.sizes))} actions"
+        if self.n_players == 2 and self.shape[1] <= 8:
+            shown = self.payoffs[: len(self.sizes)]
+            rows = (
+                [name, *(", ".join(f"{u:.6g}" for u in cell) for cell in shown[:, row].T)]
+                for row, name in enumerate(self.actions[0])
+            )
+            return Summary(title, ["", *self.actions[1]], rows)
+        profiles = (
+            [", ".join(self.profile_names(profile)), *self.payoffs[:, *profile]]
+            for profile in np.ndindex(self.shape)
+        )
+        return Summary(title, ["profile", *self.players], profiles)
+
+
+def _matrix(values: ArrayLike) -> Floats:
+    matrix = as_floats(values, "Payoffs")
+    if matrix.ndim != 2:
+        raise InputError(f"Expected a matrix of payoffs, but got shape {matrix.shape}.")
+    return matrix
+
+
+def _checked_names(given: Iterable[object], count: int, what: str) -> Names:
+    names = tuple(map(str, given))
+    if len(names) != count:
+        raise InputError(f"There are {count} {what}, but {len(names)} names.")
+    if len(set(names)) < count:
+        repeated = [name for name, times in Counter(names).items() if times > 1]
+        raise InputError(f"The {what} need distinct names: {name_some(repeated)} repeated.")
+    return names

@@ -1,0 +1,1 @@
+"""From match results to a leaderboard."""
