@@ -1,0 +1,90 @@
+"""Optimal play in two-player zero-sum and constant-sum games."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Floats
+from interplay.core.errors import InputError
+from interplay.core.jit import kernel
+from interplay.core.progress import Progress, track
+from interplay.equilibria.equilibrium import Equilibrium
+from interplay.equilibria.simplex import EPSILON, solve_matrix
+from interplay.games.normal_form import Game
+
+# Win rates kept in single precision add up to one only this closely.
+SINGLE_ROUNDING = 4 * float(np.finfo(np.float32).eps)
+
+
+def solve_zero_sum(game: Game | ArrayLike, *, progress: Progress = False) -> Equilibrium:
+    """Optimal strategies and the value of a two-player zero-sum game.
+
+    The answer is checked against every deviation, and does not depend on the units of the
+    payoffs. Where there are many equilibria it is an extreme one. Unplayed actions get exactly 0.
+
+    Args:
+        game: A game whose two payoffs always add up to the same number, as win rates do, or a
+            matrix of what the row player wins from the column player.
+        progress: Counts pivots; their total is not known beforehand.
+
+    Returns:
+        The row and column strategies, or the one strategy of a `Game.symmetric`.
+        ``payoffs[0]`` is the value, and `gap` is ``max(A y) − min(xᵀA)``.
+
+    Raises:
+        InputError: The game does not have two players, or is not constant-sum.
+        SolverError: No answer could be certified.
+    """
+    if not isinstance(game, Game):
+        game = Game.zero_sum(game)
+    total = _constant_sum(game)
+    A = game.payoffs[0]
+    if game.one_population:
+        A = A / 2 - game.payoffs[1] / 2  # exactly antisymmetric, so one strategy serves both
+    if progress:
+        with track(progress, "Solving") as report:
+            x, y, value, gap, _ = solve_matrix(A, report)
+    else:  # entering `track` would be a tenth of the time that a small game takes
+        x, y, value, gap, _ = solve_matrix(A)
+    if game.one_population:
+        gap = 2 * max(0.0, float((A @ y).max()))
+        return Equilibrium((y,), np.array([total / 2]), gap, game.actions[:1], ("everyone",))
+    return Equilibrium((x, y), np.array([value, total - value]), gap, game.actions, game.players)
+
+
+def _constant_sum(game: Game) -> float:
+    """What the two payoffs add up to in every cell, rounding aside."""
+    if game.n_players != 2:
+        raise InputError(f"solve_zero_sum needs two players, but the game has {game.n_players}.")
+    total, deviation, largest = _survey_sums(game.payoffs)
+    if deviation <= 8 * EPSILON * largest:
+        return total
+    A, B = game.payoffs
+    # Single precision excuses a deviation only if it is small beside both the cell's own payoffs
+    # and the differences between cells: a large offset or one huge payoff must hide nothing.
+    allowed = SINGLE_ROUNDING * np.minimum(np.abs(A) + np.abs(B), 16 * np.ptp(A))
+    excess = np.abs(A + B - total) - allowed
+    if excess.max() <= 8 * EPSILON * largest:
+        return total
+    low, high = (np.unravel_index(pick(A + B), A.shape) for pick in (np.argmin, np.argmax))
+    at_low, at_high = (
+        f"{A[cell] + B[cell]:.15g} at ({', '.join(game.profile_names(map(int, cell)))})"
+        for cell in (low, high)
+    )
+    raise InputError(
+        f"The game is not zero-sum or constant-sum: the payoffs add up to {at_low} but to "
+        f"{at_high}. For what the row player can guarantee, pass game.payoffs[0] alone."
+    )
+
+
+@kernel
+def _survey_sums(payoffs: Floats) -> tuple[float, float, float]:
+    """The cell sum that is rounded least, how far others stray from it, and the largest payoff."""
+    total, low, high, smallest, largest = 0.0, np.inf, -np.inf, np.inf, 0.0
+    for i in range(payoffs.shape[1]):
+        for j in range(payoffs.shape[2]):
+            a, b = payoffs[0, i, j], payoffs[1, i, j]
+            size = max(abs(a), abs(b))
+            low, high, largest = min(low, a + b), max(high, a + b), max(largest, size)
+            if size < smallest:
+                total, smallest = a + b, size
+    return total, max(high - total, total - low), largest

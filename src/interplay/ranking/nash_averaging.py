@@ -1,0 +1,149 @@
+"""Nash averaging: score agents against the maximum-entropy equilibrium of their meta-game.
+
+Balduzzi, Tuyls, Pérolat and Graepel (2018), "Re-evaluating evaluation".
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from interplay.core.arrays import Floats, Ints
+from interplay.core.errors import InputError, SolverError, counted, name_some
+from interplay.core.progress import Progress, Report, track
+from interplay.core.results import Result, Summary
+from interplay.equilibria.simplex import EPSILON, solve_matrix
+from interplay.games.normal_form import Game, Names
+from interplay.ranking.max_entropy import maximise_entropy
+
+# As shares of the largest payoff: the differences that count as rounding, and the most that any
+# agent may score against an equilibrium that is returned.
+ROUNDING = 1e-13
+WORST_SCORE = 1e-9
+# A weight or a relative deficit below this might be a tie, and is looked at more closely.
+CLEAR_MARGIN = 1e-9
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NashAverage(Result):
+    """Agents scored against the maximum-entropy equilibrium, in the order of the game's actions.
+
+    Attributes:
+        names: The agents.
+        weights: Each agent's probability in the equilibrium; exactly 0 outside its support.
+        score: Each agent's antisymmetrised payoff against it: 0 in the support, never positive.
+        gap: The duality gap, in payoff units.
+    """
+
+    names: Names
+    weights: Floats
+    score: Floats
+    gap: float
+
+    def _summary(self) -> Summary:
+        order = np.lexsort((-self.score, -self.weights))
+        title = (
+            f"Nash average: {np.count_nonzero(self.weights):,} of "
+            f"{counted(len(self.names), 'agent')} in the equilibrium; gap {self.gap:.2g}"
+        )
+        rows = ([self.names[i], self.weights[i], self.score[i]] for i in order)
+        return Summary(title, ["agent", "weight", "score"], rows)
+
+
+def nash_average(game: Game, *, progress: Progress = False) -> NashAverage:
+    """Score each agent against the equilibrium mixture of agents that has the greatest entropy.
+
+    The game solved is the antisymmetric part of the payoffs, ``(A − Aᵀ) / 2``, so a win rate
+    becomes its excess over a half. If the two seats differ, A is an agent's mean over both.
+    Clones count as one agent and share its weight evenly, so adding one moves nobody else.
+
+    Args:
+        game: Agents against the same agents, usually ``Game.symmetric(A, names)``.
+        progress: Counts pivots; their total is not known beforehand.
+    """
+    A = _agent_payoffs(game)
+    M = A - (game.payoffs[1] if game.one_population else A.T)
+    M /= 2
+    with track(progress, "Nash averaging") as report:
+        weights = nash_weights(M, noise=2 * EPSILON * max(A.max(), -A.min()), report=report)
+    score = M @ weights
+    gap = 2 * max(0.0, float(score.max()))
+    score[(weights > 0) | (score > 0)] = 0  # rounding must not order the agents that tie
+    return NashAverage(game.actions[0], weights, score, gap)
+
+
+def _agent_payoffs(game: Game) -> Floats:
+    """What each agent gets against each other agent, averaged over the two seats."""
+    if not isinstance(game, Game):
+        raise InputError("nash_average needs a Game. For a table A, pass Game.symmetric(A).")
+    if game.one_population:
+        return np.asarray(game.payoffs[0])
+    need = "Nash averaging needs two players who choose among the same agents"
+    if game.n_players != 2 or game.shape[0] != game.shape[1]:
+        raise InputError(f"{need}, but the game has {'×'.join(map(str, game.shape))} actions.")
+    column_of = {name: column for column, name in enumerate(game.actions[1])}
+    if missing := [name for name in game.actions[0] if name not in column_of]:
+        raise InputError(f"{need}, but only the first has {name_some(missing)}.")
+    first, second = game.payoffs[:, :, [column_of[name] for name in game.actions[0]]]
+    return np.ascontiguousarray(first / 2 + second.T / 2)
+
+
+def nash_weights(M: Floats, *, noise: float = 0.0, report: Report | None = None) -> Floats:
+    """The maximum-entropy equilibrium of a finite antisymmetric matrix, which is not checked.
+
+    Args:
+        M: Shape ``(agents, agents)``; what the row agent wins from the column agent.
+        noise: The rounding error of M's entries, if it may be more than `ROUNDING` of the largest.
+        report: Hears how many pivots have been made.
+    """
+    M = np.ascontiguousarray(M, np.float64)
+    largest = float(M.max())
+    coarse = noise > ROUNDING * largest
+    noise = max(noise, ROUNDING * largest)
+    if largest <= noise:
+        return np.full(len(M), 1 / len(M))
+    if ((M > 0) & (noise >= M)).any():
+        M = np.where(np.abs(M) > noise, M, 0.0)
+    original = _find_clones(M, noise)
+    copies = np.bincount(original, minlength=len(M))
+    distinct = np.flatnonzero(copies)
+    if len(distinct) < len(M):
+        M = M[np.ix_(distinct, distinct)]
+
+    vertex = solve_matrix(M, report)
+    weights = vertex.y
+    played = weights > CLEAR_MARGIN
+    tied = vertex.gains[: len(M)] >= -CLEAR_MARGIN
+    if coarse:
+        tied |= M @ weights >= -len(M) * noise
+    # A vertex that beats everyone it does not play is the only equilibrium.
+    if coarse or (played != tied).any():
+        tied |= weights > 0
+        weights = maximise_entropy(M, np.flatnonzero(tied), played[tied], noise)
+        if not (best := (M @ weights).max()) <= WORST_SCORE * largest + len(M) * noise:
+            raise SolverError(
+                f"The maximum-entropy equilibrium could not be certified: an agent scores "
+                f"{best:.2g} against it. Round the payoffs to the digits that are meaningful."
+            )
+    shares = np.zeros(len(copies))
+    shares[distinct] = weights / copies[distinct]
+    return shares[original]
+
+
+def _find_clones(M: Floats, noise: float) -> Ints:
+    """For each agent, the one that stands for all whose rows equal its own to within `noise`."""
+    probe = np.sin(np.arange(1.0, len(M) + 1) ** 2) / len(M)
+    fingerprint = M @ probe
+    order = np.argsort(fingerprint)
+    close = np.diff(fingerprint[order]) <= 2 * noise
+    original = np.arange(len(M))
+    if not close.any():
+        return original
+    # Rows with different fingerprints differ, so only runs of close ones need comparing.
+    edges = np.flatnonzero(np.diff(close, prepend=False, append=False))
+    for start, end in edges.reshape(-1, 2):
+        run = order[start : end + 1]
+        while len(run) > 1:
+            same = np.abs(M[run] - M[run[0]]).max(axis=1) <= 2 * noise
+            original[run[same]] = run[0]
+            run = run[~same]
+    return original
