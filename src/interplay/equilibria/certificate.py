@@ -73,4 +73,6 @@ def measure(A: Floats, shift: float, both: Floats, gains: Floats) -> tuple[float
             column_gain = gain if gain > column_gain else column_gain
         gains[k] = gain / (0.5 * sizes[k] + 0.5 * value_size) * 0.5 if gain != 0.0 else 0.0
         error = gains[k] if gains[k] > error else error
-    return value + shift, row_gain + column_gain, error if value == value else np.inf
+    if value != value:  # strategies read from a ruined tableau
+        return value, np.inf, np.inf
+    return value + shift, row_gain + column_gain, error

@@ -8,7 +8,8 @@ from interplay.core.errors import InputError
 from interplay.core.jit import kernel
 from interplay.core.progress import Progress, track
 from interplay.equilibria.equilibrium import Equilibrium
-from interplay.equilibria.simplex import EPSILON, solve_matrix
+from interplay.equilibria.simplex import solve_matrix
+from interplay.equilibria.tableau import EPSILON
 from interplay.games.normal_form import Game
 
 # Win rates kept in single precision add up to one only this closely.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -45,7 +45,16 @@ class Game(Result):
         players: Iterable[object] | None = None,
         title: str = "",
     ) -> None:
-        tensor = as_floats(payoffs, "Payoffs")
+        self._adopt(as_floats(payoffs, "Payoffs"), actions, players, title)
+
+    def _adopt(
+        self,
+        tensor: Floats,
+        actions: Sequence[Iterable[object]] | None,
+        players: Iterable[object] | None,
+        title: str,
+    ) -> None:
+        """Check and keep a tensor that nobody else holds."""
         if tensor.ndim < 2 or len(tensor) != tensor.ndim - 1:
             lone_matrix = " For one matrix, use Game.zero_sum(A) or Game.symmetric(A)."
             raise InputError(
@@ -56,7 +65,7 @@ class Game(Result):
             raise InputError(
                 f"Every player needs an action, but payoffs have shape {tensor.shape}."
             )
-        tensor.flags.writeable = False
+        tensor.setflags(write=False)
         fields = vars(self)  # the dataclass is frozen to everyone else
         fields.update(payoffs=tensor, one_population=False, title=title)
         if players is not None:
@@ -68,7 +77,7 @@ class Game(Result):
                 _checked_names(names, size, f"actions of {player}")
                 for names, size, player in zip(actions, self.shape, self.players, strict=True)
             )
-        if not np.isfinite(tensor).all():
+        if np.count_nonzero(np.isfinite(tensor)) < tensor.size:
             player, *profile = np.argwhere(~np.isfinite(tensor))[0].tolist()
             raise InputError(
                 f"Payoffs must be finite, but {self.players[player]} gets "
@@ -80,8 +89,11 @@ class Game(Result):
         cls, A: ArrayLike, actions: Sequence[Iterable[object]] | None = None, *, title: str = ""
     ) -> Self:
         """Two players; the row player wins ``A[row, column]`` from the column player."""
-        matrix = _matrix(A)
-        return cls((matrix, 0.0 - matrix), actions, title=title)
+        tensor = _first_of_two(A)
+        np.subtract(0.0, tensor[0], tensor[1])
+        game = cls.__new__(cls)
+        game._adopt(tensor, actions, None, title)
+        return game
 
     @classmethod
     def symmetric(
@@ -91,11 +103,14 @@ class Game(Result):
 
         `actions` is one list of names, and `.payoffs` is ``[A, A.T]``.
         """
-        matrix = _matrix(A)
+        tensor = _first_of_two(A)
+        matrix = tensor[0]
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"A symmetric game needs a square matrix, not shape {matrix.shape}.")
         names = None if actions is None else [_checked_names(actions, len(matrix), "actions")] * 2
-        game = cls((matrix, matrix.T), names, title=title)
+        tensor[1] = matrix.T
+        game = cls.__new__(cls)
+        game._adopt(tensor, names, None, title)
         vars(game)["one_population"] = True
         return game
 
@@ -117,12 +132,12 @@ class Game(Result):
     @cached_property
     def actions(self) -> tuple[Names, ...]:
         """The names of each player's actions."""
-        return tuple(tuple(map(str, range(size))) for size in self.shape)
+        return tuple(map(_numbered_actions, self.shape))
 
     @cached_property
     def players(self) -> Names:
         """The names of the players."""
-        return tuple(f"player {number}" for number in range(1, self.n_players + 1))
+        return _numbered_players(len(self.payoffs))
 
     def profile_names(self, profile: Iterable[int]) -> Names:
         """The action names of a pure profile, given as one index per player or population."""
@@ -150,11 +165,25 @@ class Game(Result):
         return Summary(title, ["profile", *self.players], profiles)
 
 
-def _matrix(values: ArrayLike) -> Floats:
-    matrix = as_floats(values, "Payoffs")
+@lru_cache(maxsize=32)
+def _numbered_actions(count: int) -> Names:
+    return tuple(map(str, range(count)))
+
+
+@lru_cache(maxsize=32)
+def _numbered_players(count: int) -> Names:
+    return tuple(f"player {number}" for number in range(1, count + 1))
+
+
+def _first_of_two(values: ArrayLike) -> Floats:
+    """A two-player tensor with this matrix for the first player; the second's is left to fill."""
+    ready = type(values) is np.ndarray and values.dtype == np.float64
+    matrix = np.asarray(values) if ready else as_floats(values, "Payoffs")
     if matrix.ndim != 2:
         raise InputError(f"Expected a matrix of payoffs, but got shape {matrix.shape}.")
-    return matrix
+    tensor = np.empty((2, *matrix.shape))
+    tensor[0] = matrix
+    return tensor
 
 
 def _checked_names(given: Iterable[object], count: int, what: str) -> Names:

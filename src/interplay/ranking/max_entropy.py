@@ -10,7 +10,6 @@ and leaves a smooth problem on which Newton's method converges fast.
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
-from interplay.core.errors import SolverError
 
 MAX_STEPS = 200
 # The interior-point method stops when each agent's weight and deficit differ by this factor, or
@@ -20,8 +19,8 @@ LEAST_PRODUCT = 1e-15
 NEWTON_TOLERANCE = 1e-13
 
 
-def maximise_entropy(M: Floats, tied: Ints, played: Bools, noise: float) -> Floats:
-    """The maximum-entropy equilibrium of M, given one equilibrium.
+def maximise_entropy(M: Floats, tied: Ints, played: Bools, noise: float) -> Floats | None:
+    """The maximum-entropy equilibrium of M, given one equilibrium; None if near ties defeat it.
 
     Args:
         M: Antisymmetric payoffs.
@@ -37,8 +36,11 @@ def maximise_entropy(M: Floats, tied: Ints, played: Bools, noise: float) -> Floa
         tied, scale = tied[kept], scale[kept]
         span = _column_span(block[np.ix_(kept, kept)], block_noise)
     rivals = np.delete(np.arange(len(M)), tied)
+    on_support = _project_uniform(span / scale[:, None], M[np.ix_(rivals, tied)], noise)
+    if on_support is None:
+        return None
     weights = np.zeros(len(M))
-    weights[tied] = _project_uniform(span / scale[:, None], M[np.ix_(rivals, tied)], noise)
+    weights[tied] = on_support
     return weights
 
 
@@ -102,8 +104,8 @@ def _find_support(M: Floats, noise: float) -> Bools:
     return np.asarray(weight > deficit / 1000)
 
 
-def _project_uniform(equal: Floats, below: Floats, noise: float) -> Floats:
-    """The distribution of greatest entropy with ``equalᵀ p = 0`` and ``below p ≤ 0``.
+def _project_uniform(equal: Floats, below: Floats, noise: float) -> Floats | None:
+    """The distribution of greatest entropy with ``equalᵀ p = 0`` and ``below p ≤ 0``, if one is found.
 
     It is proportional to ``exp(−equal a − belowᵀ λ)``, where a and λ ≥ 0 minimise the sum of that
     vector. A Newton step for them is a non-negative least-squares problem. Only the rows of
@@ -112,7 +114,9 @@ def _project_uniform(equal: Floats, below: Floats, noise: float) -> Floats:
     logits = np.zeros(len(equal))
     watched, multipliers = np.empty(0, np.int64), np.empty(0)
     for _ in range(MAX_STEPS):
-        p = np.exp(logits - logits.max())
+        if not logits.max() > -np.log(2 * len(logits)):
+            break  # the sum bounds exp(entropy) from above, so below 1 nothing is feasible
+        p = np.exp(np.maximum(logits - logits.max(), -500))
         p /= p.sum()
         excess = below @ p
         excess[watched] = 0
@@ -135,10 +139,7 @@ def _project_uniform(equal: Floats, below: Floats, noise: float) -> Floats:
             return np.asarray(p / p.sum())
         logits += step * change
         multipliers += step * (proposed - multipliers)
-    raise SolverError(
-        "The maximum-entropy equilibrium could not be certified, because the game is too close "
-        "to one with other ties. Round the payoffs to the digits that are meaningful."
-    )
+    return None
 
 
 def _newton_step(

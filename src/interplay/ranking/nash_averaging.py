@@ -3,22 +3,23 @@
 Balduzzi, Tuyls, Pérolat and Graepel (2018), "Re-evaluating evaluation".
 """
 
+import contextlib
 from dataclasses import dataclass
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, SolverError, counted, name_some
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.simplex import EPSILON, solve_matrix
+from interplay.equilibria.simplex import solve_matrix
+from interplay.equilibria.tableau import EPSILON
 from interplay.games.normal_form import Game, Names
 from interplay.ranking.max_entropy import maximise_entropy
 
-# As shares of the largest payoff: the differences that count as rounding, and the most that any
-# agent may score against an equilibrium that is returned.
+# As shares of the largest payoff: the differences that count as rounding, at first and at most.
 ROUNDING = 1e-13
-WORST_SCORE = 1e-9
+WORST_ROUNDING = 1e-8
 # A weight or a relative deficit below this might be a tie, and is looked at more closely.
 CLEAR_MARGIN = 1e-9
 
@@ -97,7 +98,6 @@ def nash_weights(M: Floats, *, noise: float = 0.0, report: Report | None = None)
     """
     M = np.ascontiguousarray(M, np.float64)
     largest = float(M.max())
-    coarse = noise > ROUNDING * largest
     noise = max(noise, ROUNDING * largest)
     if largest <= noise:
         return np.full(len(M), 1 / len(M))
@@ -109,24 +109,53 @@ def nash_weights(M: Floats, *, noise: float = 0.0, report: Report | None = None)
     if len(distinct) < len(M):
         M = M[np.ix_(distinct, distinct)]
 
-    vertex = solve_matrix(M, report)
-    weights = vertex.y
-    played = weights > CLEAR_MARGIN
-    tied = vertex.gains[: len(M)] >= -CLEAR_MARGIN
-    if coarse:
-        tied |= M @ weights >= -len(M) * noise
-    # A vertex that beats everyone it does not play is the only equilibrium.
-    if coarse or (played != tied).any():
-        tied |= weights > 0
-        weights = maximise_entropy(M, np.flatnonzero(tied), played[tied], noise)
-        if not (best := (M @ weights).max()) <= WORST_SCORE * largest + len(M) * noise:
-            raise SolverError(
-                f"The maximum-entropy equilibrium could not be certified: an agent scores "
-                f"{best:.2g} against it. Round the payoffs to the digits that are meaningful."
-            )
+    weights = _equilibrium(M, largest, noise, report)
     shares = np.zeros(len(copies))
     shares[distinct] = weights / copies[distinct]
     return shares[original]
+
+
+def _equilibrium(M: Floats, largest: float, noise: float, report: Report | None) -> Floats:
+    """The maximum-entropy equilibrium of a game without clones."""
+    vertex = solve_matrix(M, report)
+    played, gains = _clearly_played(M, vertex.y), vertex.gains[: len(M)]
+    tied = gains >= -CLEAR_MARGIN
+    # A vertex that beats everyone it does not play is the only equilibrium.
+    if noise <= ROUNDING * largest and (played == tied).all():
+        return vertex.y
+    score = M @ vertex.y
+    if noise > ROUNDING * largest:
+        tied |= score >= -100 * noise
+    while True:
+        tied |= vertex.y > 0
+        weights = maximise_entropy(M, np.flatnonzero(tied), played[tied], noise)
+        if weights is not None and (M @ weights).max() <= 100 * noise:
+            return weights
+        # The near ties fit no set of equilibria. Either they are not ties at all, or they are
+        # blurred by more than was thought.
+        if ((vertex.y > 0) == (gains >= -ROUNDING)).all():
+            return vertex.y
+        noise *= 30
+        if noise > WORST_ROUNDING * largest:
+            raise SolverError(
+                "The maximum-entropy equilibrium could not be certified, because the game is "
+                "nearly but not quite tied. Round the payoffs to the digits that are meaningful."
+            )
+        tied |= score >= -noise
+
+
+def _clearly_played(M: Floats, weights: Floats) -> Bools:
+    """Whose weight is large, or tiny but beyond what rounding the payoffs could have caused."""
+    played = weights > CLEAR_MARGIN
+    if np.count_nonzero(played) < np.count_nonzero(weights):
+        support = np.flatnonzero(weights)
+        block = M[np.ix_(support, support)]
+        bordered = np.pad(block, (0, 1), constant_values=1)
+        with contextlib.suppress(np.linalg.LinAlgError):
+            inverse = np.linalg.inv(bordered)[:-1, :-1]
+            sensitivity = np.abs(inverse) @ (np.abs(block) @ weights[support])  # Skeel's bound
+            played[support] |= weights[support] > CLEAR_MARGIN * sensitivity
+    return played
 
 
 def _find_clones(M: Floats, noise: float) -> Ints:
