@@ -1,0 +1,142 @@
+"""The response graph: which single changes of action pay, and where they lead in the end."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.errors import InputError, counted, name_some
+from interplay.core.limits import MAX_AGENTS, check_limit
+from interplay.core.results import Result, Summary
+from interplay.games.normal_form import Game, Names
+from interplay.ranking.stationary.chain import EPSILON, States, row_slices
+from interplay.ranking.stationary.sinks import sink_labels
+
+MAX_MOVES = 200_000_000
+MAX_PAYOFF = 1e300
+
+
+class Moves(NamedTuple):
+    """Where each state can move, and what the mover gains; laid out as in `stationary.Chain`."""
+
+    neighbours: States
+    gain: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ResponseGraph(Result):
+    """Every move that does not hurt the player who makes it.
+
+    A node is an agent of a one-population game, or else a pure profile, numbered in row-major
+    order.
+
+    Attributes:
+        actions: The names of each population's actions.
+        edges: Shape ``(edges, 2)``: from, to. A tie gives an edge each way.
+        gain: What the mover gains along each edge.
+        sinks: The names of the nodes in each sink component, largest component first. These are
+            the strongly connected components that no edge leaves.
+        sink: Shaped like the space of profiles: each node's index into `sinks`, or -1.
+    """
+
+    actions: tuple[Names, ...]
+    edges: States
+    gain: Floats
+    sinks: tuple[Names, ...]
+    sink: Ints
+
+    @property
+    def names(self) -> Names:
+        """The name of each node."""
+        return state_names(self.actions)
+
+    def _summary(self) -> Summary:
+        sizes = [(self.sink.size, "node"), (len(self.gain), "edge"), (len(self.sinks), "sink")]
+        title = "Response graph: " + ", ".join(counted(*size) for size in sizes)
+        return Summary(title, ["sink", "size"], ([name_some(s), len(s)] for s in self.sinks))
+
+
+def response_graph(game: Game) -> ResponseGraph:
+    """The moves that gain or tie, and the sink components on which α-rank ends as α grows.
+
+    With one population an edge leads from i to j if ``A[j, i] >= A[i, j]``. With several, it joins
+    two profiles that differ in one player's action. Payoffs that differ only by rounding tie.
+    """
+    check_game(game)
+    neighbours, gain = moves_of(game, round_ties=True)
+    kept: Bools = gain >= 0
+    if game.one_population:
+        np.fill_diagonal(kept, False)
+    sink = sink_labels(neighbours, kept)
+    sources = np.repeat(np.arange(len(gain), dtype=np.int32), kept.sum(axis=1))
+    edges = np.column_stack([sources, np.broadcast_to(neighbours, gain.shape)[kept]])
+    actions = game.actions[: len(game.sizes)]
+    sinks: list[list[str]] = [[] for _ in range(sink.max() + 1)]
+    for name, label in zip(state_names(actions), sink.tolist(), strict=True):
+        if label >= 0:
+            sinks[label].append(name)
+    named = tuple(map(tuple, sinks))
+    return ResponseGraph(actions, edges, gain[kept], named, sink.reshape(game.sizes))
+
+
+def state_names(actions: tuple[Names, ...]) -> Names:
+    """Name every profile, in row-major order, by its actions: ``"Stag, Hare"``."""
+    return tuple(map(", ".join, itertools.product(*actions)))
+
+
+def check_game(game: object) -> None:
+    """Refuse anything but a `Game` whose moves fit in memory and whose gains fit in a float."""
+    if not isinstance(game, Game):
+        raise InputError(
+            f"Expected a Game, not {type(game).__name__}. Use Game.symmetric(A) for one population "
+            "of agents, Game.zero_sum(A) for two opposed players, or Game([A, B])."
+        )
+    if game.one_population:
+        check_limit(game.sizes[0], MAX_AGENTS, "agents")
+    else:
+        moves = math.prod(game.sizes) * sum(size - 1 for size in game.sizes)
+        remedy = "If both players draw on the same agents, use Game.symmetric(A)."
+        check_limit(moves, MAX_MOVES, "moves between profiles", remedy * (game.n_players == 2))
+    own = game.payoffs[: len(game.sizes)]
+    if max(own.max(), -own.min()) > MAX_PAYOFF:
+        raise InputError(f"Payoffs beyond ±{MAX_PAYOFF:g} overflow when added. Scale them down.")
+
+
+def moves_of(game: Game, *, round_ties: bool) -> Moves:
+    """All moves of a game. With `round_ties`, a gain within rounding of the payoffs is zero."""
+    if game.one_population:
+        return invasions(game.payoffs[0], game.payoffs[1], round_ties=round_ties)
+    states = np.arange(math.prod(game.shape), dtype=np.int32)
+    neighbours = np.empty((len(states), sum(game.shape) - game.n_players), dtype=np.int32)
+    gain = np.empty(neighbours.shape)
+    column, stride = 0, len(states)
+    for payoffs, size in zip(game.payoffs.reshape(game.n_players, -1), game.shape, strict=True):
+        stride //= size
+        others = np.arange(size - 1, dtype=np.int32)
+        columns = slice(column, column + size - 1)
+        for rows in row_slices(len(states), size):
+            here = states[rows, None]
+            action = here // stride % size
+            there = here + (others + (others >= action) - action) * stride
+            neighbours[rows, columns] = there
+            gain[rows, columns] = _difference(payoffs[there], payoffs[here], round_ties)
+        column = columns.stop
+    return Moves(neighbours, gain)
+
+
+def invasions(payoffs: Floats, transposed: Floats, *, round_ties: bool) -> Moves:
+    """The moves of one population: mutant j gains ``payoffs[j, i] - payoffs[i, j]`` over i."""
+    everyone = np.arange(len(payoffs), dtype=np.int32)[None]
+    return Moves(everyone, _difference(transposed, payoffs, round_ties))
+
+
+def _difference(after: Floats, before: Floats, round_ties: bool) -> Floats:
+    gain: Floats = np.subtract(after, before, dtype=np.float64, order="C")
+    if round_ties:
+        for rows in row_slices(*gain.shape):
+            rounding = 2 * EPSILON * (np.abs(after[rows]) + np.abs(before[rows]))
+            gain[rows][np.abs(gain[rows]) <= rounding] = 0
+    return gain

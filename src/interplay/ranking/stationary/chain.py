@@ -1,0 +1,140 @@
+"""Chains with rates ``prefactor · exp(-β · loss)``, and arithmetic on numbers of that form.
+
+A logarithm alone would not do. At β = 10¹⁵ it has no digits left for the prefactor, which still
+decides between two equally deep traps, and at β = ∞ it is not a number. So a positive number is
+kept as a pair, ``exp(log - β · cost)``, with the cost in units of payoff.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interplay.core.arrays import Floats
+from interplay.core.jit import kernel
+from interplay.ranking.stationary.exponential import split_exp
+
+States: TypeAlias = NDArray[np.int32]
+
+EPSILON = float(np.finfo(np.float64).eps)
+# At β = ∞, costs that agree to this share are equal: 0.1 + 0.2 must tie with 0.3.
+TIE = 2.0**-44
+MOVES_PER_SLICE = 2**22
+
+
+class Chain(NamedTuple):
+    """An irreducible Markov chain in continuous time, in which every move can be undone.
+
+    Move k takes state i to ``neighbours[i, k]`` at the rate
+    ``prefactor[i, k] · exp(-beta · max(-gain[i, k], 0))``. The move back has the same prefactor
+    and the opposite gain.
+
+    Attributes:
+        neighbours: Shape ``(states, moves)``. A complete chain, in which every state leads to
+            every other, has the single row ``0, 1, …`` and zero prefactors on the diagonal.
+        gain: Shape ``(states, moves)``.
+        prefactor: Shape ``(states, moves)``, from 10⁻¹⁸ to 1.
+        beta: From 0 to infinity.
+        slack: The rounding error of a typical cost. It matters only at β = ∞.
+    """
+
+    neighbours: States
+    gain: Floats
+    prefactor: Floats
+    beta: float
+    slack: float
+
+
+class Weights(NamedTuple):
+    """The numbers ``exp(log - β · cost)``. Zero has a `log` of minus infinity."""
+
+    cost: Floats
+    log: Floats
+
+
+class Solution(NamedTuple):
+    """Unnormalised stationary weights, and a bound on the error of the log of any ratio of two."""
+
+    weights: Weights
+    error: float
+    method: str
+
+
+def row_slices(rows: int, width: int) -> Iterator[slice]:
+    """Split rows into runs that a kernel finishes quickly, so that Ctrl-C is heard."""
+    step = max(1, MOVES_PER_SLICE // max(width, 1))
+    return (slice(first, min(first + step, rows)) for first in range(0, rows, step))
+
+
+@kernel(forceinline=True)
+def excess(cost: float, other: float, beta: float, slack: float) -> float:
+    """``β · (cost - other)``; at β = ∞, zero if the two differ only by rounding."""
+    gap = cost - other
+    tied = (beta == math.inf) & (abs(gap) <= slack + TIE * abs(other))
+    return 0.0 if tied else beta * gap
+
+
+@kernel(forceinline=True)
+def add(
+    cost: float, log: float, other_cost: float, other_log: float, beta: float, slack: float
+) -> tuple[float, float]:
+    """The sum of two weights, the second of them not zero, at the lower of their costs."""
+    if log == -math.inf:
+        return other_cost, other_log
+    gap = excess(other_cost, cost, beta, slack)
+    if gap < 0:
+        cost, log = other_cost, log + gap
+    else:
+        other_log -= gap
+    if log < other_log:
+        log, other_log = other_log, log
+    if log - other_log < 40:
+        log += math.log(1 + math.exp(other_log - log))
+    return cost, log
+
+
+def inflows(
+    chain: Chain, least_loss: Floats, sent: Weights, received: Weights, floor: float
+) -> Floats:
+    """The rate into each state j from each neighbour i, times ``sent[i] / received[j]``.
+
+    The result has the shape of ``chain.gain``. The losses of the moves out of i are counted from
+    ``least_loss[i]``. An entry is zero if, without its prefactor, it is under ``exp(floor)``.
+    """
+    result = np.empty_like(chain.gain)
+    for rows in row_slices(*result.shape):
+        _fill_inflows(*chain, least_loss, *sent, *received, floor, rows.start, rows.stop, result)
+    return result
+
+
+@kernel(fastmath={"contract"})
+def _fill_inflows(
+    neighbours: States,
+    gain: Floats,
+    prefactor: Floats,
+    beta: float,
+    slack: float,
+    least_loss: Floats,
+    sent_cost: Floats,
+    sent_log: Floats,
+    received_cost: Floats,
+    received_log: Floats,
+    floor: float,
+    first: int,
+    last: int,
+    result: Floats,
+) -> None:
+    for j in range(first, last):
+        row = j if len(neighbours) > 1 else 0
+        own_cost, own_log = received_cost[j], received_log[j]
+        for k in range(gain.shape[1]):
+            i = np.uint32(neighbours[row, k])  # unsigned, to skip the test for a negative index
+            loss = gain[j, k] if gain[j, k] > 0 else 0.0
+            cost = sent_cost[i] + (loss - least_loss[i])
+            result[j, k] = (sent_log[i] - own_log) - excess(cost, own_cost, beta, slack)
+        for k in range(gain.shape[1]):  # apart from the gathers above, this loop vectorises
+            exponent, factor = result[j, k], prefactor[j, k]
+            power, rest = split_exp(exponent if exponent > floor else floor)
+            result[j, k] = factor * (power + rest) if exponent > floor else 0.0

@@ -1,0 +1,26 @@
+"""Choose the route to a chain's stationary distribution."""
+
+import numpy as np
+
+from interplay.core.errors import SolverError
+from interplay.core.progress import Report
+from interplay.ranking.stationary.chain import Chain, Solution, Weights
+from interplay.ranking.stationary.complete import solve_complete
+from interplay.ranking.stationary.elimination import MAX_ELIMINATED, solve_by_elimination
+
+# Up to here, elimination is quicker than setting up the sparse solver.
+SMALL = 100
+
+
+def solve(chain: Chain, report: Report) -> Solution:
+    """The stationary weights of a chain with a bound on their error, or `SolverError`."""
+    n = len(chain.gain)
+    if n == 1:
+        return Solution(Weights(np.zeros(1), np.zeros(1)), 0.0, "elimination")
+    try:
+        if len(chain.neighbours) == 1:
+            return solve_complete(chain, report)
+    except SolverError:
+        if n > MAX_ELIMINATED:
+            raise
+    return solve_by_elimination(chain, report)
