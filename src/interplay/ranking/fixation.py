@@ -23,10 +23,10 @@ def fixation_chain(moves: Moves, payoffs: Floats, alpha: float, population: floa
         _fill_fixation(moves.gain[rows], alpha, population, prefactor[rows])
     beta = (population - 1) * alpha
     slack = 0.0
-    if beta == math.inf and payoffs.any():
+    if (beta == math.inf or len(moves.neighbours) > 1) and moves.gain.any():
         # The median, so that one enormous penalty does not make everything else a tie.
         slack = TIE * float(np.quantile(np.abs(payoffs[payoffs != 0]), 0.5, method="lower"))
-        if moves.gain.any():  # a move that does not tie must not pass for one
+        if beta == math.inf:  # a move that does not tie must not pass for one
             slack = min(slack, float(moves.gain[moves.gain > 0].min()) / 2)
     return _chain(moves, prefactor, beta, slack)
 

@@ -20,7 +20,7 @@ States: TypeAlias = NDArray[np.int32]
 
 EPSILON = float(np.finfo(np.float64).eps)
 # At β = ∞, costs that agree to this share are equal: 0.1 + 0.2 must tie with 0.3.
-TIE = 2.0**-44
+TIE = 64 * EPSILON
 MOVES_PER_SLICE = 2**22
 
 
@@ -37,7 +37,7 @@ class Chain(NamedTuple):
         gain: Shape ``(states, moves)``.
         prefactor: Shape ``(states, moves)``, from 10⁻¹⁸ to 1.
         beta: From 0 to infinity.
-        slack: The rounding error of a typical cost. It matters only at β = ∞.
+        slack: The rounding error of a typical cost, for telling ties at β = ∞ and potentials.
     """
 
     neighbours: States

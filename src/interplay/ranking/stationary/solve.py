@@ -7,6 +7,8 @@ from interplay.core.progress import Report
 from interplay.ranking.stationary.chain import Chain, Solution, Weights
 from interplay.ranking.stationary.complete import solve_complete
 from interplay.ranking.stationary.elimination import MAX_ELIMINATED, solve_by_elimination
+from interplay.ranking.stationary.potential import solve_potential
+from interplay.ranking.stationary.sparse import solve_sparse
 
 # Up to here, elimination is quicker than setting up the sparse solver.
 SMALL = 100
@@ -20,6 +22,8 @@ def solve(chain: Chain, report: Report) -> Solution:
     try:
         if len(chain.neighbours) == 1:
             return solve_complete(chain, report)
+        if n > SMALL:
+            return solve_potential(chain) or solve_sparse(chain, report)
     except SolverError:
         if n > MAX_ELIMINATED:
             raise
