@@ -5,6 +5,11 @@ import numpy as np
 from interplay.core.arrays import Floats
 from interplay.core.jit import kernel
 
+# Playing an action that loses this share costs next to nothing if its weight is tiny. It is rated
+# just bad enough that a better answer is looked for.
+CLEAR_LOSS = 1e-6
+CLEAR_LOSS_ERROR = 3e-13
+
 
 @kernel
 def payoff_offset(A: Floats) -> float:
@@ -36,7 +41,8 @@ def measure(A: Floats, shift: float, both: Floats, gains: Floats) -> tuple[float
     `gains` gets what each row, then each column, would gain by deviating, as a share of the
     terms that were summed to find that: ``((Ay)ᵢ − xᵀAy) / ((|A|y)ᵢ + xᵀ|A|y)`` for a row, with
     `shift` taken off A. The error is the largest share. Unlike the gap over the range of
-    payoffs, it cannot be made to look small by one huge payoff that nobody plays.
+    payoffs, it cannot be made to look small by one huge payoff that nobody plays. A played
+    action that clearly loses counts too: the opponent must be missing a tiny weight.
     """
     m, n = A.shape
     sizes = np.empty(m + n)
@@ -73,6 +79,8 @@ def measure(A: Floats, shift: float, both: Floats, gains: Floats) -> tuple[float
             column_gain = gain if gain > column_gain else column_gain
         gains[k] = gain / (0.5 * sizes[k] + 0.5 * value_size) * 0.5 if gain != 0.0 else 0.0
         error = gains[k] if gains[k] > error else error
+        if both[k] != 0.0 and gains[k] < -CLEAR_LOSS and error < CLEAR_LOSS_ERROR:
+            error = CLEAR_LOSS_ERROR
     if value != value:  # strategies read from a ruined tableau
         return value, np.inf, np.inf
     return value + shift, row_gain + column_gain, error

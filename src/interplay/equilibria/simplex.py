@@ -11,6 +11,7 @@ from interplay.core.errors import SolverError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Report
 from interplay.equilibria.certificate import measure, payoff_offset
+from interplay.equilibria.interior import interior_strategies
 from interplay.equilibria.tableau import Tableau
 
 MAX_TABLEAU = 10_000**2
@@ -26,31 +27,38 @@ CLEAR_WEIGHT = 1e-9
 SLOP = 1e-14
 RESTART_SLOPS = (1e-12, 1e-16, 1e-11, 1e-10, 1e-9, 1e-8)
 MENDING_ROUNDS = 6
+INTERIOR_ACTIONS = 5_000
 
 WARM_START_ACTIONS = 250
 FIRST_SUBGAME = 32
 
 
+Attempt = tuple[Floats, bool]
+"""Both strategies end to end, and whether they are a vertex."""
+
+
 class Solution(NamedTuple):
-    """Optimal strategies, with what `measure` says of them."""
+    """Optimal strategies, with what `measure` says of them, and whether they are a vertex."""
 
     x: Floats
     y: Floats
     value: float
     gap: float
     gains: Floats
+    extreme: bool
 
 
 def solve_matrix(A: Floats, report: Report | None = None) -> Solution:
-    """A vertex equilibrium of the game in which the row player wins ``A[row, column]``.
+    """An equilibrium of the game in which the row player wins ``A[row, column]``.
 
     A is finite, C-ordered and not checked. `report` hears how many pivots have been made.
 
     A large game is first tried on a few promising actions, to which the best replies are added
     until none gains (the double-oracle method), so that a small support costs little.
     """
-    A = A.view()
-    A.setflags(write=False)  # one array type, so that each kernel compiles once
+    if A.flags.writeable:  # keep to one array type, so that each kernel compiles once
+        A = A.view()
+        A.setflags(write=False)
     if A.size <= WARM_START_ACTIONS**2:
         return _solve_whole(A, report)
     m, n = A.shape
@@ -65,7 +73,7 @@ def solve_matrix(A: Floats, report: Report | None = None) -> Solution:
         both[rows], both[m + columns] = part.x, part.y
         value, gap, error = measure(A, payoff_offset(subgame), both, gains)
         if error <= max(TARGET_ERROR, part.gains.max()):
-            return Solution(both[:m], both[m:], value, gap, gains)
+            return Solution(both[:m], both[m:], value, gap, gains, part.extreme)
         rows, columns = _add_replies(rows, gains[:m]), _add_replies(columns, gains[m:])
     return _solve_whole(A, report)
 
@@ -89,17 +97,20 @@ def _solve_whole(A: Floats, report: Report | None) -> Solution:
     both, least_weight = tableau.strategies(SLOP)
     gains = np.empty(m + n)
     value, gap, error = measure(A, shift, both, gains)
+    extreme = True
     if error > TARGET_ERROR or least_weight < CLEAR_WEIGHT:
-        both = _first_certified(A, shift, _repairs(A, shift, tableau, both))
+        both, extreme = _first_certified(A, shift, _repairs(A, shift, tableau, both))
         value, gap, _ = measure(A, shift, both, gains)
-    return Solution(both[:m], both[m:], value, gap, gains)
+    return Solution(both[:m], both[m:], value, gap, gains, extreme)
 
 
-def _repairs(A: Floats, shift: float, tableau: Tableau, first: Floats) -> Iterator[Floats]:
+def _repairs(A: Floats, shift: float, tableau: Tableau, first: Floats) -> Iterator[Attempt]:
     """Ever more laborious attempts at strategies, after the `first` has not convinced.
 
     Each round of iterative refinement recomputes the basic solution, then pivots at the scale of
-    the infeasibility that this brings to light. When rounds stop helping, pivoting starts afresh.
+    the infeasibility that this brings to light. If that fails, the vertices may all be
+    ill-conditioned, as on a fine grid of a smooth game, and an interior point is sought. Last,
+    pivoting starts afresh.
     """
     rng = np.random.default_rng(0)
     for restart, slop in enumerate((SLOP, *RESTART_SLOPS)):
@@ -110,35 +121,37 @@ def _repairs(A: Floats, shift: float, tableau: Tableau, first: Floats) -> Iterat
             first = tableau.strategies(SLOP)[0]
         with contextlib.suppress(np.linalg.LinAlgError):
             for _ in range(MENDING_ROUNDS):
-                if not tableau.rebuild():
+                if tableau.stalled or not tableau.rebuild():
                     break
                 for denoise in (True, False):
                     tableau.refine(denoise)
-                    yield tableau.strategies(0.0)[0]
+                    yield tableau.strategies(0.0)[0], True
                 tableau.refine(denoise=True)
                 if not tableau.mend(rng):
                     tableau.refine(denoise=False)
                     if not tableau.mend(rng):
                         break
-        yield first
+        yield first, True
+        if not restart and sum(A.shape) <= INTERIOR_ACTIONS:
+            yield from ((both, False) for both in interior_strategies(A - shift))
 
 
-def _first_certified(A: Floats, shift: float, attempts: Iterator[Floats]) -> Floats:
+def _first_certified(A: Floats, shift: float, attempts: Iterator[Attempt]) -> Attempt:
     """The best attempt so far, as soon as it meets a standard that relaxes with each one."""
     gains = np.empty(sum(A.shape))
     tried = []
     with np.errstate(all="ignore"):  # a basis that rounding has ruined just fails the check
-        for both in attempts:
-            _, gap, error = measure(A, shift, both, gains)
-            tried.append((error, gap, both))
-            error, _, both = min(tried, key=lambda attempt: attempt[0])
+        for attempt in attempts:
+            _, gap, error = measure(A, shift, attempt[0], gains)
+            tried.append((error, gap, attempt))
+            error, _, best = min(tried, key=lambda outcome: outcome[0])
             if error <= min(TARGET_ERROR * 1.3 ** len(tried), WORST_ERROR):
-                return both
+                return best
     if error <= WORST_ERROR:
-        return both
-    _, gap, both = min(tried, key=lambda attempt: attempt[1])
+        return best
+    _, gap, best = min(tried, key=lambda outcome: outcome[1])
     if gap <= NEGLIGIBLE_GAP * np.median(np.abs(A[shift != A] - shift)):
-        return both
+        return best
     raise SolverError(
         f"No equilibrium could be certified: the best had a gap of {gap:.2g}. The game turns on "
         "differences near the rounding error of its payoffs; round them to fewer digits."

@@ -9,7 +9,7 @@ from interplay.equilibria.warm_start import choose_basis, estimate_strategies
 
 EPSILON = float(np.finfo(np.float64).eps)
 CELLS_PER_SLICE = 10**8
-PIVOTS_PER_ACTION = 30
+PIVOTS_PER_ACTION = 20
 # Single precision cannot see a row or column that is this much smaller than the largest.
 WARM_START_SPREAD = 1e-6
 # The infeasibility that mending leaves, as a share of what it found.
@@ -19,7 +19,7 @@ MENDING_SLOP = 1e-8
 class Tableau:
     """The game ``A − shift`` at one basis. `pivoting` describes K, T and the labels."""
 
-    __slots__ = ("K", "T", "first", "labels", "m", "n", "report")
+    __slots__ = ("K", "T", "first", "labels", "m", "n", "report", "stalled")
 
     def __init__(self, A: Floats, shift: float, report: Report | None) -> None:
         self.m, self.n = m, n = A.shape
@@ -27,6 +27,7 @@ class Tableau:
         self.labels = np.empty(m + n, np.int64)
         self.first = border(A, shift, self.K)
         self.report = report
+        self.stalled = False  # whether rounding has sent the pivots round in circles
 
     def solve_cold(self, slop: float) -> None:
         """Pivot from a pure profile until nothing is infeasible by more than `slop`."""
@@ -90,14 +91,15 @@ class Tableau:
 
     def _pivot(self, primal_slop: float, dual_slop: float, greedy: bool) -> None:
         """Pivot in slices, between which Ctrl-C is heard."""
-        most = PIVOTS_PER_ACTION * (min(self.m, self.n) + 10)
-        per_slice = min(most, CELLS_PER_SLICE // self.T.size + 1)
-        for done in range(0, most, per_slice):
+        most = PIVOTS_PER_ACTION * (10 + (self.m if self.m < self.n else self.n))
+        per_slice = CELLS_PER_SLICE // self.T.size + 1
+        per_slice = most if most < per_slice else per_slice
+        done, self.stalled = 0, True
+        while self.stalled and done < most:
             made = pivot(self.T, self.labels, primal_slop, dual_slop, greedy, per_slice)
+            done, self.stalled = done + made, made == per_slice
             if self.report:
-                self.report(done + made, None)
-            if made < per_slice:
-                return
+                self.report(done, None)
 
     def _start_at(self, rows: Ints, columns: Ints) -> bool:
         """Move to the basis with these supports, unperturbed; False if it is singular."""

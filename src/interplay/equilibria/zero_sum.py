@@ -20,7 +20,7 @@ def solve_zero_sum(game: Game | ArrayLike, *, progress: Progress = False) -> Equ
     """Optimal strategies and the value of a two-player zero-sum game.
 
     The answer is checked against every deviation, and does not depend on the units of the
-    payoffs. Where there are many equilibria it is an extreme one. Unplayed actions get exactly 0.
+    payoffs. Where there are many equilibria it is one of them. Unplayed actions get exactly 0.
 
     Args:
         game: A game whose two payoffs always add up to the same number, as win rates do, or a
@@ -43,9 +43,9 @@ def solve_zero_sum(game: Game | ArrayLike, *, progress: Progress = False) -> Equ
         A = A / 2 - game.payoffs[1] / 2  # exactly antisymmetric, so one strategy serves both
     if progress:
         with track(progress, "Solving") as report:
-            x, y, value, gap, _ = solve_matrix(A, report)
+            x, y, value, gap, _, _ = solve_matrix(A, report)
     else:  # entering `track` would be a tenth of the time that a small game takes
-        x, y, value, gap, _ = solve_matrix(A)
+        x, y, value, gap, _, _ = solve_matrix(A)
     if game.one_population:
         gap = 2 * max(0.0, float((A @ y).max()))
         return Equilibrium((y,), np.array([total / 2]), gap, game.actions[:1], ("everyone",))
@@ -54,7 +54,7 @@ def solve_zero_sum(game: Game | ArrayLike, *, progress: Progress = False) -> Equ
 
 def _constant_sum(game: Game) -> float:
     """What the two payoffs add up to in every cell, rounding aside."""
-    if game.n_players != 2:
+    if len(game.payoffs) != 2:
         raise InputError(f"solve_zero_sum needs two players, but the game has {game.n_players}.")
     total, deviation, largest = _survey_sums(game.payoffs)
     if deviation <= 8 * EPSILON * largest:

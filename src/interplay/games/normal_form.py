@@ -67,7 +67,7 @@ class Game(Result):
             )
         tensor.setflags(write=False)
         fields = vars(self)  # the dataclass is frozen to everyone else
-        fields.update(payoffs=tensor, one_population=False, title=title)
+        fields["payoffs"], fields["one_population"], fields["title"] = tensor, False, title
         if players is not None:
             fields["players"] = _checked_names(players, len(tensor), "players")
         if actions is not None:

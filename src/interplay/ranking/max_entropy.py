@@ -10,6 +10,7 @@ and leaves a smooth problem on which Newton's method converges fast.
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.equilibria.interior import central_path
 
 MAX_STEPS = 200
 # The interior-point method stops when each agent's weight and deficit differ by this factor, or
@@ -77,30 +78,14 @@ def _column_span(M: Floats, noise: float) -> Floats:
 
 
 def _find_support(M: Floats, noise: float) -> Bools:
-    """Who is played by some equilibrium, by Mehrotra's predictor-corrector method.
+    """Who is played by some equilibrium.
 
-    The central path of ``deficit = −M weight``, both non-negative, ends at a point where exactly
-    one of the two is positive for each agent. An agent still in doubt at the end is kept, since
-    the next stage can shrink a weight but cannot bring one back.
+    An agent still in doubt is kept: the next stage can shrink a weight, but not bring one back.
     """
-    from scipy.linalg import lu_factor, lu_solve
-
-    weight, deficit = np.ones(len(M)), np.ones(len(M))
-    for _ in range(MAX_STEPS):
-        product = weight @ deficit / len(M)
+    for weight, deficit in central_path(M):
         separation = np.maximum(weight / deficit, deficit / weight).min()
-        if separation > SEPARATION or product < max(LEAST_PRODUCT, noise / 100):
+        if separation > SEPARATION or weight @ deficit / len(M) < max(LEAST_PRODUCT, noise / 100):
             break
-        factors = lu_factor((np.diag(deficit / weight) - M).T, overwrite_a=True, check_finite=False)
-        residual = deficit + M @ weight
-        centring, second_order = 0.0, np.zeros(len(M))
-        for _stage in ("predict", "correct"):
-            wanted = (centring * product - second_order) / weight - deficit
-            d_weight = lu_solve(factors, wanted + (1 - centring) * residual, trans=1)
-            d_deficit = wanted - deficit / weight * d_weight
-            step = 1 / max(1, (-d_weight / weight).max(), (-d_deficit / deficit).max())
-            centring, second_order = max((1 - step) ** 3, 1e-3), d_weight * d_deficit
-        weight, deficit = weight + 0.99 * step * d_weight, deficit + 0.99 * step * d_deficit
     return np.asarray(weight > deficit / 1000)
 
 
@@ -115,7 +100,7 @@ def _project_uniform(equal: Floats, below: Floats, noise: float) -> Floats | Non
     watched, multipliers = np.empty(0, np.int64), np.empty(0)
     for _ in range(MAX_STEPS):
         if not logits.max() > -np.log(2 * len(logits)):
-            break  # the sum bounds exp(entropy) from above, so below 1 nothing is feasible
+            break  # their sum bounds exp(entropy), so below 1 nothing is feasible
         p = np.exp(np.maximum(logits - logits.max(), -500))
         p /= p.sum()
         excess = below @ p

@@ -102,7 +102,7 @@ def nash_weights(M: Floats, *, noise: float = 0.0, report: Report | None = None)
     if largest <= noise:
         return np.full(len(M), 1 / len(M))
     if ((M > 0) & (noise >= M)).any():
-        M = np.where(np.abs(M) > noise, M, 0.0)
+        M = np.where(np.abs(M) > noise, M, 0.0)  # draws that rounding has blurred
     original = _find_clones(M, noise)
     copies = np.bincount(original, minlength=len(M))
     distinct = np.flatnonzero(copies)
@@ -121,7 +121,7 @@ def _equilibrium(M: Floats, largest: float, noise: float, report: Report | None)
     played, gains = _clearly_played(M, vertex.y), vertex.gains[: len(M)]
     tied = gains >= -CLEAR_MARGIN
     # A vertex that beats everyone it does not play is the only equilibrium.
-    if noise <= ROUNDING * largest and (played == tied).all():
+    if vertex.extreme and noise <= ROUNDING * largest and (played == tied).all():
         return vertex.y
     score = M @ vertex.y
     if noise > ROUNDING * largest:
@@ -133,7 +133,7 @@ def _equilibrium(M: Floats, largest: float, noise: float, report: Report | None)
             return weights
         # The near ties fit no set of equilibria. Either they are not ties at all, or they are
         # blurred by more than was thought.
-        if ((vertex.y > 0) == (gains >= -ROUNDING)).all():
+        if vertex.extreme and ((vertex.y > 0) == (gains >= -ROUNDING)).all():
             return vertex.y
         noise *= 30
         if noise > WORST_ROUNDING * largest:

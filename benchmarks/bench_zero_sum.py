@@ -1,0 +1,56 @@
+"""Zero-sum games against HiGHS and QuantEcon, and Nash averaging on large leagues."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from quantecon.optimize import minmax
+from scipy.optimize import linprog
+
+from benchmarks.harness import Row, timed
+from interplay.equilibria.zero_sum import solve_zero_sum
+from interplay.games.normal_form import Game
+from interplay.ranking.nash_averaging import nash_average
+
+
+def highs(A: np.ndarray, method: str) -> float:
+    m, n = A.shape
+    return linprog(
+        np.r_[np.zeros(n), 1],
+        A_ub=np.c_[A, -np.ones(m)],
+        b_ub=np.zeros(m),
+        A_eq=[np.r_[np.ones(n), 0]],
+        b_eq=[1],
+        bounds=[(0, None)] * n + [(None, None)],
+        method=method,
+    ).fun
+
+
+RIVALS = {
+    "HiGHS interior point": partial(highs, method="highs-ipm"),
+    "HiGHS simplex": partial(highs, method="highs-ds"),
+    "QuantEcon": lambda A: minmax(A)[0],
+}
+
+
+def run() -> Iterator[Row]:
+    rng = np.random.default_rng(2)
+    for rival in RIVALS.values():
+        rival(np.eye(2))
+    for n in (10, 100, 1000):
+        A = rng.normal(size=(n, n))
+        seconds, ours = timed(partial(solve_zero_sum, A), budget=0.5)
+        for name, rival in RIVALS.items():
+            rival_seconds, value = timed(partial(rival, A), budget=0.5, warm=False)
+            check = f"gap {ours.gap:.0e}; values differ by {abs(value - ours.payoffs[0]):.0e}"
+            yield Row(f"zero-sum, {n:,}×{n:,}", seconds, name, rival_seconds, check)
+
+    skill, u, v = rng.normal(size=(3, 5000, 1))
+    leagues = {
+        "skill and noise": lambda: np.tanh(skill - skill.T) + rng.normal(size=(5000, 5000)),
+        "a disc game": lambda: u * v.T,
+    }
+    for kind, payoffs in leagues.items():
+        seconds, average = timed(partial(nash_average, Game.symmetric(payoffs())))
+        check = f"gap {average.gap:.0e}; support {np.count_nonzero(average.weights):,}"
+        yield Row(f"Nash averaging, 5,000 agents, {kind}", seconds, check=check)
