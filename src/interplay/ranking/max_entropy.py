@@ -90,7 +90,7 @@ def _find_support(M: Floats, noise: float) -> Bools:
 
 
 def _project_uniform(equal: Floats, below: Floats, noise: float) -> Floats | None:
-    """The distribution of greatest entropy with ``equalᵀ p = 0`` and ``below p ≤ 0``, if one is found.
+    """The distribution of greatest entropy with ``equalᵀ p = 0`` and ``below p ≤ 0``, or None.
 
     It is proportional to ``exp(−equal a − belowᵀ λ)``, where a and λ ≥ 0 minimise the sum of that
     vector. A Newton step for them is a non-negative least-squares problem. Only the rows of
