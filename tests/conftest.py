@@ -1,4 +1,12 @@
+import os
+import sys
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from interplay.cli.main import main
+
+os.environ["MPLBACKEND"] = "Agg"
 
 # Seeded and quick. There is no deadline, because a first call may compile.
 settings.register_profile(
@@ -10,3 +18,17 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def interplay(monkeypatch, capsys, tmp_path):
+    """Run the command in this process, in a scratch folder; returns (status, output, errors)."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["interplay", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return run

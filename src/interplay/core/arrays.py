@@ -1,4 +1,4 @@
-"""Array types, and the check that turns a user's numbers into one of them."""
+"""Array types, and the checks that turn a user's numbers into them."""
 
 from typing import TypeAlias
 
@@ -10,6 +10,7 @@ from interplay.core.errors import InputError
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
+Seed: TypeAlias = "int | np.random.Generator | None"
 
 
 def as_floats(values: ArrayLike, what: str) -> Floats:
@@ -31,3 +32,19 @@ def as_finite(values: ArrayLike, what: str) -> Floats:
         index = np.argwhere(~finite)[0].tolist()
         raise InputError(f"{what} must be finite, but entry {index} is {array[tuple(index)]}.")
     return array
+
+
+def as_count(value: object, what: str, least: int = 1) -> int:
+    """A whole number of at least `least`, which may be written as a float such as ``1e6``."""
+    if (
+        isinstance(value, int | float | np.integer | np.floating)
+        and value >= least
+        and value % 1 == 0
+    ):
+        return int(value)
+    raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}.")
+
+
+def sum_by(labels: Ints, values: Floats, size: int = 0) -> Floats:
+    """The sum of the values with each label; at least `size` sums."""
+    return np.bincount(labels, values, size).astype(np.float64, copy=False)

@@ -1,5 +1,6 @@
 """Match results, totalled by pairing so that their size follows the pairs and not the rows."""
 
+import difflib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,10 +10,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Bools, Floats, Ints, as_finite, as_floats
+from interplay.core.arrays import Bools, Floats, Ints, as_finite, as_floats, sum_by
 from interplay.core.errors import InputError, counted, name_some
 from interplay.core.limits import MAX_AGENTS, check_limit
 from interplay.core.results import Result, Summary
+from interplay.games.normal_form import Game
 
 
 class Pairs(NamedTuple):
@@ -84,9 +86,9 @@ class Matches(Result):
             notes += (f"Set aside {counted(self_play, 'match', 'matches')} of self-play.",)
         kept = (first != second) & (played > 0)
         keys = 2 * (first.astype(np.int64) * size + second) + sided
-        keys, totals = _sum_by_key(keys[kept], played[kept], score[kept], squares[kept])
+        keys, entry = np.unique(keys[kept], return_inverse=True)
         first, second = np.divmod(keys // 2, max(size, 1))
-        played, score, squares = totals
+        played, score, squares = (sum_by(entry, total[kept]) for total in (played, score, squares))
         return cls(tuple(names), first, second, keys % 2 == 1, played, score, squares, notes=notes)
 
     @classmethod
@@ -177,15 +179,22 @@ class Matches(Result):
         return round(self.played.sum()) if self.has_counts else None
 
     @cached_property
+    def pair_index(self) -> Ints:
+        """For each entry, its position in `pairs`."""
+        low, high = np.minimum(self.first, self.second), np.maximum(self.first, self.second)
+        return np.unique(low * len(self.names) + high, return_inverse=True)[1]
+
+    @cached_property
     def pairs(self) -> Pairs:
         """The totals without regard to who was listed first."""
-        size = len(self.names)
         flip = self.first > self.second
-        keys = np.minimum(self.first, self.second) * size + np.maximum(self.first, self.second)
         score = np.where(flip, self.played - self.score, self.score)
         squares = self.squares + score - self.score  # Σ(1-s)² = Σs² + Σ(1-s) - Σs
-        keys, (played, score, squares) = _sum_by_key(keys, self.played, score, squares)
-        return Pairs(keys // size, keys % size, played, score, squares)
+        totals = [sum_by(self.pair_index, column) for column in (self.played, score, squares)]
+        ends = np.empty((2, len(totals[0])), np.int64)
+        ends[0, self.pair_index] = np.minimum(self.first, self.second)
+        ends[1, self.pair_index] = np.maximum(self.first, self.second)
+        return Pairs(ends[0], ends[1], *totals)
 
     @cached_property
     def group(self) -> Ints:
@@ -203,9 +212,9 @@ class Matches(Result):
     def per_agent(self) -> tuple[Floats, Floats]:
         """Each agent's number of matches and total score."""
         agents, size = np.concatenate([self.first, self.second]), len(self.names)
-        played = np.bincount(agents, np.tile(self.played, 2), size)
-        score = np.bincount(agents, np.concatenate([self.score, self.played - self.score]), size)
-        return played.astype(np.float64), score.astype(np.float64)
+        played = sum_by(agents, np.tile(self.played, 2), size)
+        score = sum_by(agents, np.concatenate([self.score, self.played - self.score]), size)
+        return played, score
 
     def split(self) -> list[tuple[Ints, "Matches"]]:
         """For each group in turn, the indices of its agents and the matches among them."""
@@ -245,9 +254,39 @@ class Matches(Result):
         return Summary(title, ["agent", "opponent", "matches", "win rate"], rows, self.notes)
 
 
-def _sum_by_key(keys: Ints, *columns: Floats) -> tuple[Ints, list[Floats]]:
-    distinct, position = np.unique(keys, return_inverse=True)
-    return distinct, [np.bincount(position, column).astype(np.float64) for column in columns]
+def as_matches(source: "Matches | Game") -> Matches:
+    """Results as they are, or a game's payoffs as win rates, if both seats play the same game."""
+    if isinstance(source, Game):
+        if source.n_players == 2 and source.actions[0] == source.actions[1]:
+            own, mirrored = source.payoffs[0], source.payoffs[1].T
+            if np.ptp(own - mirrored) <= 1e-6 * np.ptp(own):
+                return Matches.from_payoffs(own, source.actions[0])
+        raise InputError(
+            "Agents can be ranked only where both seats play the same game. For a table of agents "
+            "against agents, use Game.symmetric(A); alpharank ranks the profiles of any game."
+        )
+    require_matches(source)
+    return source
+
+
+def require_matches(matches: object) -> None:
+    """Refuse anything but `Matches` that hold at least one result."""
+    if not isinstance(matches, Matches):
+        raise InputError(
+            f"Expected Matches, not {type(matches).__name__}. Use read_matches for a file or data "
+            "frame, and Matches.from_win_rates or Matches.from_payoffs for an array."
+        )
+    if not matches.first.size:
+        raise InputError(" ".join(["There is no result between two agents.", *matches.notes]))
+
+
+def index_of(names: Sequence[str], agent: object) -> int:
+    """The position of an agent, or an error that suggests the nearest names."""
+    if str(agent) in names:
+        return names.index(str(agent))
+    close = difflib.get_close_matches(str(agent), list(map(str, names)))
+    hint = f"Close names: {name_some(close)}." if close else f"There are {name_some(names)}."
+    raise InputError(f"No agent is called {str(agent)!r}. {hint}")
 
 
 def _indices_by_label(labels: Ints, count: int) -> list[Ints]:

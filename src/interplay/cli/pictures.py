@@ -1,0 +1,31 @@
+"""The ``--plot FILE`` option."""
+
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from interplay.core.errors import InputError
+from interplay.io.output import check_output, whole_file
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+
+
+def check_picture(path: Path | None, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a path that `save_picture` could not write, before the work starts."""
+    if path is None:
+        return
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"Cannot draw {path}: end its name with one of {', '.join(FORMATS)}.")
+    check_output(path, inputs)
+
+
+def save_picture(figure: "Figure", path: Path) -> None:
+    """Write a picture, whole or not at all, in the format that its suffix names."""
+    with whole_file(path) as scratch, warnings.catch_warnings():
+        # A letter that the font lacks is drawn as a box, which is warning enough.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(scratch, dpi=130, format=path.suffix[1:].lower())

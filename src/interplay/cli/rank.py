@@ -1,0 +1,156 @@
+"""``interplay rank``."""
+
+import itertools
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from interplay.cli import reading
+from interplay.cli.pictures import check_picture, save_picture
+from interplay.core.errors import InputError, counted
+from interplay.io.output import write_csv
+
+if TYPE_CHECKING:
+    from interplay.ranking.leaderboard import Leaderboard, Method
+    from interplay.ranking.ratings import Anchor, Prior
+
+EXAMPLE = "Example: interplay rank example --top 5"
+
+
+def command(
+    file: reading.File,
+    by: Annotated[
+        Literal["rating", "alpharank", "nash", "elo"],
+        Option(help="What to sort by. elo adds online Elo, which depends on the order of rows."),
+    ] = "rating",
+    top: Annotated[
+        int | None, Option(min=1, metavar="N", help="Show only the best N of each group.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    plot: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw intervals, win rates and the α sweep (png, svg, pdf)."),
+    ] = None,
+    prior: Annotated[
+        str, Option(metavar="auto|none|POINTS", help="The prior; none is maximum likelihood.")
+    ] = "auto",
+    advantage: Annotated[
+        bool, Option("--advantage", help="Fit what moving first or playing at home is worth.")
+    ] = False,
+    anchor: Annotated[
+        str | None, Option(metavar="NAME[=RATING]", help="Hold one agent at 1000, or at RATING.")
+    ] = None,
+    alpha: Annotated[float, Option(help="α-rank's selection intensity, up to inf.")] = 100,
+    population: Annotated[int, Option(help="α-rank's population size.")] = 50,
+    first: reading.First = None,
+    second: reading.Second = None,
+    winner: reading.Winner = None,
+    loser: reading.Loser = None,
+    score: reading.Score = None,
+    scores: reading.Scores = None,
+    counts: reading.Counts = None,
+    values: reading.Values = None,
+    matches_per_pair: reading.MatchesPerPair = None,
+    sheet: reading.Sheet = None,
+) -> None:
+    """Rank agents from match results or a table of win rates."""
+    import interplay as ip
+    from interplay.cli.terminal import print_json
+
+    if as_json and as_csv:
+        raise InputError("Choose one of --json and --csv.")
+    check_picture(plot, [file])
+    matches = ip.read_matches(
+        reading.source(file),
+        first=first,
+        second=second,
+        winner=winner,
+        loser=loser,
+        score=score,
+        scores=reading.column_list(scores),
+        counts=reading.column_list(counts),
+        values=values,
+        matches_per_pair=matches_per_pair,
+        sheet=sheet,
+        keep_order=by == "elo",
+    )
+    board = ip.rank(
+        matches,
+        prior=_prior(prior),
+        advantage=advantage,
+        anchor=_anchor(anchor, matches.names),
+        alpha=alpha,
+        population=population,
+        progress=True,
+    )
+    method: Method = "rating" if by == "elo" else by
+    document = board.to_dict(method, top)
+    if by == "elo":
+        document["agents"] = _by_online_elo(board, top)
+    if plot is not None:
+        save_picture(ip.plot.leaderboard(board, by=method, top=top), plot)
+    if as_json:
+        print_json(document)
+    elif as_csv:
+        write_csv(document["agents"], sys.stdout)
+    else:
+        print_leaderboard(board, document["agents"])
+
+
+def print_leaderboard(board: "Leaderboard", rows: list[dict[str, Any]]) -> None:
+    """How the source was read, the table, and the caveats."""
+    from interplay.cli.terminal import print_sentences, print_table
+
+    size, total = counted(len(board.names), "agent"), board.matches.total
+    title = size if total is None else f"{size}, {counted(total, 'match', 'matches')}"
+    print_sentences([f"{title}.", *board.matches.notes])
+    print()
+    grouped = bool(board.group.any())
+    cells = [({"group": str(row["group"])} if grouped else {}) | _cells(row) for row in rows]
+    print_table(list(cells[0]), [list(row.values()) for row in cells], left=["agent"])
+    print()
+    print_sentences(board.caveats, bullet="- ")
+
+
+def _cells(row: dict[str, Any]) -> dict[str, str]:
+    cells = {"#": str(row["rank"]), "agent": row["name"], "rating": f"{row['rating']:.0f}"}
+    if row["matches"] is not None:
+        cells["95% interval"] = (
+            "" if row["low"] is None else f"{row['low']:.0f} to {row['high']:.0f}"
+        )
+        cells["places"] = "-".join(map(str, sorted({row["best_rank"], row["worst_rank"]})))
+        cells["matches"] = f"{row['matches']:,}"
+    if "elo" in row:
+        cells["online Elo"] = f"{row['elo']:.0f}"
+    return cells | {"α-rank": _share(row["alpharank"]), "Nash": _share(row["nash"])}
+
+
+def _share(value: float) -> str:
+    return f"{value:.1%}" if value >= 0.0005 else "-"
+
+
+def _by_online_elo(board: "Leaderboard", top: int | None) -> list[dict[str, Any]]:
+    from interplay.ranking.online_elo import online_elo
+
+    elo = dict(zip(board.names, online_elo(board.matches).rating.tolist(), strict=True))
+    rows = sorted(board.rows(), key=lambda row: (row["group"], -elo[row["name"]]))
+    return [
+        row | {"rank": place, "elo": elo[row["name"]]}
+        for _, members in itertools.groupby(rows, key=lambda row: row["group"])
+        for place, row in enumerate(itertools.islice(members, top), 1)
+    ]
+
+
+def _prior(text: str) -> "Prior":
+    words: dict[str, Prior] = {"auto": "auto", "none": None}
+    return words[text.lower()] if text.lower() in words else reading.number(text, "--prior")
+
+
+def _anchor(text: str | None, names: tuple[str, ...]) -> "Anchor":
+    if text is None or text in names or "=" not in text:  # a name may itself hold an equals sign
+        return text
+    name, _, rating = text.rpartition("=")
+    return name, reading.number(rating, "--anchor NAME=RATING")

@@ -1,0 +1,224 @@
+"""Well-known games. Call a function here, or `load` one by name.
+
+Symmetric games have one population; ``Game(game.payoffs, game.actions)`` gives each player their
+own. The synthetic games of skill follow Czarnecki et al., "Real World Games Look Like Spinning
+Tops" (2020): they are antisymmetric, with payoffs in [-1, 1].
+"""
+
+import inspect
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from interplay.core.arrays import Floats, Ints, Seed, as_count
+from interplay.core.errors import InputError, name_some
+from interplay.core.limits import MAX_AGENTS, MAX_PAYOFFS, check_limit
+from interplay.games.normal_form import Game
+
+Builder = TypeVar("Builder", bound=Callable[..., Game])
+_BUILDERS: dict[str, Callable[..., Game]] = {}
+
+
+def names() -> tuple[str, ...]:
+    """The names that `load` takes."""
+    return tuple(_BUILDERS)
+
+
+def load(name: str) -> Game:
+    """A game by name, with any arguments after a colon: ``"stag-hunt"``, ``"blotto:5,3"``."""
+    key, _, arguments = name.partition(":")
+    builder = _BUILDERS.get(key.strip().lower().replace("_", "-").replace(" ", "-"))
+    if builder is None:
+        raise InputError(f"The catalogue has no {key!r}. It has {name_some(names(), most=99)}.")
+    signature = inspect.signature(builder)
+    try:
+        numbers = [float(text) for text in arguments.split(",") if text.strip()]
+        bound = signature.bind(*(int(x) if x.is_integer() else x for x in numbers))
+    except (TypeError, ValueError):
+        expected = ", ".join(signature.parameters) or "no arguments"
+        raise InputError(f"Cannot read {name!r}: {key} takes {expected}.") from None
+    return builder(*bound.args)
+
+
+def _listed(builder: Builder) -> Builder:
+    _BUILDERS[builder.__name__.replace("_", "-")] = builder
+    return builder
+
+
+@_listed
+def prisoners_dilemma(
+    temptation: float = 5, reward: float = 3, punishment: float = 1, sucker: float = 0
+) -> Game:
+    """Defecting is best whatever the other does, yet both prefer mutual cooperation."""
+    payoffs = [[reward, sucker], [temptation, punishment]]
+    return Game.symmetric(payoffs, ["cooperate", "defect"], title="Prisoner's dilemma")
+
+
+@_listed
+def stag_hunt() -> Game:
+    """One equilibrium pays more, and the other is safer."""
+    return Game.symmetric([[4, 0], [3, 3]], ["stag", "hare"], title="Stag hunt")
+
+
+@_listed
+def chicken() -> Game:
+    """Aumann's example, in which a correlated equilibrium beats every Nash equilibrium."""
+    payoffs = np.array([[6, 2], [7, 0]])
+    return Game([payoffs, payoffs.T], [["swerve", "dare"]] * 2, title="Chicken")
+
+
+@_listed
+def hawk_dove(value: float = 2, cost: float = 4) -> Game:
+    """A contest for a resource. The stable share of hawks is ``min(value / cost, 1)``."""
+    payoffs = [[(value - cost) / 2, value], [0, value / 2]]
+    return Game.symmetric(payoffs, ["hawk", "dove"], title="Hawk-dove")
+
+
+@_listed
+def battle_of_the_sexes() -> Game:
+    """Both want to meet, at different places."""
+    payoffs = [np.diag([2, 1]), np.diag([1, 2])]
+    return Game(payoffs, [["opera", "football"]] * 2, title="Battle of the sexes")
+
+
+@_listed
+def coordination(actions: int = 2) -> Game:
+    """Both earn 1 if they choose alike."""
+    return Game([np.eye(_agents(actions))] * 2, title="Coordination")
+
+
+@_listed
+def matching_pennies() -> Game:
+    """The row player wins if the coins match."""
+    return Game.zero_sum([[1, -1], [-1, 1]], [["heads", "tails"]] * 2, title="Matching pennies")
+
+
+@_listed
+def rock_paper_scissors(win: float = 1, loss: float = -1, tie: float = 0) -> Game:
+    """Zero-sum by default. The centre attracts the replicator if ``win + loss > 2 tie``."""
+    payoffs = [[tie, loss, win], [win, tie, loss], [loss, win, tie]]
+    return Game.symmetric(payoffs, ["rock", "paper", "scissors"], title="Rock-paper-scissors")
+
+
+@_listed
+def shapley() -> Game:
+    """Shapley's game, in which fictitious play cycles for ever."""
+    return Game([np.eye(3), np.roll(np.eye(3), 1, axis=1)], title="Shapley's game")
+
+
+@_listed
+def travellers_dilemma(lowest: int = 2, highest: int = 100, bonus: float = 2) -> Game:
+    """Both are paid the lower claim, and `bonus` passes to whoever made it."""
+    claims = lowest + np.arange(_agents(highest - lowest + 1))
+    payoffs = np.minimum.outer(claims, claims) - bonus * np.sign(_leads(claims.astype(float)))
+    return Game.symmetric(payoffs, claims, title="Traveller's dilemma")
+
+
+@_listed
+def jordan_pennies() -> Game:
+    """Two of three players want to match the next; the third wants to differ from the first."""
+    a, b, c = 1 - 2 * np.indices((2, 2, 2))
+    return Game([a * b, b * c, -c * a], [["heads", "tails"]] * 3, title="Jordan's pennies")
+
+
+@_listed
+def public_goods(players: int = 3, multiplier: float = 2) -> Game:
+    """Contributions of 1 are multiplied, and shared among all."""
+    gives = _two_way_choices(players)
+    payoffs = multiplier * gives.mean(axis=0) - gives
+    return Game(payoffs, [["keep", "give"]] * players, title="Public goods")
+
+
+@_listed
+def volunteers_dilemma(players: int = 3, benefit: float = 2, cost: float = 1) -> Game:
+    """Everyone benefits if anyone volunteers, and volunteers bear a cost."""
+    volunteers = _two_way_choices(players)
+    payoffs = benefit * volunteers.max(axis=0) - cost * volunteers
+    return Game(payoffs, [["wait", "volunteer"]] * players, title="Volunteer's dilemma")
+
+
+@_listed
+def blotto(soldiers: int = 10, fields: int = 5) -> Game:
+    """Colonel Blotto: fields won less fields lost, for every split in lexicographic order."""
+    slots = _whole(soldiers, "soldiers") + _whole(fields, "fields") - 1
+    size = _agents(math.comb(slots, min(fields - 1, soldiers, 64)))  # 64 is far past the limit
+    dividers = np.array(list(itertools.combinations(range(slots), fields - 1)), np.int64)
+    splits = np.diff(dividers.reshape(size, -1), prepend=-1, append=slots) - 1
+    payoffs = np.zeros((size, size))
+    for field in splits.T:
+        payoffs += np.sign(_leads(field))
+    return Game.symmetric(payoffs, ["-".join(map(str, split)) for split in splits], title="Blotto")
+
+
+@_listed
+def triangular(agents: int = 100) -> Game:
+    """Every agent beats all those before it."""
+    return Game.symmetric(
+        np.sign(_leads(np.arange(_agents(agents), dtype=float))), title="Triangular"
+    )
+
+
+@_listed
+def transitive(agents: int = 100, seed: Seed = 0) -> Game:
+    """The payoff is the difference of two skills, uniform on [0, 1]. It has rank 2."""
+    skill = np.random.default_rng(seed).random(_agents(agents))
+    return Game.symmetric(_leads(skill), title="Transitive")
+
+
+@_listed
+def elo_game(agents: int = 100, noise: float = 0, seed: Seed = 0) -> Game:
+    """Twice the win rate less 1, from normal strengths, with `noise` on each pair's log-odds."""
+    rng = np.random.default_rng(seed)
+    log_odds = _leads(rng.standard_normal(_agents(agents))) + noise * _pair_noise(rng, agents)
+    return Game.symmetric(np.tanh(log_odds / 2), title="Elo game")
+
+
+@_listed
+def disc(agents: int = 100, seed: Seed = 0) -> Game:
+    """The cross product of two points of the unit disc: cycles and nothing else, at rank 2."""
+    area, turn = np.random.default_rng(seed).random((2, _agents(agents)))
+    x, y = np.sqrt(area) * np.cos(2 * np.pi * turn), np.sqrt(area) * np.sin(2 * np.pi * turn)
+    return Game.symmetric(np.outer(x, y) - np.outer(y, x), title="Disc")
+
+
+@_listed
+def random_game_of_skill(agents: int = 100, noise: float = 1, seed: Seed = 0) -> Game:
+    """A difference of standard normal skills plus `noise` for each pair, scaled into [-1, 1]."""
+    rng = np.random.default_rng(seed)
+    payoffs = _leads(rng.standard_normal(_agents(agents))) + noise * _pair_noise(rng, agents)
+    return Game.symmetric(payoffs / (payoffs.max() or 1.0), title="Random game of skill")
+
+
+def random_game(shape: Sequence[int], seed: Seed = 0) -> Game:
+    """Independent standard normal payoffs, for players with these numbers of actions."""
+    sizes = [_whole(size, "actions") for size in shape]
+    check_limit(len(sizes) * math.prod(sizes), MAX_PAYOFFS, "payoffs")
+    return Game(np.random.default_rng(seed).standard_normal((len(sizes), *sizes)), title="Random")
+
+
+def _leads(skill: Floats) -> Floats:
+    leads: Floats = np.subtract.outer(skill, skill)
+    return leads
+
+
+def _pair_noise(rng: np.random.Generator, agents: int) -> Floats:
+    upper = np.triu(rng.standard_normal((agents, agents)), 1)
+    return upper - upper.T
+
+
+def _two_way_choices(players: int) -> Ints:
+    """Each player's choice, 0 or 1, in every profile."""
+    check_limit(_whole(players, "players"), 24, "players")
+    return np.indices((2,) * players)
+
+
+def _agents(count: int) -> int:
+    check_limit(count := _whole(count, "actions"), MAX_AGENTS, "actions")
+    return count
+
+
+def _whole(count: int, what: str) -> int:
+    return as_count(count, f"The number of {what}")

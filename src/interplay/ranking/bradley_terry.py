@@ -1,0 +1,271 @@
+"""The Bradley-Terry fit of one connected group, in natural-log units.
+
+Agent i beats agent j with probability ``p = 1 / (1 + exp(θj - θi))``. A score has mean p and
+variance ``φ p (1 - p)``, where the dispersion φ is 1 for wins and losses and smaller with draws.
+
+The prior draws each agent toward its opponents: its log density is ``-Σ ω (θi - θj)² / 2σ²`` over
+the pairs that met, with ``ω = (1/di + 1/dj) / 2`` for agents with d opponents. In a well-mixed
+league this is close to ``θ ~ N(0, σ²)``. Unlike that prior, it does not flatten a ladder in which
+agents meet only their neighbours. The posterior is summarised at its mode (Laplace's method).
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+from scipy.special import expit
+
+from interplay.core.arrays import Floats, sum_by
+from interplay.core.errors import SolverError
+from interplay.ranking.matches import Matches
+
+# Above this many agents, conjugate gradients find a Newton step sooner than a factorisation.
+DIRECT_STEP_AGENTS = 300
+MAX_STEPS = 200
+# ln σ has the hyperprior N(ln 2, 1): 350 Elo points, give or take a factor of e. Without it, a
+# small log would drive σ to 0 (everyone equal, and certainly so) or to infinity.
+TYPICAL_SPREAD = 2.0
+LOG_SPREAD_RANGE = (-6.0, 4.0)
+LEAST_DISPERSION = 0.02
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A posterior mode and the curvature there.
+
+    Attributes:
+        strength: θ, with mean 0.
+        covariance: Of θ in Laplace's approximation, given σ; its rows sum to 0.
+        widening: The factor by which each agent's true error exceeds that approximation.
+        dispersion: φ.
+        spread: σ, infinite for plain maximum likelihood.
+        drifts: Shape ``(k, agents)``. Further errors, each of which moves all of θ at once, by
+            one standard deviation: from a skewed posterior, a fitted prior or a fitted advantage.
+    """
+
+    strength: Floats
+    covariance: Floats
+    widening: Floats
+    dispersion: float
+    spread: float
+    drifts: Floats
+
+    def with_drift(self, drift: Floats) -> "Fit":
+        """A copy that allows for one more source of error."""
+        return replace(self, drifts=np.vstack([self.drifts, drift]))
+
+    def errors(self) -> Floats:
+        """The standard error of each θ, from all sources."""
+        return np.sqrt(self.widening**2 * self.covariance.diagonal() + (self.drifts**2).sum(axis=0))
+
+    def lead_errors(self, rows: slice) -> Floats:
+        """The standard error of ``θ[row] - θ[column]``, for the given rows and every column."""
+        own = self.widening**2 * self.covariance.diagonal()
+        shared = 2 * self.widening[rows, None] * self.covariance[rows] * self.widening
+        variance = own[rows, None] + own - shared
+        for drift in self.drifts:
+            variance += (drift[rows, None] - drift) ** 2
+        errors: Floats = np.sqrt(np.maximum(variance, 0.0))
+        return errors
+
+
+class League:
+    """The likelihood of a connected group's matches, with `advantage` for whoever moved first."""
+
+    def __init__(self, matches: Matches, advantage: float = 0.0) -> None:
+        self.matches = matches
+        self.size = len(matches.names)
+        self.offset = advantage * matches.sided
+        # ω. The entries of a pair that met on several grounds share it.
+        share = matches.played / sum_by(matches.pair_index, matches.played)[matches.pair_index]
+        opponents = self.credit(share, 1.0)
+        self.bond = share * (1 / opponents[matches.first] + 1 / opponents[matches.second]) / 2
+
+    def lead(self, strength: Floats) -> Floats:
+        """``θ[first] - θ[second]`` for each pairing."""
+        return strength[self.matches.first] - strength[self.matches.second]
+
+    def credit(self, values: Floats, sign: float = -1.0) -> Floats:
+        """Add each pairing's value to its first agent, and `sign` times it to its second."""
+        first = sum_by(self.matches.first, values, self.size)
+        return first + sign * sum_by(self.matches.second, values, self.size)
+
+    def moments(self, strength: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each pairing: p, the score less its expectation, and the weight ``n p (1 - p)``."""
+        log_odds = self.lead(strength) + self.offset
+        win, loss = expit(log_odds), expit(-log_odds)
+        played, score = self.matches.played, self.matches.score
+        return win, score * loss - (played - score) * win, played * win * loss
+
+    def lead_variance(self, covariance: Floats) -> Floats:
+        """The variance of `lead`."""
+        first, second, own = self.matches.first, self.matches.second, covariance.diagonal()
+        variance: Floats = own[first] + own[second] - 2 * covariance[first, second]
+        return variance
+
+    def pull(self, dispersion: float, spread: float) -> Floats:
+        """The prior's precision on each `lead`, in the units of the weights."""
+        return self.bond * (dispersion / spread**2)
+
+    def fit(self, spread: float, earlier: Fit | None = None) -> Fit:
+        """The posterior for a given σ, starting from an `earlier` fit if there is one."""
+        strength = earlier.strength if earlier else np.zeros(self.size)
+        if earlier is None and spread < np.inf:
+            strength = self._mode(self.pull(self._dispersion(strength), spread), strength)
+        dispersion = self._dispersion(strength)
+        strength = self._mode(self.pull(dispersion, spread), strength)
+        if spread == np.inf:
+            dispersion = self._dispersion(strength)
+        covariance = self._inverse_hessian(
+            self.moments(strength)[2] + self.pull(dispersion, spread)
+        )
+        covariance *= dispersion
+        fit = Fit(
+            strength, covariance, np.ones(self.size), dispersion, spread, np.empty((0, self.size))
+        )
+        return self._beyond_laplace(fit) if spread < np.inf else fit
+
+    def fit_with_best_spread(self, earlier: Fit | None = None) -> Fit:
+        """The posterior for the σ under which the results are likeliest (empirical Bayes).
+
+        The slope of the log evidence in ln σ is brought to zero by a scoring step and then by
+        secants kept inside a bracket, until what is left is small beside σ's own uncertainty.
+        """
+        low, high = LOG_SPREAD_RANGE
+        log_spread = np.log(earlier.spread) if earlier else 0.0
+        fit, last = earlier, None
+        for _ in range(MAX_STEPS):
+            fit = self.fit(float(np.exp(log_spread)), fit)
+            slope, information, sensitivity = self._evidence_slope(fit)
+            low, high = (log_spread, high) if slope > 0 else (low, log_spread)
+            if abs(slope) < 0.05 * np.sqrt(information) or high - low < 1e-3:
+                fit = fit.with_drift(sensitivity / np.sqrt(information))
+                # The prior moved θ by about half the sensitivity. On a ladder those moves add up
+                # along the rungs, which the posterior does not foresee, so they count as error.
+                return fit.with_drift(self._shared_with_opponents(sensitivity / 2))
+            step = np.log(max(1 + 2 * slope / information, 0.05)) / 2  # exact for normal data
+            if last is not None:
+                fall = (last[1] - slope) / (log_spread - last[0])
+                step = slope / fall if fall > 0 else np.sign(slope)
+            last = (log_spread, slope)
+            log_spread += np.clip(step, -1.5, 1.5)
+            if not low < log_spread < high:
+                log_spread = (low + high) / 2
+        raise SolverError("The prior of the ratings did not settle. Give prior= a number.")
+
+    def _beyond_laplace(self, fit: Fit) -> Fit:
+        """Allow for a skewed posterior, without which agents with few matches look too certain.
+
+        The mean lies off the mode by a second-order term (Tierney and Kadane 1986), which becomes
+        the first drift. Each agent's variance is rescaled to the curvature averaged over the
+        posterior, using ``E expit(x) ≈ expit(E x / √(1 + π var(x) / 8))`` (MacKay 1992).
+        """
+        win, _, weight = self.moments(fit.strength)
+        variance = self.lead_variance(fit.covariance)
+        flattening = 1 / np.sqrt(1 + np.pi * variance / 8)
+        tilt = self.credit(weight * (2 * win - 1) * variance * flattening)
+        skew = np.einsum("ij,j", fit.covariance, tilt) / (2 * fit.dispersion)
+        log_odds = flattening * (self.lead(fit.strength + skew) + self.offset)
+        averaged = self.matches.played * flattening * expit(log_odds) * expit(-log_odds)
+        pull = self.pull(fit.dispersion, fit.spread)
+        widening = np.sqrt(self.credit(weight + pull, 1.0) / self.credit(averaged + pull, 1.0))
+        return replace(fit, widening=widening).with_drift(skew)
+
+    def _evidence_slope(self, fit: Fit) -> tuple[float, float, Floats]:
+        """In ln σ: the slope of the log evidence, its Fisher information, and θ's derivative.
+
+        The slope is ``Σ ω E(θi - θj)² / σ² - (agents - 1)`` plus that of the hyperprior.
+        """
+        precision, free = self.pull(1.0, fit.spread), self.size - 1
+        first, second = self.matches.first, self.matches.second
+        variance = self.lead_variance(fit.covariance)
+        widened = variance * (fit.widening[first] ** 2 + fit.widening[second] ** 2) / 2
+        slope = np.sum(precision * (self.lead(fit.strength + fit.drifts[0]) ** 2 + widened)) - free
+        slope -= np.log(fit.spread / TYPICAL_SPREAD)
+        determined = free - np.sum(precision * variance)
+        force = self.credit(precision * self.lead(fit.strength))
+        return slope, 2 * determined**2 / free + 1, 2 * np.einsum("ij,j", fit.covariance, force)
+
+    def _shared_with_opponents(self, values: Floats) -> Floats:
+        """What survives repeated averaging with one's opponents: little, in a well-mixed league."""
+        total = 2 * self.credit(self.bond, 1.0)
+        for _ in range(6):
+            values = values - self.credit(self.bond * self.lead(values)) / total
+        return _centred(values)
+
+    def _dispersion(self, strength: Floats) -> float:
+        """φ, from ``E s(1-s) = (1-φ) p(1-p)``. The added 1 stands for four decisive matches."""
+        closeness = np.sum(self.matches.score - self.matches.squares)
+        dispersion = 1 - closeness / (self.moments(strength)[2].sum() + 1)
+        return float(max(dispersion, LEAST_DISPERSION))
+
+    def _mode(self, pull: Floats, strength: Floats) -> Floats:
+        """Newton's method, converged to rounding."""
+        for _ in range(MAX_STEPS):
+            _, surplus, weight = self.moments(strength)
+            gradient = self.credit(surplus - pull * self.lead(strength))
+            step = self._newton_step(weight + pull, gradient)
+            # A step that moves no log-odds by more than 1 is sure to descend (Bach 2010).
+            if (reach := np.abs(self.lead(step)).max()) > 1:
+                loss = self._loss(pull, strength)
+                while reach > 1 and not self._loss(pull, strength + step) < loss:
+                    step, reach = step / 2, reach / 2
+            strength = strength + step
+            if reach < 1e-7:  # the next step would be of the order of its square
+                return _centred(strength)
+        raise SolverError(f"The ratings did not converge in {MAX_STEPS} Newton steps.")
+
+    def _loss(self, pull: Floats, strength: Floats) -> float:
+        log_odds = self.lead(strength) + self.offset
+        loss = self.matches.played * np.logaddexp(0, log_odds) - self.matches.score * log_odds
+        return float(np.sum(loss + pull * self.lead(strength) ** 2 / 2))
+
+    def _newton_step(self, weight: Floats, gradient: Floats) -> Floats:
+        if self.size > DIRECT_STEP_AGENTS:
+            from scipy.sparse.linalg import LinearOperator, cg
+
+            shape = (self.size, self.size)
+            row_starts = np.searchsorted(self.matches.first, np.arange(self.size + 1))
+            links = sparse.csr_array((weight, self.matches.second, row_starts), shape=shape)
+            back, diagonal = links.T, self.credit(weight, 1.0)
+            hessian = LinearOperator(
+                shape, lambda x: diagonal * x - links @ x - back @ x, dtype=np.float64
+            )
+            scaling = LinearOperator(shape, lambda x: x / diagonal, dtype=np.float64)
+            step, unfinished = cg(
+                hessian, _centred(gradient), rtol=1e-7, maxiter=self.size, M=scaling
+            )
+            if not unfinished:
+                return _centred(step)
+        return _centred(lapack.dpotrs(self._factor(weight)[0], gradient, lower=True)[0])
+
+    def _factor(self, weight: Floats) -> tuple[Floats, float]:
+        """The Hessian's Cholesky factor, and its eigenvalue along the all-ones vector.
+
+        The posterior is flat along that vector, so a constant is added to every entry.
+        """
+        first, second, size = self.matches.first, self.matches.second, self.size
+        upper = np.minimum(first, second) * size + np.maximum(first, second)
+        diagonal = self.credit(weight, 1.0)
+        constant = diagonal.min() / size
+        hessian = sum_by(upper, -weight, size * size)
+        hessian[:: size + 1] += diagonal
+        hessian += constant
+        factor, failed = lapack.dpotrf(hessian.reshape(size, size).T, lower=True, overwrite_a=True)
+        if failed:
+            raise SolverError("The results are too lopsided to rate without a prior.")
+        return factor, constant * size
+
+    def _inverse_hessian(self, weight: Floats) -> Floats:
+        """The inverse on vectors of mean 0."""
+        factor, along_ones = self._factor(weight)
+        triangle, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+        inverse: Floats = triangle + triangle.T
+        np.fill_diagonal(inverse, triangle.diagonal())
+        inverse -= 1 / (self.size * along_ones)
+        return inverse
+
+
+def _centred(values: Floats) -> Floats:
+    return values - float(values.mean())

@@ -1,0 +1,109 @@
+"""Plain sentences on what to be wary of in a leaderboard, most important first."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from interplay.core.errors import counted, name_some
+from interplay.ranking.bradley_terry import League
+from interplay.ranking.ratings import Z_95
+
+if TYPE_CHECKING:
+    from interplay.ranking.leaderboard import Leaderboard
+
+FEW_MATCHES = 10
+
+
+def caveats(board: "Leaderboard") -> tuple[str, ...]:
+    """Every sentence that applies."""
+    topics = (_groups, _leader, _one_scale, _thin_records, _filled, _first_move)
+    return tuple(sentence for topic in topics for sentence in topic(board))
+
+
+def _groups(board: "Leaderboard") -> Iterator[str]:
+    if apart := [board.names[agent] for agent in board.order() if board.group[agent]]:
+        yield (
+            f"The agents form {board.group.max() + 1:,} groups that never met, each ranked on its "
+            f"own scale. Outside the largest: {name_some(apart, 3)}."
+        )
+
+
+def _leader(board: "Leaderboard") -> Iterator[str]:
+    order = board.order()
+    leader = board.names[order[0]]
+    if not board.matches.has_counts:
+        yield "There are no intervals, because the source does not give the number of matches."
+    else:
+        fit, members = board.fits[0], np.flatnonzero(board.group == 0)
+        row = int(np.searchsorted(members, order[0]))
+        margin = Z_95 * fit.lead_errors(slice(row, row + 1))[0]
+        near = set(members[fit.strength[row] - fit.strength <= margin].tolist())
+        if close := [board.names[i] for i in order[1:] if i in near]:
+            yield f"{leader!r} rates highest, but is not clearly ahead of {name_some(close, 3)}."
+        else:
+            yield f"{leader!r} rates highest by a clear margin."
+    dissent = []
+    for method, share in (("α-rank", board.alpharank), ("Nash averaging", board.nash)):
+        favourite = order[np.argmax(share[order] >= share[board.group == 0].max() - 1e-9)]
+        if favourite != order[0]:
+            dissent.append(f"{method} favours {board.names[favourite]!r} ({share[favourite]:.0%})")
+    if dissent:
+        yield (
+            f"{', and '.join(dissent)}. What counts there is beating the strong agents, where a "
+            "rating averages over all opponents."
+        )
+
+
+def _one_scale(board: "Leaderboard") -> Iterator[str]:
+    cycles = board.cycles
+    example = " No agents beat each other in a cycle, though."
+    if cycles.strongest:
+        example = f" The strongest cycle is {cycles.strongest[0]}."
+    share = ""
+    if not np.isnan(cycles.cyclic_share):
+        share = f" Ratings miss {cycles.cyclic_share:.0%} of the variation in win rates."
+    if not board.matches.has_counts:
+        if cycles.cyclic_share >= 0.01:
+            yield f"One scale does not fully describe the table.{share}{example}"
+    elif cycles.p_value < 0.05:
+        chance = "p < 0.001" if cycles.p_value < 0.001 else f"p = {cycles.p_value:.2g}"
+        yield f"One scale does not fully describe the results ({chance}).{share}{example}"
+    elif not np.isnan(cycles.p_value):
+        yield f"The results show no cycles beyond chance (p = {cycles.p_value:.2f})."
+
+
+def _thin_records(board: "Leaderboard") -> Iterator[str]:
+    if not board.matches.has_counts:
+        return
+    played, score = board.matches.per_agent()
+    order = board.order()
+    if unbeaten := [board.names[i] for i in order if score[i] == played[i] > 0]:
+        yield f"Won every match, so their ratings rest on the prior: {name_some(unbeaten, 3)}."
+    if thin := [board.names[i] for i in order if played[i] < FEW_MATCHES]:
+        yield (
+            f"{counted(len(thin), 'agent has', 'agents have')} under {FEW_MATCHES} matches: "
+            f"{name_some(thin, 3)}."
+        )
+
+
+def _filled(board: "Leaderboard") -> Iterator[str]:
+    if board.filled > 0:
+        share = "Under 1%" if board.filled < 0.01 else f"{min(board.filled, 0.99):.0%}"
+        yield f"{share} of pairs never met. α-rank and Nash weights use estimates for them."
+
+
+def _first_move(board: "Leaderboard") -> Iterator[str]:
+    if board.advantage is not None:
+        value, low, high = board.advantage
+        interval = f" ({low:.0f} to {high:.0f})" if board.matches.has_counts else ""
+        yield f"Moving first or playing at home is worth {value:.0f} points{interval}."
+        return
+    _, largest = board.matches.split()[0]
+    _, surplus, weight = League(largest).moments(board.fits[0].strength)
+    excess, variance = surplus[largest.sided].sum(), weight[largest.sided].sum()
+    if excess**2 > 9 * variance * board.fits[0].dispersion:
+        yield (
+            f"The side listed first does {'better' if excess > 0 else 'worse'} than the ratings "
+            "expect. The advantage option allows for that."
+        )

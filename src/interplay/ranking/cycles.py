@@ -1,0 +1,174 @@
+"""Whether one scale describes the results: shares, a test, and the strongest cycles."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaincc
+
+from interplay.core.arrays import Floats, Ints, sum_by
+from interplay.core.errors import InputError
+from interplay.core.results import Result, Summary
+from interplay.ranking.bradley_terry import Fit, League
+from interplay.ranking.cycle_search import Cycle, strongest_cycles
+from interplay.ranking.matches import Matches, require_matches
+from interplay.ranking.ratings import ELO_PER_LOGIT, Ratings, ratings
+
+# The statistic on loops needs this many agents for its cumulants to hold, and adds no power once
+# pairs meet this often.
+LEAST_AGENTS_FOR_LOOPS = 10
+MOST_MEETINGS_FOR_LOOPS = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cycles(Result):
+    """How far results depart from one scale.
+
+    Attributes:
+        transitive_share, cyclic_share: How the variance of win rates between pairs divides into
+            what the ratings explain and what they cannot, with sampling noise taken out. They
+            sum to 1, and are NaN if no pair met twice or all are even.
+        p_value: The chance of results this far from the ratings if one scale did describe them.
+            NaN without counts, or if the pairs that met form no loop.
+        strongest: Cycles of agents who each beat the next, best supported first.
+    """
+
+    transitive_share: float
+    cyclic_share: float
+    p_value: float
+    strongest: tuple[Cycle, ...]
+
+    def _summary(self) -> Summary:
+        title = f"Cycles: cyclic share {self.cyclic_share:.3g}, p = {self.p_value:.3g}"
+        rows = ((str(cycle), min(cycle.win_rates)) for cycle in self.strongest)
+        return Summary(title, ["cycle", "weakest win rate"], rows)
+
+
+class _Residuals(NamedTuple):
+    """For each unordered pair of one group, what the ratings leave unexplained."""
+
+    first: Ints
+    second: Ints
+    played: Floats
+    surplus: Floats  # Σ (score - p)
+    squares: Floats  # Σ (score - p)²
+    variance: Floats  # of `surplus` at the true ratings
+    leverage: Floats  # the share of that variance which the fit absorbs
+    explained: Floats  # (p - ½)² on neutral ground
+
+
+def cycles(matches: Matches, fitted: Ratings | None = None, *, most: int = 5) -> Cycles:
+    """Test the results against one scale, and name up to `most` cycles.
+
+    Under Bradley-Terry ratings the residuals ``score - p`` of different matches are unrelated.
+    Two statistics look for agreement among them: between repeated meetings of a pair, and around
+    loops of four agents, which needs no pair to meet twice. Each is referred to a gamma law with
+    its first three cumulants, and Šidák's rule joins the two. Matches must be independent.
+
+    Args:
+        matches: The results.
+        fitted: Their ratings, to save fitting them again or to allow for a first-move advantage.
+    """
+    require_matches(matches)
+    fitted = fitted or ratings(matches)
+    if fitted.names != matches.names:
+        raise InputError("The ratings were fitted to other agents than those of the matches.")
+    advantage = fitted.advantage.value / ELO_PER_LOGIT if fitted.advantage else 0.0
+    repeats, loops, variances = np.zeros(4), np.zeros(4), np.zeros(2)
+    for (agents, part), fit in zip(matches.split(), fitted.fits, strict=True):
+        if len(agents) == 1:
+            continue
+        left = _residuals(League(part, advantage), fit)
+        has_loop = len(left.played) >= len(agents)  # ratings can match any tree exactly
+        if not matches.has_counts:
+            variances += np.sum(left.explained), has_loop * np.sum(left.surplus**2)
+            continue
+        excess = has_loop * _repeat_agreement(left)
+        variances += np.sum((left.played - 1) * left.explained), np.sum(excess / left.played)
+        if has_loop:
+            repeats += _repeat_statistic(left, excess)
+            if (
+                len(agents) >= LEAST_AGENTS_FOR_LOOPS
+                and left.played.mean() < MOST_MEETINGS_FOR_LOOPS
+            ):
+                loops += _loop_statistic(left, len(agents), fit.spread)
+    explained, unexplained = np.maximum(variances, 0.0)
+    share = float(unexplained / (explained + unexplained)) if variances.max() > 1e-20 else np.nan
+    tails = [_upper_tail(*statistic) for statistic in (repeats, loops) if statistic[2] > 1e-3]
+    p_value = np.nan
+    if tails:  # 1 - (1 - p)^k for k of 1 or 2, written so that a tiny p survives
+        p_value = tails[0] if len(tails) == 1 else min(tails) * (2 - min(tails))
+    return Cycles(1 - share, share, p_value, strongest_cycles(matches, most))
+
+
+def _residuals(league: League, fit: Fit) -> _Residuals:
+    matches, pairs = league.matches, league.matches.pairs
+    win, surplus, weight = league.moments(fit.strength)
+    squares = matches.squares - 2 * win * matches.score + matches.played * win**2
+    absorbed = weight / fit.dispersion * league.lead_variance(fit.covariance)
+    lead = fit.strength[pairs.first] - fit.strength[pairs.second]
+    signed = np.where(matches.first < matches.second, surplus, -surplus)
+    surplus, squares, variance, leverage = (
+        sum_by(matches.pair_index, column)
+        for column in (signed, squares, weight * fit.dispersion, absorbed)
+    )
+    explained = (np.tanh(lead / 2) / 2) ** 2
+    return _Residuals(
+        *pairs[:3], surplus, squares, variance, np.minimum(leverage, 1 - 1e-12), explained
+    )
+
+
+def _repeat_agreement(left: _Residuals) -> Floats:
+    """Σ over distinct meetings of a pair of their residuals' product, less its null mean."""
+    played, leverage = np.maximum(left.played, 1.0), left.leverage
+    fitted_away = left.variance * leverage * (played - 1) / (played - leverage)
+    agreement: Floats = (played > 1) * (left.surplus**2 - left.squares + fitted_away)
+    return agreement
+
+
+def _repeat_statistic(left: _Residuals, agreement: Floats) -> Floats:
+    """The statistic and its three cumulants. A pair with little information gets little weight."""
+    size = left.variance / (left.variance + 1)
+    repeated, free = np.maximum(1 - 1 / left.played, 0.0), 1 - left.leverage
+    second = 2 * np.sum(size**2 * repeated * free)
+    third = 8 * np.sum(size**3 * repeated**2 * free)
+    return np.array([np.sum(agreement / (left.variance + 1)), 0.0, second, third])
+
+
+def _loop_statistic(left: _Residuals, agents: int, spread: float) -> Floats:
+    """Σ over loops a-b-c-d-a of the product of four scaled residuals, and its three cumulants.
+
+    With ``paths = X X'``, a loop is two different two-step paths between the same ends. The mean
+    is not zero, because fitting b's rating correlates the residuals of a-b and b-c.
+    """
+
+    def two_step_paths(outward: Floats, backward: Floats) -> tuple[Floats, float]:
+        """Summed path weights between distinct ends, and the summed weight of all loops."""
+        matrix = np.zeros((agents, agents), np.float32)
+        matrix[left.first, left.second], matrix[left.second, left.first] = outward, backward
+        paths = matrix @ matrix.T
+        np.fill_diagonal(paths, 0.0)
+        squares = np.concatenate([outward, backward]) ** 2
+        at_middle = np.bincount(np.concatenate([left.second, left.first]), squares)
+        retraced = np.sum(at_middle**2) - np.sum(squares**2)
+        return paths.astype(np.float64), (np.sum(np.square(paths), dtype=np.float64) - retraced) / 8
+
+    scale = 1 / np.sqrt(left.variance + 1)
+    _, observed = two_step_paths(left.surplus * scale, -left.surplus * scale)
+    ends = np.concatenate([left.first, left.second])
+    reach = np.sqrt(1 / (np.bincount(ends, np.tile(left.variance, 2)) + spread**-2))
+    pull = left.variance * scale
+    _, fitted = two_step_paths(pull * reach[left.second], pull * reach[left.first])
+    noise = (left.surplus * scale) ** 2  # the variance given the residuals' sizes
+    paths, second = two_step_paths(noise, noise)
+    # Skewness comes from three different paths between the same ends.
+    different = 8 * second / max(np.einsum("ij,ij", paths, paths), 1e-300)
+    third = np.einsum("ij,ij,ij", paths, paths, paths) / 2 * different * max(2 * different - 1, 0.1)
+    return np.array([observed, 2 * fitted, second, third])
+
+
+def _upper_tail(observed: float, mean: float, variance: float, third: float) -> float:
+    """P(statistic ≥ observed) under the shifted gamma law with these cumulants."""
+    scale = third / (2 * variance)
+    shape = variance / scale**2
+    return float(gammaincc(shape, max(shape + (observed - mean) / scale, 0.0)))

@@ -1,0 +1,166 @@
+"""One call from results to a leaderboard: ratings, α-rank and Nash averaging side by side."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from interplay.core.arrays import Floats, Ints, as_count
+from interplay.core.errors import InputError
+from interplay.core.progress import Progress, track
+from interplay.core.results import Summary, plain
+from interplay.games.normal_form import Game
+from interplay.ranking.alpharank import alpharank
+from interplay.ranking.caveats import caveats
+from interplay.ranking.cycles import Cycles, cycles
+from interplay.ranking.matches import Matches, as_matches
+from interplay.ranking.nash_averaging import nash_weights
+from interplay.ranking.ratings import Anchor, Prior, Ratings, ratings
+from interplay.ranking.win_rates import fill_win_rates
+
+Method: TypeAlias = Literal["rating", "alpharank", "nash"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Leaderboard(Ratings):
+    """`Ratings`, with α-rank and Nash averaging of the win rates, all in the order of `names`.
+
+    Each group is ranked apart: its α-rank masses sum to 1, and so do its Nash weights.
+
+    Attributes:
+        alpharank: The share of time that evolution spends on the agent.
+        log_alpharank: Its natural logarithm, which still orders agents whose share underflows.
+        nash: The agent's weight in the maximum-entropy equilibrium.
+        nash_score: Its win rate against that equilibrium, less ½: 0 at best.
+        alpha, population: The settings of α-rank.
+        filled: The share of pairs within groups that never met, whose win rates are estimates.
+        cycles: Whether one scale describes the results.
+        matches: The results that were ranked.
+        edges: For each group, the win rates that α-rank and Nash averaging saw, less ½.
+    """
+
+    alpharank: Floats
+    log_alpharank: Floats
+    nash: Floats
+    nash_score: Floats
+    alpha: float
+    population: int
+    filled: float
+    cycles: Cycles
+    matches: Matches = field(repr=False)
+    edges: tuple[Floats, ...] = field(repr=False)
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """Plain sentences on what to be wary of."""
+        return caveats(self)
+
+    def game(self, group: int = 0) -> Game:
+        """A group's empirical game: one population, whose payoffs are the filled win rates."""
+        if group not in range(len(self.edges)):
+            raise InputError(f"The groups are 0 to {len(self.edges) - 1}, not {group!r}.")
+        names = [self.names[agent] for agent in np.flatnonzero(self.group == group)]
+        return Game.symmetric(0.5 + self.edges[group], names, title="Win rates")
+
+    def order(self, by: Method = "rating", top: int | None = None) -> Ints:
+        """Indices into `names`, group by group and best first; at most `top` of each group."""
+        merits = {
+            "rating": [],
+            "alpharank": [self.log_alpharank],
+            "nash": [self.nash, self.nash_score],
+        }
+        if by not in merits:
+            raise InputError(f"Order by one of {', '.join(merits)}, not {by!r}.")
+        # Rounding lets ties fall through to the rating and then the name.
+        keys = [-np.round(merit, 9) for merit in (*merits[by], self.rating)]
+        order = np.lexsort((np.array(self.names), *keys[::-1], self.group))
+        if top is None:
+            return order
+        return order[_places(self.group[order]) <= as_count(top, "top")]
+
+    def rows(self, by: Method = "rating", top: int | None = None) -> list[dict[str, Any]]:
+        """A record for each agent, sorted by `order`: ``pandas.DataFrame(board.rows())``."""
+        order = self.order(by, top)
+        played, score = self.matches.per_agent()
+        columns = {"rank": _places(self.group[order]), "name": [self.names[i] for i in order]}
+        for name in ("rating", "low", "high", "group", "best_rank", "worst_rank"):
+            columns[name] = getattr(self, name)[order]
+        counts = np.round(played[order]).astype(np.int64)
+        columns["matches"] = counts if self.matches.has_counts else [None] * len(order)
+        columns["win_rate"] = score[order] / np.where(played[order] > 0, played[order], np.nan)
+        for name in ("alpharank", "log_alpharank", "nash", "nash_score"):
+            columns[name] = getattr(self, name)[order]
+        return [
+            dict(zip(columns, row, strict=True))
+            for row in zip(*plain(columns).values(), strict=True)
+        ]
+
+    def to_dict(self, by: Method = "rating", top: int | None = None) -> dict[str, Any]:
+        """What ``interplay rank --json`` prints, with the agents as `rows`."""
+        shown = ("advantage", "prior", "alpha", "population", "filled", "cycles", "caveats")
+        return {
+            "matches": self.matches.total,
+            "agents": self.rows(by, top),
+            **{name: plain(getattr(self, name)) for name in shown},
+            "source": list(self.matches.notes),
+        }
+
+    def _summary(self) -> Summary:
+        header = ["agent", "rating", "low", "high", "group", "α-rank", "Nash"]
+        points = np.round([self.rating, self.low, self.high], 1).T
+        shares = np.round([self.alpharank, self.nash], 4).T
+        rows = ((self.names[i], *points[i], self.group[i], *shares[i]) for i in self.order())
+        return Summary("Leaderboard", header, rows, self.caveats)
+
+
+def rank(
+    source: Matches | Game,
+    *,
+    prior: Prior = "auto",
+    advantage: bool = False,
+    anchor: Anchor = None,
+    alpha: float = 100,
+    population: int = 50,
+    progress: Progress = False,
+) -> Leaderboard:
+    """Rank agents by rating, α-rank and Nash averaging, and test whether one scale fits.
+
+    Args:
+        source: Match results, or a symmetric game whose actions are the agents. Its payoffs
+            become win rates as in `Matches.from_payoffs`, so their units do not matter.
+        prior, advantage, anchor: As for `ratings`.
+        alpha, population: As for `alpharank`; α applies to win rates.
+    """
+    matches = as_matches(source)
+    with track(progress, "Ranking") as report:
+        rated = ratings(matches, prior, advantage=advantage, anchor=anchor)
+        report(1, 3)
+        log_mass, weight, score = np.empty((3, len(matches.names)))
+        edges = []
+        for (agents, part), fit in zip(matches.split(), rated.fits, strict=True):
+            edges.append(edge := fill_win_rates(part, fit))
+            log_mass[agents] = alpharank(Game.symmetric(edge), alpha, population).log_mass
+            weight[agents] = nash_weights(edge)
+            score[agents] = np.minimum(edge @ weight[agents], 0.0)
+        score[weight > 0] = 0.0
+        report(2, 3)
+        departure = cycles(matches, rated)
+    sizes = np.bincount(rated.group)
+    return Leaderboard(
+        **{each.name: getattr(rated, each.name) for each in fields(rated)},
+        alpharank=np.exp(log_mass),
+        log_alpharank=log_mass,
+        nash=weight,
+        nash_score=score,
+        alpha=alpha,
+        population=population,
+        filled=float(1 - 2 * len(matches.pairs.first) / np.sum(sizes * (sizes - 1))),
+        cycles=departure,
+        matches=matches,
+        edges=tuple(edges),
+    )
+
+
+def _places(sorted_groups: Ints) -> Ints:
+    """1, 2, 3, … within each run of equal groups."""
+    return np.arange(1, len(sorted_groups) + 1) - np.searchsorted(sorted_groups, sorted_groups)

@@ -1,0 +1,53 @@
+"""Simulated leagues whose true ratings are known."""
+
+import numpy as np
+from scipy.special import expit
+
+from interplay import Matches
+
+
+def simulate_league(
+    rng,
+    agents,
+    *,
+    matches=None,
+    per_pair=None,
+    spread=1.0,
+    draws=0.0,
+    advantage=0.0,
+    cyclic=0.0,
+    band=0,
+):
+    """Random pairings, or a round robin with `per_pair`; returns Matches and strengths in logits.
+
+    `draws` is the draw rate between equals, and `cyclic` the size of a rank-2 cyclic term.
+    With `band`, agents meet only those that many places from them.
+    """
+    strength = spread * rng.standard_normal(agents)
+    if per_pair:
+        first, second = np.tile(np.triu_indices(agents, 1), per_pair)
+        swap = rng.random(len(first)) < 0.5
+        first, second = np.where(swap, second, first), np.where(swap, first, second)
+    elif band:
+        strength.sort()
+        first = rng.integers(agents - 1, size=matches)
+        second = np.minimum(first + rng.integers(1, band + 1, size=matches), agents - 1)
+    else:
+        first = rng.integers(agents, size=matches)
+        second = (first + rng.integers(1, agents, size=matches)) % agents
+    u, v = rng.standard_normal((2, agents))
+    twist = cyclic * (u[first] * v[second] - v[first] * u[second]) / np.sqrt(2)
+    expected = expit(strength[first] - strength[second] + advantage + twist)
+    drawn = 4 * draws * expected * (1 - expected)
+    luck = rng.random(len(first))
+    score = (luck < expected - drawn / 2) / 2 + (luck < expected + drawn / 2) / 2
+    names = [f"agent{i:05}" for i in range(agents)]
+    ones = np.ones(len(first))
+    return Matches.from_totals(names, first, second, ones, score, score**2, True), strength
+
+
+def coverage(result, strength):
+    """For each rated agent, whether its interval holds its true rating."""
+    centre = np.bincount(result.group, strength) / np.bincount(result.group)
+    truth = 1000 + 400 / np.log(10) * (strength - centre[result.group])
+    return ((result.low <= truth) & (truth <= result.high))[~np.isnan(result.low)]

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import interplay as ip
+
+
+@pytest.fixture
+def board():
+    return ip.rank(ip.Matches.from_results("cb" * 10 + "x", "ba" * 10 + "y", [1] * 16 + [0] * 5))
+
+
+def test_intervals_show_one_group_best_first(board):
+    ax = ip.plot.intervals(board, ax=Figure().subplots())
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["c", "b", "a"]
+    assert ax.collections[0].get_segments()[0][:, 0] == pytest.approx([board.low[2], board.high[2]])
+
+
+def test_the_heat_map_marks_pairs_that_never_met(board):
+    ax = ip.plot.win_rates(board, ax=Figure().subplots())
+    assert ax.images[0].get_array()[0, 2] == pytest.approx(board.game().payoffs[0, 2, 0])
+    assert ax.lines[0].get_xydata().tolist() == [[0, 2], [2, 0]]
+
+
+def test_the_sweep_names_the_leader_first(board):
+    sweep = ip.alpha_sweep(board.game())
+    ax = ip.plot.alpha_sweep(sweep, ax=Figure().subplots())
+    assert ax.get_legend().get_texts()[0].get_text() == "c"
+    assert np.array_equal(ax.lines[0].get_ydata(), sweep.mass[:, 2])

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+import interplay as ip
+
+NAN = np.nan
+
+
+def test_totals_by_pair_and_self_play():
+    matches = ip.Matches.from_results("abbcc", "baacb", [1, 0.5, 1, 1, 0])
+    assert matches.total == 4
+    assert matches.notes == ("Set aside 1 match of self-play.",)
+    assert np.array(matches.pairs).T.tolist() == [[0, 1, 3, 1.5, 1.25], [1, 2, 1, 1, 1]]
+    assert np.array(matches.per_agent()).tolist() == [[3, 4, 1], [1.5, 2.5, 0]]
+
+
+def test_groups_go_by_size_and_then_by_name():
+    rates = np.full((7, 7), NAN)
+    rates[0, 1] = rates[2, 3] = rates[4, 5] = rates[5, 6] = 0.6
+    assert ip.Matches.from_win_rates(rates, "yzabmno").group.tolist() == [2, 2, 1, 1, 0, 0, 0]
+
+
+def test_two_views_of_a_pair_are_averaged():
+    matches = ip.Matches.from_win_rates([[0.5, 0.7, NAN], [0.4, 0.5, NAN], [0.2, NAN, 0.5]])
+    assert matches.score == pytest.approx([0.65, 0.8])
+    assert matches.total is None
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e-9, 0), (3, 1e9)])
+def test_payoffs_become_win_rates_in_any_units(scale, shift):
+    payoffs = np.array([[0, 1, NAN], [-1, 0, 2], [4, -2, 0]]) * scale + shift
+    assert ip.Matches.from_payoffs(payoffs).score == pytest.approx([0.625, 0, 0.75])
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: ip.Matches.from_results("ab", "ba", [1, 2]), "match 1 has 2"),
+        (lambda: ip.Matches.from_results("ab", "b", [1, 0]), "two names and one score"),
+        (lambda: ip.Matches.from_win_rates([[0.5, 60], [40, 0.5]], "ab"), "'a' has 60 against 'b'"),
+        (lambda: ip.Matches.from_payoffs([[0, np.inf], [0, 0]]), "must be finite"),
+        (lambda: ip.Matches.from_payoffs(np.eye(2), "aa"), "'a' repeated"),
+        (
+            lambda: ip.Matches.from_results(range(30_000), [0] * 30_000, [1] * 30_000),
+            "past the limit",
+        ),
+        (
+            lambda: ip.ratings(ip.Matches.from_results("a", "a", [1])),
+            "no result between two agents",
+        ),
+    ],
+)
+def test_bad_input(build, message):
+    with pytest.raises(ip.InputError, match=message):
+        build()
