@@ -161,7 +161,7 @@ def alpharank(
     alpha, population = _checked_alpha(alpha), _checked_population(population)
     if epsilon is None:
         moves = moves_of(game, round_ties=alpha == math.inf)
-        chain = fixation_chain(moves, game.payoffs, alpha, float(population))
+        chain = fixation_chain(moves, alpha, float(population))
     elif isinstance(epsilon, numbers.Real) and 0 < float(epsilon) <= 0.5:
         alpha, epsilon = math.inf, float(epsilon)
         chain = stand_in_chain(moves_of(game, round_ties=True), epsilon)
@@ -192,7 +192,7 @@ def alpharank_log_mass(payoffs: Floats, alpha: float = 100, population: int = 50
     Nothing is checked: `payoffs` must be a square array of finite numbers.
     """
     moves = invasions(payoffs, payoffs.T, round_ties=alpha == math.inf)
-    chain = fixation_chain(moves, payoffs, float(alpha), float(population))
+    chain = fixation_chain(moves, float(alpha), float(population))
     return _log_mass(chain, solve(chain, lambda done, total: None).weights)
 
 

@@ -12,36 +12,29 @@ import numpy as np
 from interplay.core.arrays import Floats
 from interplay.core.jit import kernel
 from interplay.ranking.response_graph import Moves
-from interplay.ranking.stationary.chain import TIE, Chain, row_slices
+from interplay.ranking.stationary.chain import Chain, row_slices
 from interplay.ranking.stationary.exponential import split_exp
 
 
-def fixation_chain(moves: Moves, payoffs: Floats, alpha: float, population: float) -> Chain:
-    """The chain at selection intensity `alpha`, for moves that come from `payoffs`."""
+def fixation_chain(moves: Moves, alpha: float, population: float) -> Chain:
+    """The chain at selection intensity `alpha`."""
     prefactor = np.empty_like(moves.gain)
     for rows in row_slices(*prefactor.shape):
         _fill_fixation(moves.gain[rows], alpha, population, prefactor[rows])
-    beta = (population - 1) * alpha
-    slack = 0.0
-    if (beta == math.inf or len(moves.neighbours) > 1) and moves.gain.any():
-        # The median, so that one enormous penalty does not make everything else a tie.
-        slack = TIE * float(np.quantile(np.abs(payoffs[payoffs != 0]), 0.5, method="lower"))
-        if beta == math.inf:  # a move that does not tie must not pass for one
-            slack = min(slack, float(moves.gain[moves.gain > 0].min()) / 2)
-    return _chain(moves, prefactor, beta, slack)
+    return _chain(moves, prefactor, (population - 1) * alpha)
 
 
 def stand_in_chain(moves: Moves, epsilon: float) -> Chain:
     """The chain in which a gain, a tie and a loss take over with probability 1 - ε, ½ and ε."""
-    signs = Moves(moves.neighbours, np.sign(moves.gain))
+    signs = Moves(moves.neighbours, np.sign(moves.gain), 0.0)
     prefactor = np.where(signs.gain == 0, 0.5, 1 - epsilon)
-    return _chain(signs, prefactor, math.log1p(-epsilon) - math.log(epsilon), 0.0)
+    return _chain(signs, prefactor, math.log1p(-epsilon) - math.log(epsilon))
 
 
-def _chain(moves: Moves, prefactor: Floats, beta: float, slack: float) -> Chain:
+def _chain(moves: Moves, prefactor: Floats, beta: float) -> Chain:
     if len(moves.neighbours) == 1:  # one population: no agent invades itself
         np.fill_diagonal(prefactor, 0)
-    return Chain(moves.neighbours, moves.gain, prefactor, beta, slack)
+    return Chain(moves.neighbours, moves.gain, prefactor, beta, moves.slack)
 
 
 @kernel(fastmath={"contract"})

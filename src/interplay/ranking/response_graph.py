@@ -12,7 +12,7 @@ from interplay.core.errors import InputError, counted, name_some
 from interplay.core.limits import MAX_AGENTS, check_limit
 from interplay.core.results import Result, Summary
 from interplay.games.normal_form import Game, Names
-from interplay.ranking.stationary.chain import EPSILON, States, row_slices
+from interplay.ranking.stationary.chain import EPSILON, TIE, States, row_slices
 from interplay.ranking.stationary.sinks import sink_labels
 
 MAX_MOVES = 200_000_000
@@ -24,6 +24,7 @@ class Moves(NamedTuple):
 
     neighbours: States
     gain: Floats
+    slack: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +67,7 @@ def response_graph(game: Game) -> ResponseGraph:
     two profiles that differ in one player's action. Payoffs that differ only by rounding tie.
     """
     check_game(game)
-    neighbours, gain = moves_of(game, round_ties=True)
+    neighbours, gain, _ = moves_of(game, round_ties=True)
     kept: Bools = gain >= 0
     if game.one_population:
         np.fill_diagonal(kept, False)
@@ -112,6 +113,7 @@ def moves_of(game: Game, *, round_ties: bool) -> Moves:
     states = np.arange(math.prod(game.shape), dtype=np.int32)
     neighbours = np.empty((len(states), sum(game.shape) - game.n_players), dtype=np.int32)
     gain = np.empty(neighbours.shape)
+    slack = _slack(game.payoffs)
     column, stride = 0, len(states)
     for payoffs, size in zip(game.payoffs.reshape(game.n_players, -1), game.shape, strict=True):
         stride //= size
@@ -122,21 +124,29 @@ def moves_of(game: Game, *, round_ties: bool) -> Moves:
             action = here // stride % size
             there = here + (others + (others >= action) - action) * stride
             neighbours[rows, columns] = there
-            gain[rows, columns] = _difference(payoffs[there], payoffs[here], round_ties)
+            after, before = payoffs[there], payoffs[here]
+            gain[rows, columns] = _rounded(after, before, slack) if round_ties else after - before
         column = columns.stop
-    return Moves(neighbours, gain)
+    return Moves(neighbours, gain, slack)
 
 
 def invasions(payoffs: Floats, transposed: Floats, *, round_ties: bool) -> Moves:
     """The moves of one population: mutant j gains ``payoffs[j, i] - payoffs[i, j]`` over i."""
     everyone = np.arange(len(payoffs), dtype=np.int32)[None]
-    return Moves(everyone, _difference(transposed, payoffs, round_ties))
+    if not round_ties:
+        return Moves(everyone, np.subtract(transposed, payoffs, dtype=np.float64, order="C"), 0.0)
+    gain, slack = np.empty(payoffs.shape), _slack(payoffs)
+    for rows in row_slices(len(gain), len(gain)):
+        gain[rows] = _rounded(transposed[rows], payoffs[rows], slack)
+    return Moves(everyone, gain, slack)
 
 
-def _difference(after: Floats, before: Floats, round_ties: bool) -> Floats:
-    gain: Floats = np.subtract(after, before, dtype=np.float64, order="C")
-    if round_ties:
-        for rows in row_slices(*gain.shape):
-            rounding = 2 * EPSILON * (np.abs(after[rows]) + np.abs(before[rows]))
-            gain[rows][np.abs(gain[rows]) <= rounding] = 0
-    return gain
+def _slack(payoffs: Floats) -> float:
+    """The rounding error of a typical payoff. An enormous penalty, even repeated, is not one."""
+    sizes = np.unique(np.abs(payoffs[payoffs != 0]))
+    return TIE * float(sizes[(len(sizes) - 1) // 2]) if len(sizes) else 0.0
+
+
+def _rounded(after: Floats, before: Floats, slack: float) -> Floats:
+    gain = after - before
+    return np.where(np.abs(gain) > slack + 2 * EPSILON * (np.abs(after) + np.abs(before)), gain, 0)

@@ -7,7 +7,7 @@ kept as a pair, ``exp(log - β · cost)``, with the cost in units of payoff.
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 from interplay.core.arrays import Floats
 from interplay.core.jit import kernel
 from interplay.ranking.stationary.exponential import split_exp
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 States: TypeAlias = NDArray[np.int32]
 
@@ -45,6 +48,14 @@ class Chain(NamedTuple):
     prefactor: Floats
     beta: float
     slack: float
+
+    def matrix(self, values: Floats) -> "csr_array[np.float64]":
+        """View one value for each move of a chain that is not complete as a sparse matrix."""
+        from scipy.sparse import csr_array
+
+        n, width = values.shape
+        starts = np.arange(n + 1, dtype=np.int32) * width
+        return csr_array((values.ravel(), self.neighbours.ravel(), starts), shape=(n, n))
 
 
 class Weights(NamedTuple):

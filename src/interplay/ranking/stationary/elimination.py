@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from interplay.core.arrays import Floats
+from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
 from interplay.core.progress import Report
 from interplay.ranking.stationary.chain import EPSILON, Chain, Solution, Weights, add, row_slices
@@ -42,13 +42,15 @@ def eliminate(rates: Weights, beta: float, slack: float, report: Report) -> Weig
     """Stationary weights for a square matrix of rates from row to column, which is overwritten."""
     n = len(rates.cost)
     exits = Weights(np.zeros(n), np.full(n, -np.inf))
+    order = np.arange(n)
     for steps in row_slices(n - 1, n * n):
-        _censor(*rates, *exits, beta, slack, steps.start, steps.stop)
+        _censor(*rates, *exits, beta, slack, order, steps.start, steps.stop)
         report(n**3 - (n - steps.stop) ** 3, n**3 - 1)
     weights = Weights(np.zeros(n), np.full(n, -np.inf))
     weights.log[-1] = 0
     _substitute(*rates, *exits, beta, slack, *weights)
-    return weights
+    place = order.argsort()
+    return Weights(weights.cost[place], weights.log[place])
 
 
 @kernel
@@ -59,12 +61,14 @@ def _censor(
     exit_log: Floats,
     beta: float,
     slack: float,
+    order: Ints,
     first: int,
     last: int,
 ) -> None:
     """Remove the states `first` to `last`, sending the flow into each on to where it goes next."""
     n = len(cost)
     for k in range(first, last):
+        _bring_forward_shallowest(cost, log, order, k)
         for j in range(k + 1, n):
             if log[k, j] > -math.inf:
                 exit_cost[k], exit_log[k] = add(
@@ -82,6 +86,27 @@ def _censor(
                     cost[i, j], log[i, j] = add(
                         cost[i, j], log[i, j], via_cost, via_log, beta, slack
                     )
+
+
+@kernel
+def _bring_forward_shallowest(cost: Floats, log: Floats, order: Ints, k: int) -> None:
+    """Swap state k with the remaining state that is cheapest to leave.
+
+    The deepest traps then go last. Otherwise their costs could be measured from a state with an
+    enormous penalty, and lose their digits.
+    """
+    n = len(cost)
+    least, shallowest = math.inf, k
+    for i in range(k, n):
+        for j in range(k, n):
+            if cost[i, j] < least and log[i, j] > -math.inf and i != j:
+                least, shallowest = cost[i, j], i
+    order[k], order[shallowest] = order[shallowest], order[k]
+    for matrix in (cost, log):
+        for j in range(n):
+            matrix[k, j], matrix[shallowest, j] = matrix[shallowest, j], matrix[k, j]
+        for i in range(n):
+            matrix[i, k], matrix[i, shallowest] = matrix[i, shallowest], matrix[i, k]
 
 
 @kernel

@@ -14,7 +14,8 @@ _LOG2_E = 1 / math.log(2)
 # ln 2 in two parts. The first has 32 bits, so that its whole multiples are exact.
 _LN2_HIGH = 0.6931471803691238
 _LN2_LOW = 1.9082149292705877e-10
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(13, 0, -1))
+# The series of expm1(r) / r, as pairs of an even and an odd term, highest first.
+_TAYLOR = tuple((1 / math.factorial(k + 1), 1 / math.factorial(k + 2)) for k in range(12, -1, -2))
 
 
 @kernel(fastmath={"contract"}, forceinline=True)
@@ -29,8 +30,9 @@ def split_exp(x: float) -> tuple[float, float]:
     shifted = x * _LOG2_E + _ROUNDER
     whole = shifted - _ROUNDER
     remainder = (x - whole * _LN2_HIGH) - whole * _LN2_LOW
-    series = 0.0
-    for coefficient in _TAYLOR:
-        series = series * remainder + coefficient
+    # Horner's rule in the square halves the chain of operations that wait for each other.
+    square, series = remainder * remainder, 0.0
+    for even, odd in _TAYLOR:
+        series = series * square + (even + odd * remainder)
     power = float(np.int64(np.float64(shifted).view(np.int64) << 52).view(np.float64))
     return power, power * (series * remainder)

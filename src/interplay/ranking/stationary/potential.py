@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from interplay.core.arrays import Floats, Ints
 from interplay.ranking.stationary.chain import EPSILON, Chain, Solution, Weights, row_slices
 
 # The share by which a sum of gains along a path may be off.
@@ -13,21 +14,51 @@ def solve_potential(chain: Chain) -> Solution | None:
 
     Detailed balance is checked on every move, so the number of local maxima does not matter.
     """
-    neighbours, gain = chain.neighbours, chain.gain
-    potential = np.zeros(len(gain))
-    # In a space of profiles, each state but the first has an earlier neighbour, and its earliest
-    # is one step nearer to the first. Pointer jumping sums the gains along those paths.
-    states, step = np.arange(len(gain)), neighbours.argmin(axis=1)
-    parent = neighbours[states, step]
-    potential[1:], parent[0] = -gain[states, step][1:], 0
-    magnitude = np.abs(potential)
-    while parent.any():
-        potential += potential[parent]
-        magnitude += magnitude[parent]
-        parent = parent[parent]
-    for rows in row_slices(*gain.shape):
-        there = neighbours[rows]
-        mismatch = np.abs(potential[there] - potential[rows, None] - gain[rows])
-        if (mismatch > chain.slack + ROUNDING * (magnitude[there] + magnitude[rows, None])).any():
+    # In a space of profiles, a state's earliest neighbour is one step nearer to the first state.
+    parent = chain.neighbours.min(axis=1).astype(np.int64)
+    parent[0] = 0
+    depth, length = _descend(chain, parent)
+    if not _balances(chain, depth, length):
+        return None
+    if not _balances(chain, depth, depth):
+        # Paths through enormous penalties lost the digits that matter near the top.
+        for _ in range(2):  # the first pass may be needed to find the top
+            depth = _descend(chain, _shortest_paths(chain, int(depth.argmin())))[0]
+        if not _balances(chain, depth, depth):
             return None
-    return Solution(Weights(-potential, np.zeros(len(gain))), ROUNDING, "potential")
+    return Solution(Weights(depth, np.zeros_like(depth)), ROUNDING, "potential")
+
+
+def _descend(chain: Chain, parent: Ints) -> tuple[Floats, Floats]:
+    """Add up gains along a tree whose root is its own parent, by pointer jumping.
+
+    Returns how far each state lies below the best, and the sum of the sizes of those gains.
+    """
+    states = np.arange(len(parent))
+    step = (chain.neighbours == parent[:, None]).argmax(axis=1)
+    depth = np.where(parent == states, 0, chain.gain[states, step])
+    length = np.abs(depth)
+    while (parent != parent[0]).any():
+        depth += depth[parent]
+        length += length[parent]
+        parent = parent[parent]
+    return depth - depth.min(), length + length[depth.argmin()]
+
+
+def _balances(chain: Chain, depth: Floats, size: Floats) -> bool:
+    """Whether each gain is the fall in depth, up to rounding of numbers of the given size."""
+    for rows in row_slices(*chain.gain.shape):
+        there = chain.neighbours[rows]
+        mismatch = np.abs(depth[rows, None] - depth[there] - chain.gain[rows])
+        if (mismatch > chain.slack + ROUNDING * (size[rows, None] + size[there])).any():
+            return False
+    return True
+
+
+def _shortest_paths(chain: Chain, root: int) -> Ints:
+    from scipy.sparse import csgraph
+
+    graph = chain.matrix(np.abs(chain.gain))
+    parent = csgraph.dijkstra(graph, indices=root, return_predecessors=True)[1].astype(np.int64)
+    parent[root] = root
+    return parent

@@ -59,17 +59,14 @@ def _choices_of_traps(chain: Chain, exits: Weights) -> Iterator[Ints]:
 
 
 def _traps(chain: Chain, exits: Weights, threshold: float) -> Ints:
-    from scipy.sparse import csr_array
-
-    n, width = chain.gain.shape
+    n = len(chain.gain)
     zeros = np.zeros(n)
     # With gains negated, and nothing to weigh the far end, inflows are each state's own moves.
     outward = chain._replace(gain=-chain.gain)
     jumps = inflows(outward, zeros, Weights(zeros, zeros), exits, -60.0)
     del outward
     region = sink_labels(chain.neighbours, jumps >= threshold * jumps.max(axis=1, keepdims=True))
-    starts = np.arange(n + 1, dtype=np.int32) * width
-    step = csr_array((jumps.ravel(), chain.neighbours.ravel(), starts), shape=(n, n)).T
+    step = chain.matrix(jumps).T
     visits = np.ones(n)
     for _ in range(12):
         visits += 3 * (step @ visits)  # staying put now and then damps a periodic chain

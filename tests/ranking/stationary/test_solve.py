@@ -1,0 +1,109 @@
+"""The fast routes against plain elimination, which test_alpharank.py holds to mpmath."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from interplay.core.errors import SolverError
+from interplay.games.normal_form import Game
+from interplay.ranking.alpharank import alpharank
+from interplay.ranking.fixation import fixation_chain, stand_in_chain
+from interplay.ranking.response_graph import moves_of
+from interplay.ranking.stationary import chain as chains
+from interplay.ranking.stationary import sparse
+from interplay.ranking.stationary.chain import Weights
+from interplay.ranking.stationary.complete import solve_complete
+from interplay.ranking.stationary.elimination import solve_by_elimination
+from interplay.ranking.stationary.excursions import exit_rates, follow_excursions
+from tests.ranking.alpharank_oracle import leagues, many_player_games
+
+
+def ignore(done, total):
+    pass
+
+
+def chain_of(game, alpha, population=50):
+    moves = moves_of(game, round_ties=alpha == math.inf)
+    return fixation_chain(moves, float(alpha), float(population))
+
+
+def chains_of(game):
+    yield from (chain_of(game, alpha) for alpha in (0, 0.01, 0.1, 0.3, 1, 10, 1000, math.inf))
+    yield from (chain_of(game, alpha, 1e12) for alpha in (1e-11, math.inf))
+    yield from (stand_in_chain(moves_of(game, round_ties=True), e) for e in (0.01, 1e-200))
+
+
+def assert_same_ratios(chain, found, expected, error):
+    cost, log = np.subtract(found, expected)
+    if chain.beta == math.inf:
+        assert np.ptp(cost) < 1e-12
+        assert np.ptp(log) <= error
+    else:
+        rounding = 4e-15 * chain.beta * np.abs(chain.gain).max()
+        assert np.ptp(log - chain.beta * (cost - cost[0])) <= error + rounding
+
+
+@pytest.mark.parametrize("kind", leagues(2))
+def test_blocked_elimination(kind):
+    for chain in chains_of(leagues(70)[kind]):
+        expected = solve_by_elimination(chain, ignore).weights
+        assert_same_ratios(chain, solve_complete(chain, ignore).weights, expected, 1e-12)
+
+
+def test_a_long_ladder_of_likeliest_paths_stays_in_range():
+    # The cheapest way down visits every rung, and its probability is about 1/600!.
+    chain = chain_of(leagues(600)["convex ladder"], math.inf)
+    cost = solve_complete(chain, ignore).weights.cost
+    assert_allclose(cost, np.arange(600)[::-1] / 300, atol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(5, 5, 4), (10, 9), (2,) * 6])
+@pytest.mark.parametrize("kind", many_player_games((2,)))
+def test_sparse_solver_is_within_its_certificate(shape, kind):
+    for chain in chains_of(many_player_games(shape)[kind]):
+        found, expected = sparse.solve_sparse(chain, ignore), solve_by_elimination(chain, ignore)
+        assert found.error <= 1e-6
+        assert_same_ratios(chain, found.weights, expected.weights, found.error)
+
+
+@pytest.mark.parametrize("alpha", [0.1, 0.5, 1000])
+def test_sparse_solver_finds_the_closed_form_of_a_potential_game(alpha):
+    potential = np.random.default_rng(0).normal(size=(6, 6, 6, 6))
+    chain = chain_of(Game([potential] * 4), alpha)
+    found = sparse.solve_sparse(chain, ignore)
+    exact = Weights(-potential.ravel(), np.zeros(potential.size))
+    assert_same_ratios(chain, found.weights, exact, found.error)
+
+
+def test_a_missed_trap_is_not_certified():
+    # Two cycles, each of which is left about once in exp(49) jumps.
+    pennies = np.array([[1, -1], [-1, 1]])
+    payoffs = [np.kron(np.eye(2), 2 + sign * pennies) for sign in (1, -1)]
+    chain = chain_of(Game(payoffs), 1)
+    exits = exit_rates(chain)
+    both = Weights(np.zeros(2), np.zeros(2))
+    assert follow_excursions(chain, exits, np.array([0, 15]), both, 1e-6)[1] < 1e-11
+    with pytest.raises(SolverError):
+        follow_excursions(chain, exits, np.array([0]), Weights(np.zeros(1), np.zeros(1)), 1e-6)
+
+
+def test_too_many_traps_fall_back_on_elimination_or_raise(monkeypatch):
+    game = many_player_games((5, 5, 5))["many traps"]
+    expected = alpharank(game)
+    monkeypatch.setattr(sparse, "MAX_TRAPS", 1)
+    result = alpharank(game)
+    assert (expected.method, result.method) == ("sparse", "elimination")
+    assert_allclose(result.log_mass, expected.log_mass, atol=1e-9)
+    with pytest.raises(SolverError, match=r"\d+ traps"):
+        alpharank(many_player_games((8, 8, 8, 8))["many traps"])
+
+
+@pytest.mark.parametrize(
+    "game", [leagues(40)["elo"], *(many_player_games((n, 4, 4))["many traps"] for n in (3, 7))]
+)
+def test_slicing_the_work_changes_nothing(game, monkeypatch):
+    expected = alpharank(game).log_mass
+    monkeypatch.setattr(chains, "MOVES_PER_SLICE", 100)
+    assert_allclose(alpharank(game).log_mass, expected, rtol=1e-14)
