@@ -12,7 +12,7 @@ from interplay.core.results import printable
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[str]) -> None:
-    """Align the columns, those named in `left` to the left. No cell is cut or wrapped, so grep works."""
+    """Align the columns, those named in `left` leftwards. No cell is cut, so grep works."""
     table = [[printable(cell) for cell in row] for row in [header, *rows]]
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     table.insert(1, ["-" * width for width in widths])

@@ -57,7 +57,9 @@ class Fit:
 
     def errors(self) -> Floats:
         """The standard error of each θ, from all sources."""
-        return np.sqrt(self.widening**2 * self.covariance.diagonal() + (self.drifts**2).sum(axis=0))
+        own = self.widening**2 * self.covariance.diagonal()
+        errors: Floats = np.sqrt(own + np.sum(self.drifts**2, axis=0))
+        return errors
 
     def lead_errors(self, rows: slice) -> Floats:
         """The standard error of ``θ[row] - θ[column]``, for the given rows and every column."""
