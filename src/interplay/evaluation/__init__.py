@@ -1,0 +1,1 @@
+"""Choosing the matches that a ranking needs, running them, and keeping their results."""

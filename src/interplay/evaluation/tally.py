@@ -1,0 +1,111 @@
+"""The state of a tournament: all that a method needs in order to choose the next matches."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.limits import check_limit
+from interplay.ranking.matches import Matches
+
+MAX_SCHEDULED_AGENTS = 5_000
+
+
+class Tally:
+    """Running totals in ``(n, n)`` arrays, where ``[a, b]`` stands for ``play(a, b)``.
+
+    The scheduler writes and methods only read. The arrays are replaced when an agent joins, so
+    keep no reference to them.
+
+    Attributes:
+        names: The agents. Newcomers go at the end, so an index never changes.
+        played, score, squares: The matches with `a` listed first, and the totals of its scores
+            and squared scores in them.
+        pending: The matches that were handed out and have no result yet.
+        barred: Pairs never to choose: the diagonal, and those given up on. Symmetric.
+        total, in_flight: The sums of `played` and of `pending`.
+    """
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self.names: tuple[str, ...] = ()
+        self.played: Floats = np.zeros((0, 0))
+        self.score: Floats = np.zeros((0, 0))
+        self.squares: Floats = np.zeros((0, 0))
+        self.pending: Ints = np.zeros((0, 0), np.int64)
+        self.barred: Bools = np.zeros((0, 0), np.bool_)
+        self.total = 0
+        self.in_flight = 0
+        self.join(tuple(names))
+
+    @classmethod
+    def from_matches(cls, matches: Matches) -> Self:
+        """The totals of `matches`, with its agents in its order."""
+        tally = cls(matches.names)
+        tally.include(matches)
+        return tally
+
+    @property
+    def size(self) -> int:
+        """The number of agents."""
+        return len(self.names)
+
+    def join(self, names: Sequence[str]) -> None:
+        """Add agents that have not played yet."""
+        size = self.size + len(names)
+        check_limit(size, MAX_SCHEDULED_AGENTS, "agents in a tournament", "Run it in divisions.")
+        self.names += tuple(names)
+        for name in ("played", "score", "squares", "pending", "barred"):
+            old = getattr(self, name)
+            new = np.zeros((size, size), old.dtype)
+            new[: len(old), : len(old)] = old
+            setattr(self, name, new)
+        np.fill_diagonal(self.barred, True)
+
+    def record(self, a: int, b: int, score: float) -> None:
+        """Count one result."""
+        self.played[a, b] += 1
+        self.score[a, b] += score
+        self.squares[a, b] += score * score
+        self.total += 1
+
+    def include(self, matches: Matches) -> None:
+        """Count those of `matches` that are between two of these agents, going by name."""
+        index = {name: position for position, name in enumerate(self.names)}
+        place = np.array([index.get(name, -1) for name in matches.names], np.int64)
+        a, b = place[matches.first], place[matches.second]
+        kept = (a >= 0) & (b >= 0)
+        for name in ("played", "score", "squares"):
+            np.add.at(getattr(self, name), (a[kept], b[kept]), getattr(matches, name)[kept])
+        self.total = round(self.played.sum())
+
+    def hold(self, a: int, b: int, change: int = 1) -> None:
+        """Note that a match was handed out or, with a `change` of -1, that it came back."""
+        self.pending[a, b] += change
+        self.in_flight += change
+
+    def both_ways(self) -> tuple[Floats, Floats]:
+        """Each pair's matches (symmetric) and the row's total score, whoever was listed first."""
+        return self.played + self.played.T, self.score + (self.played - self.score).T
+
+    def committed(self) -> Floats:
+        """Each pair's matches, played or pending, whoever was listed first. Symmetric."""
+        ordered = self.played + self.pending
+        return ordered + ordered.T
+
+    def available(self, noisy: bool) -> Bools:
+        """The pairs that may be chosen now. An exact result is asked for only once. Symmetric."""
+        return ~self.barred if noisy else ~self.barred & (self.committed() == 0)
+
+    def to_matches(self, noisy: bool = True) -> Matches:
+        """The results, with the agents in this order. Exact ones are win rates without counts."""
+        cells = a, b = np.nonzero(self.played)
+        totals = self.played[cells], self.score[cells], self.squares[cells]
+        if noisy:
+            return Matches.from_totals(self.names, a, b, *totals, sided=True)
+        a, b, played, score, _ = Matches.from_totals(self.names, a, b, *totals).pairs
+        rate = score / played
+        return replace(
+            Matches.from_totals(self.names, a, b, np.ones(len(a)), rate, rate), has_counts=False
+        )
