@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 EXAMPLE = "Example: interplay rank example --top 5"
 
 
+@reading.with_options
 def command(
     file: reading.File,
     by: Annotated[
@@ -45,16 +46,8 @@ def command(
     ] = None,
     alpha: Annotated[float, Option(help="α-rank's selection intensity, up to inf.")] = 100,
     population: Annotated[int, Option(help="α-rank's population size.")] = 50,
-    first: reading.First = None,
-    second: reading.Second = None,
-    winner: reading.Winner = None,
-    loser: reading.Loser = None,
-    score: reading.Score = None,
-    scores: reading.Scores = None,
-    counts: reading.Counts = None,
-    values: reading.Values = None,
-    matches_per_pair: reading.MatchesPerPair = None,
-    sheet: reading.Sheet = None,
+    *,
+    how: reading.Reading,
 ) -> None:
     """Rank agents from match results or a table of win rates."""
     import interplay as ip
@@ -63,20 +56,7 @@ def command(
     if as_json and as_csv:
         raise InputError("Choose one of --json and --csv.")
     check_picture(plot, [file])
-    matches = ip.read_matches(
-        reading.source(file),
-        first=first,
-        second=second,
-        winner=winner,
-        loser=loser,
-        score=score,
-        scores=reading.column_list(scores),
-        counts=reading.column_list(counts),
-        values=values,
-        matches_per_pair=matches_per_pair,
-        sheet=sheet,
-        keep_order=by == "elo",
-    )
+    matches = how.read(file, keep_order=by == "elo")
     board = ip.rank(
         matches,
         prior=_prior(prior),

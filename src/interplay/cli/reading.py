@@ -1,12 +1,19 @@
 """The options that say how to read match results, for every verb that takes them."""
 
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from interplay.core.errors import InputError
 from interplay.io.example import example_league
+
+if TYPE_CHECKING:
+    from interplay.ranking.matches import Matches
 
 File = Annotated[
     Path,
@@ -16,32 +23,62 @@ File = Annotated[
         "; or the word example.",
     ),
 ]
-First = Annotated[str | None, Option(metavar="COLUMN", help="Column of the first agents.")]
-Second = Annotated[str | None, Option(metavar="COLUMN", help="Column of the second agents.")]
-Winner = Annotated[str | None, Option(metavar="COLUMN", help="Column of winning sides or names.")]
-Loser = Annotated[str | None, Option(metavar="COLUMN", help="Column of losers, with --winner.")]
-Score = Annotated[
-    str | None, Option(metavar="COLUMN", help="Column of the first agent's score in [0, 1].")
-]
-Scores = Annotated[
-    str | None, Option(metavar="A,B", help="Columns of the two sides' points; more points win.")
-]
-Counts = Annotated[
-    str | None, Option(metavar="A,B[,TIES]", help="Columns of each side's wins, and of ties.")
-]
-Values = Annotated[
-    Literal["rates", "percent", "tens", "payoffs"] | None,
-    Option(help="What a table's numbers are, if they were misjudged."),
-]
-MatchesPerPair = Annotated[
-    float | None, Option(metavar="N", help="Matches behind each cell of a table, for intervals.")
-]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="Which sheet of a workbook to read.")]
 
 
-def source(file: Path) -> Path:
-    """The file; the word ``example`` stands for the example league, unless a file has that name."""
-    return example_league() if file == Path("example") and not file.is_file() else file
+def _column(what: str) -> Any:
+    return Option(metavar="COLUMN", help=f"Column of {what}.")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of `read_matches`, as typed. `with_options` adds them to a verb."""
+
+    first: Annotated[str | None, _column("the first agents")] = None
+    second: Annotated[str | None, _column("the second agents")] = None
+    winner: Annotated[str | None, _column("winning sides or names")] = None
+    loser: Annotated[str | None, _column("losers, with --winner")] = None
+    score: Annotated[str | None, _column("the first agent's score in [0, 1]")] = None
+    scores: Annotated[
+        str | None, Option(metavar="A,B", help="Columns of the two sides' points; more points win.")
+    ] = None
+    counts: Annotated[
+        str | None, Option(metavar="A,B[,TIES]", help="Columns of each side's wins, and of ties.")
+    ] = None
+    values: Annotated[
+        Literal["rates", "percent", "tens", "payoffs"] | None,
+        Option(help="What a table's numbers are, if they were misjudged."),
+    ] = None
+    matches_per_pair: Annotated[
+        float | None,
+        Option(metavar="N", help="Matches behind each cell of a table, for intervals."),
+    ] = None
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="Which sheet of a workbook to read.")
+    ] = None
+
+    def read(self, file: Path, *, keep_order: bool = False) -> "Matches":
+        """Read `file`. The word ``example`` is the example league, unless a file has that name."""
+        from interplay.io.matches import read_matches
+
+        source = example_league() if file == Path("example") and not file.is_file() else file
+        lists = {"scores": column_list(self.scores), "counts": column_list(self.counts)}
+        return read_matches(source, **vars(self) | lists, keep_order=keep_order)
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of `Reading` in place of a verb's keyword-only parameter ``how``."""
+    signature, options = inspect.signature(command), inspect.signature(Reading).parameters
+    parameters = [each for each in signature.parameters.values() if each.name != "how"]
+    parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in options.values()]
+
+    @functools.wraps(command)
+    def verb(**arguments: Any) -> None:
+        how = Reading(**{name: arguments.pop(name) for name in options})
+        command(**arguments, how=how)
+
+    verb.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    verb.__annotations__ = {each.name: each.annotation for each in parameters}
+    return verb
 
 
 def column_list(text: str | None) -> tuple[str, ...] | None:
