@@ -10,8 +10,8 @@ from benchmarks.harness import Row, in_fresh_process, timed
 from interplay.games.normal_form import Game
 from interplay.ranking.alpharank import alpharank
 
-# Each strict equilibrium is a trap that costs one more solve. A random game has one on average;
-# raising three profiles to the top payoff makes the instance a hard one.
+# A random game has one strict equilibrium on average, and often none. Raising three profiles to
+# the top payoff makes sure that the chain is metastable.
 LARGE_GAME = """
 import sys, time
 import numpy as np

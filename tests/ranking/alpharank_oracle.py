@@ -62,6 +62,7 @@ def many_player_games(shape, seed=0):
     tensors = {
         "random": rng.normal(size=size),
         "ties": rng.integers(4, size=size),
+        "equilibria": np.where((actions == actions[0]).all(axis=0), 1, rng.random(size)),
         "many traps": rng.normal(size=shape) + 0.1 * rng.normal(size=size),
         "tied traps": weights * rng.integers(5, size=shape),
         "cournot": weights * output * (1.5 - output.sum(axis=0)),

@@ -58,7 +58,8 @@ def _balances(chain: Chain, depth: Floats, size: Floats) -> bool:
 def _shortest_paths(chain: Chain, root: int) -> Ints:
     from scipy.sparse import csgraph
 
-    graph = chain.matrix(np.abs(chain.gain))
-    parent = csgraph.dijkstra(graph, indices=root, return_predecessors=True)[1].astype(np.int64)
+    graph = chain.matrix(np.abs(chain.gain)).copy()  # SciPy is free to sort it in place
+    _, parents = csgraph.dijkstra(graph, indices=[root], return_predecessors=True)
+    parent: Ints = parents[0].astype(np.int64)
     parent[root] = root
     return parent

@@ -6,6 +6,9 @@ taken from each region that is hard to leave. Following the excursions from each
 gives the small chain of which trap is met next. That is solved by elimination, and the excursions
 from all traps at once, so weighted, give every other state. Nothing is approximated: the choice
 of traps affects only whether the excursions can be certified.
+
+Excursions count jumps, not time. So an equilibrium needs no trap of its own, however long it holds
+the chain, unless leaving it nearly always leads straight back.
 """
 
 from collections.abc import Iterator
@@ -69,7 +72,7 @@ def _traps(chain: Chain, exits: Weights, threshold: float) -> Ints:
     step = chain.matrix(jumps).T
     visits = np.ones(n)
     for _ in range(12):
-        visits += 3 * (step @ visits)  # staying put now and then damps a periodic chain
+        visits += 3 * np.asarray(step @ visits)  # staying put sometimes damps a periodic chain
     busiest_first = np.argsort(-visits)
     labels, first = np.unique(region[busiest_first], return_index=True)
     return busiest_first[first[labels >= 0]]
