@@ -1,0 +1,86 @@
+"""What one cell says: a name, a keyword, a number or a win-loss record."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+MISSING = frozenset(
+    ["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "none"]
+)
+
+_EDGES = re.compile(r"^[\s\ufeff\u200b\0]+|(?<![\s\ufeff\u200b\0])[\s\ufeff\u200b\0]+$")
+_SIGNS = str.maketrans({"−": "-", "–": "-", "⁄": "/", "’": "'"})
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_FRACTION = re.compile(r"([+-]?\d{1,15}) ?/ ?(\d{1,15})")
+_RECORD = re.compile(
+    r"(\d{1,12}) ?[-:] ?(\d{1,12})(?: ?[-:] ?(\d{1,12}))?(?: ?\( ?[\d.,]+ ?%? ?\))?"
+)
+
+
+def as_text(value: object) -> str:
+    """A typed cell as a text file would hold it, so that ``7.0`` and ``7`` name one agent."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    return "" if value is None else str(value)
+
+
+def as_name(text: str) -> str:
+    """A name without the differences that nobody can see: padding, and how accents are stored."""
+    return unicodedata.normalize("NFC", _EDGES.sub("", text))
+
+
+def as_keyword(text: str) -> str:
+    """A label without regard to letter case, character width or the kind of dash."""
+    return unicodedata.normalize("NFKC", as_name(text)).translate(_SIGNS).casefold()
+
+
+def as_key(text: str) -> str:
+    """Only the letters and digits of a label: ``Home Team`` and ``home_team`` are one key."""
+    return "".join(filter(str.isalnum, as_keyword(text)))
+
+
+def parse_number(text: str, decimal: str | None = None) -> float | None:
+    """A finite number such as ``-1.5e3``, ``0,5``, ``1 200``, ``2/3`` or ``55%`` (55); else None.
+
+    Only the likes of ``1,234`` and ``1.234`` depend on `decimal`, the file's decimal mark.
+    Where that is unknown, the first is refused and the second has a decimal point.
+    """
+    if not text.isascii():
+        if any(unicodedata.category(c) == "No" for c in text) and len(text.strip()) > 1:
+            return None  # normalising would turn 1½ into 11/2, and 2² into 22
+        text = as_keyword(text)
+    text = text.strip().removesuffix("%").rstrip()
+    if "/" in text:
+        parts = _FRACTION.fullmatch(text)
+        return int(parts[1]) / int(parts[2]) if parts and int(parts[2]) else None
+    if grouped := _GROUPED.fullmatch(text):
+        either = _EITHER_MARK.fullmatch(text)
+        if either and decimal is None and either[1] == ",":
+            return None
+        if not either or either[1] != (decimal or "."):
+            text = text.replace(grouped[1], "")
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) and "_" not in text else None
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The decimal mark that the unambiguous numbers among `texts` agree on, if there is one."""
+    marks: set[str] = set()
+    for text in texts:
+        mark = "," if text.rfind(",") > text.rfind(".") else "."
+        if mark not in marks and text.count(mark) == 1:
+            bare = text.strip().removesuffix("%").rstrip()
+            if not _EITHER_MARK.fullmatch(bare) and parse_number(bare) is not None:
+                marks.add(mark)
+    return marks.pop() if len(marks) == 1 else None
+
+
+def parse_record(text: str) -> tuple[int, ...] | None:
+    """The two or three counts of ``3-1`` or ``2-2-0 (50%)``; else None."""
+    record = _RECORD.fullmatch(as_keyword(text))
+    return tuple(int(count) for count in record.groups() if count) if record else None

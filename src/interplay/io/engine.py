@@ -1,0 +1,94 @@
+"""DuckDB, kept offline, quiet and inside a scratch folder."""
+
+import contextlib
+import csv
+import functools
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from interplay.core.errors import InputError
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+class EngineError(InputError):
+    """DuckDB could not read a source."""
+
+
+def literal(text: str) -> str:
+    """Text as an SQL string. Bound parameters would make some versions import pandas."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+class Engine(contextlib.ExitStack):
+    """A database and a scratch folder, each made on first use and removed on exit."""
+
+    @functools.cached_property
+    def scratch(self) -> Path:
+        """A private folder for copies of the source, and for whatever outgrows memory."""
+        return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="interplay-")))
+
+    @functools.cached_property
+    def _connection(self) -> "DuckDBPyConnection":
+        import duckdb
+
+        connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                "temp_directory": str(self.scratch),
+            }
+        )
+        self.callback(connection.close)
+        connection.execute("SET enable_progress_bar = false")
+        return connection
+
+    def run(self, statements: str) -> None:
+        """Execute SQL for its effect."""
+        with _translated_errors():
+            self._connection.execute(statements)
+
+    def rows(self, query: str) -> Iterator[tuple[Any, ...]]:
+        """Stream a query's rows. Finish with them before the next query."""
+        with _translated_errors():
+            result = self._connection.execute(query)
+            while batch := result.fetchmany(10_000):
+                yield from batch
+
+    def arrays(self, query: str) -> list[Any]:
+        """A query's columns as NumPy arrays."""
+        with _translated_errors():
+            return list(self._connection.execute(query).fetchnumpy().values())
+
+    def register(self, frame: Any) -> str:
+        """Expose a pandas frame without copying it; return the name of its table."""
+        with _translated_errors():
+            self._connection.register("frame", frame)
+        return "frame"
+
+    def spool(self, rows: Iterable[Sequence[object]], width: int) -> str:
+        """Write rows to disk; return a query for them as text."""
+        path = self.scratch / "rows.csv"
+        with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+            csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(rows)
+        types = ", ".join(f"c{position}: 'VARCHAR'" for position in range(width))
+        return rf"""FROM read_csv(
+            {literal(str(path))}, columns = {{{types}}}, delim = ',', quote = '"', escape = '"',
+            new_line = '\r\n', header = false, auto_detect = false, hive_partitioning = false
+        )"""
+
+
+@contextlib.contextmanager
+def _translated_errors() -> Iterator[None]:
+    import duckdb
+
+    try:
+        yield
+    except (duckdb.Error, RuntimeError, UnicodeError) as error:
+        if isinstance(error, duckdb.InterruptException) or "Query interrupted" in str(error):
+            raise KeyboardInterrupt from None
+        raise EngineError(str(error).partition("\n")[0]) from None

@@ -1,0 +1,121 @@
+"""Delimited text, workbooks and data frames as numbered rows of text cells."""
+
+import csv
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from interplay.core.errors import InputError, name_some
+from interplay.io.cells import as_text
+from interplay.io.files import open_text
+
+WORKBOOKS = frozenset(["xlsx", "xlsm", "xlsb", "xls", "ods"])
+TOP_ROWS = 50
+"""How far down a header is looked for."""
+# Rarest first: a file with semicolons on every line may well have decimal commas on each too.
+SEPARATORS = "\t;|,"
+
+
+class Row(NamedTuple):
+    """Cells, and the number by which the user finds them: a line, or a row of a sheet."""
+
+    number: int
+    cells: list[str]
+
+
+def is_blank(cells: Iterable[str]) -> bool:
+    """Whether a row shows nothing."""
+    return not "".join(cells).strip()
+
+
+def text_top(path: Path) -> tuple[str, list[Row]]:
+    """A delimited file's separator, which is the one that splits most rows, and its first rows."""
+    lines = list(open_text(path, head=True))
+    tops = {
+        separator: list(itertools.islice(_split(lines, separator, strict=False), TOP_ROWS))
+        for separator in SEPARATORS + " "
+    }
+
+    def share_split(separator: str) -> float:
+        split = [len(cells) > 1 for _, cells in tops[separator] if not is_blank(cells)]
+        return sum(split) / max(len(split), 1)
+
+    best = max(SEPARATORS, key=share_split)
+    if not share_split(best) and share_split(" "):
+        best = " "
+    return best, tops[best]
+
+
+def text_rows(path: Path, separator: str) -> Iterator[Row]:
+    """Every row of a delimited file, numbered by the line on which it starts."""
+    return _split(open_text(path), separator, strict=True)
+
+
+def _split(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[Row]:
+    csv.field_size_limit(2**31 - 1)  # a log may hold whole conversations
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    number = 1
+    try:
+        for cells in reader:
+            yield Row(number, cells)
+            number = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"Row {number} has a quotation mark that is not closed at the end of its cell. "
+            "Close it, and double any that belong to the text."
+        ) from None
+
+
+def sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, list[Row], list[str]]]:
+    """Each visible sheet, or the one named or numbered from 1: name, rows, the others' names."""
+    import python_calamine as calamine
+
+    try:
+        with path.open("rb") as stream, calamine.load_workbook(stream) as book:
+            names = book.sheet_names
+            chosen = [
+                about.name
+                for about in book.sheets_metadata
+                if about.visible == calamine.SheetVisibleEnum.Visible
+                and about.typ == calamine.SheetTypeEnum.WorkSheet
+            ]
+            for name in chosen if sheet is None else [_named_sheet(names, sheet)]:
+                values = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                rows = [Row(n, list(map(as_text, row))) for n, row in enumerate(values, 1)]
+                yield name, rows, [other for other in chosen if other != name]
+    except calamine.CalamineError as error:
+        raise InputError(f"The workbook cannot be read ({error}). Save it again.") from None
+
+
+def _named_sheet(names: list[str], sheet: str | int) -> str:
+    by_label = {str(number): name for number, name in enumerate(names, 1)}
+    by_label |= {name.casefold(): name for name in names}
+    if (name := by_label.get(str(sheet).casefold())) is None:
+        raise InputError(f"There is no sheet {sheet!r}. The workbook has {name_some(names, 20)}.")
+    return name
+
+
+def is_pandas(frame: object) -> bool:
+    """Whether a frame is from pandas and not polars, without importing either."""
+    return hasattr(frame, "iloc")
+
+
+def frame_rows(frame: Any) -> Iterator[Row]:
+    """The rows of a pandas or polars frame, numbered from 0 as those libraries do."""
+    if is_pandas(frame):
+        values = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    else:
+        values = frame.iter_rows()
+    return (Row(number, list(map(as_text, row))) for number, row in enumerate(values))
+
+
+def frame_grid(frame: Any) -> Iterator[Row]:
+    """A frame as it prints: its header, then its rows, led by their index if that holds labels."""
+    header, rows = list(map(as_text, frame.columns)), frame_rows(frame)
+    if is_pandas(frame):
+        labels = list(map(as_text, frame.index))
+        if frame.index.dtype.kind not in "iu" or set(labels) == set(header):
+            header = ["", *header]
+            rows = (Row(number, [labels[number], *cells]) for number, cells in rows)
+    return itertools.chain([Row(-1, header)], rows)

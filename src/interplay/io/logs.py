@@ -1,0 +1,194 @@
+"""Each format of log, as a header, rows to walk through, and where possible a scan in SQL."""
+
+import functools
+import glob
+import itertools
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from interplay.core.errors import InputError, counted
+from interplay.io import pgn
+from interplay.io.cells import as_key, as_text
+from interplay.io.engine import Engine, EngineError, literal
+from interplay.io.files import open_text
+from interplay.io.grids import Row, frame_rows, is_blank, is_pandas, text_rows
+
+
+@dataclass(frozen=True)
+class Log:
+    """A source with a match, or the counts for a pair, in each row.
+
+    Attributes:
+        header: The names of the columns.
+        rows: Yields the rows that are not empty. It forgives what can be forgiven, and knows
+            where each row is.
+        scan: Given the positions of columns, a query for them as text. It is many times faster,
+            but takes only a tidy file and cannot say where a fault lies.
+        place: How a message refers to a row, given its number.
+    """
+
+    header: Sequence[str]
+    rows: Callable[[], Iterable[Row]]
+    scan: Callable[[Sequence[int]], str] | None = None
+    place: str = "Row {}"
+
+
+def sheet_log(header: Row, rows: list[Row]) -> Log:
+    """The rows of a worksheet that lie under its header."""
+    return Log(header.cells, lambda: (row for row in _filled(rows) if row.number > header.number))
+
+
+def pgn_log(path: Path) -> Log:
+    """The games of a PGN file."""
+    return Log(pgn.COLUMNS, lambda: pgn.pgn_rows(open_text(path)), place="The game on line {}")
+
+
+def text_log(path: Path, separator: str, header: Row) -> Log:
+    """The rows of a delimited file that lie under its header."""
+    width = len(header.cells)
+    named = max(position for position, cell in enumerate(header.cells) if cell.strip()) + 1
+
+    def rows() -> Iterator[Row]:
+        for row in _filled(text_rows(path, separator)):
+            number, cells = row
+            if number <= header.number:
+                continue
+            if len(cells) < named or not is_blank(cells[width:]):
+                raise InputError(
+                    f"Row {number} has {counted(len(cells), 'cell')} where the header has {named}: "
+                    f"{separator.join(cells)[:80]!r}. Complete or remove the row, and put quotes "
+                    f"around any cell that holds {separator!r}."
+                )
+            yield row
+
+    def scan(positions: Sequence[int]) -> str:
+        # The header is read as a row, and dropped along with any repeats of it further down.
+        types = ", ".join(f"c{position}: 'VARCHAR'" for position in range(width))
+        return f"""
+            SELECT {", ".join(f"c{position}" for position in positions)}
+            FROM read_csv(
+                {_file(path)}, columns = {{{types}}}, delim = {literal(separator)}, quote = '"',
+                escape = '"', skip = {header.number - 1}, header = false, auto_detect = false,
+                strict_mode = true, compression = 'none', hive_partitioning = false,
+                buffer_size = 4194304
+            )"""
+
+    # Two spaces before a quote, or between cells, mean something else to DuckDB.
+    return Log(header.cells, rows, None if separator == " " else scan)
+
+
+def json_log(path: Path, engine: Engine) -> Log:
+    """JSON Lines, or one array of objects. Keys that differ only in spelling are one column."""
+    is_array = open_text(path, head=True).read().lstrip().startswith("[")
+    objects = f"""read_json_objects(
+        {_file(path)}, format = '{"array" if is_array else "newline_delimited"}',
+        compression = 'uncompressed', hive_partitioning = false
+    )"""
+    records = functools.partial(_json_records, path, is_array)
+    try:
+        shapes = engine.rows(f"SELECT DISTINCT json_keys(json) FROM {objects}")
+        keys = {key for (shape,) in shapes for key in shape}
+    except EngineError:
+        keys = {key for _, record in records() for key in record}
+    spellings = defaultdict(list)
+    for key in sorted(keys):
+        spellings[as_key(key) or key].append(key)
+    columns = list(spellings.values())
+
+    def rows() -> Iterator[Row]:
+        for number, record in records():
+            values = ((record[k] for k in keys if record.get(k) is not None) for keys in columns)
+            if record:
+                yield Row(number, [as_text(next(value, None)) for value in values])
+
+    def scan(positions: Sequence[int]) -> str:
+        wanted = [key for position in positions for key in columns[position]]
+        pointers = (literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in wanted)
+        cells = (
+            f"coalesce({', '.join(f'v[{wanted.index(key) + 1}]' for key in columns[position])})"
+            for position in positions
+        )
+        return f"""
+            SELECT {", ".join(cells)}
+            FROM (SELECT json_extract_string(json, [{", ".join(pointers)}]) AS v FROM {objects})"""
+
+    return Log([keys[-1] for keys in columns], rows, scan, "Record {}" if is_array else "Row {}")
+
+
+def _json_records(path: Path, is_array: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    text = open_text(path)
+    for number, line in enumerate([text.read()] if is_array else text, 1):
+        if line.isspace():
+            continue
+        try:
+            parsed = json.loads(line.lstrip("\ufeff"))
+        except (ValueError, RecursionError) as error:
+            skipped = getattr(error, "lineno", 1) - 1 if is_array else 0
+            row, shown = number + skipped, line.split("\n")[skipped].strip()[:80]
+            raise InputError(
+                f"Row {row} is not valid JSON: {shown!r}. "
+                "A log holds one whole object on each line, or one array of them."
+            ) from None
+        for position, record in enumerate(parsed, 1) if is_array else [(number, parsed)]:
+            if not isinstance(record, dict):
+                shown = json.dumps(record)[:80]
+                raise InputError(f"Row {position} is {shown}, and not an object with named fields.")
+            yield position, record
+
+
+def parquet_log(path: Path, engine: Engine) -> Log:
+    """A Parquet file, with its rows numbered from 1."""
+    table = f"read_parquet({_file(path)}, hive_partitioning = false)"
+    try:
+        header = [column[0] for column in engine.rows(f"DESCRIBE FROM {table}")]
+    except EngineError as error:
+        raise InputError(f"This is not a whole Parquet file: {error}") from None
+
+    def rows() -> Iterator[Row]:
+        texts = engine.rows(_as_text(engine, table, range(len(header))))
+        return _filled(Row(n, list(map(as_text, row))) for n, row in enumerate(texts, 1))
+
+    return Log(header, rows, functools.partial(_as_text, engine, table))
+
+
+def frame_log(frame: Any, engine: Engine) -> Log:
+    """A pandas or polars frame. Neither needs PyArrow."""
+    if is_pandas(frame) and any(n is not None and n not in frame for n in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+
+    def scan(positions: Sequence[int]) -> str:
+        if is_pandas(frame):
+            labels = [f"c{position}" for position in positions]
+            table = engine.register(frame.iloc[:, list(positions)].set_axis(labels, axis=1))
+        else:
+            path = engine.scratch / "frame.parquet"
+            frame[:, list(positions)].write_parquet(path, compression="uncompressed")
+            table = f"read_parquet({_file(path)}, hive_partitioning = false)"
+        return _as_text(engine, table, range(len(positions)))
+
+    header = list(map(as_text, frame.columns))
+    return Log(header, lambda: _filled(frame_rows(frame)), scan, "Row {} (counting from 0)")
+
+
+def _as_text(engine: Engine, table: str, positions: Iterable[int]) -> str:
+    """A query for typed columns that spells floats as `as_text` does."""
+    types = [column[1] for column in engine.rows(f"DESCRIBE FROM {table}")]
+    cells = (
+        rf"regexp_replace(#{position + 1}::VARCHAR, '\.0$|^-?nan$', '')"
+        if types[position] in ("FLOAT", "DOUBLE")
+        else f"#{position + 1}::VARCHAR"
+        for position in positions
+    )
+    return f"SELECT {', '.join(cells)} FROM {table}"
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    return itertools.filterfalse(lambda row: is_blank(row.cells), rows)
+
+
+def _file(path: Path) -> str:
+    return literal(glob.escape(str(path)))

@@ -1,0 +1,210 @@
+"""`read_matches`: results from a log, a table or a data frame."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from interplay.core.errors import InputError, name_some
+from interplay.io import grids, logs
+from interplay.io.arrays import read_array
+from interplay.io.charts import MEANINGS, read_chart, read_square
+from interplay.io.engine import Engine, EngineError
+from interplay.io.files import format_of, open_text, plain_file
+from interplay.io.grids import Row
+from interplay.io.layouts import Columns, NotALogError, find_layout
+from interplay.io.outcomes import matches_from
+from interplay.io.tables import NotATableError
+from interplay.io.tally import UnplacedError, tally_log
+from interplay.ranking.matches import Matches
+
+
+def read_matches(
+    source: str | os.PathLike[str] | Any,
+    *,
+    first: str | None = None,
+    second: str | None = None,
+    winner: str | None = None,
+    loser: str | None = None,
+    score: str | None = None,
+    scores: Sequence[str] | None = None,
+    counts: Sequence[str] | None = None,
+    values: str | None = None,
+    matches_per_pair: float | None = None,
+    sheet: str | int | None = None,
+    keep_order: bool = False,
+) -> Matches:
+    """Read a log of matches, or a square table of agents against agents.
+
+    The usual layouts need no options; ``docs/formats.md`` lists them. The result's `notes` say
+    how the source was read and what was set aside.
+
+    Args:
+        source: A pandas or polars frame, or the path of a CSV, TSV, JSON Lines, JSON, Parquet,
+            xlsx, PGN, npy or npz file, gzipped or not.
+        first, second: The columns of the two agents' names.
+        winner: The column with the winning side, the winner's name or a label for a draw.
+        loser: The column of losers' names, where `winner` has the winners'.
+        score: The column with the first agent's score, from 0 to 1.
+        scores: Two columns of goals or points. The higher wins.
+        counts: The columns with the first agent's wins, the second's, and optionally draws.
+        values: What a table's numbers are: "rates", "percent", "tens" or "payoffs".
+        matches_per_pair: How many matches each number in a table rests on. Intervals need it.
+        sheet: A worksheet's name, or its number from 1. By default, the first that holds results.
+        keep_order: Also keep the single matches, in the source's order, for online Elo.
+
+    Raises:
+        InputError: The source cannot be read as given. The message names the row and the value.
+    """
+    columns = Columns(first, second, winner, loser, score, scores, counts)
+    if values is not None and values not in MEANINGS:
+        raise InputError(f"The option `values` is one of {name_some(MEANINGS)}, not {values!r}.")
+    with Engine() as engine:
+        reader = _Reader(engine, columns, values, matches_per_pair, sheet, keep_order)
+        if not isinstance(source, str | os.PathLike):
+            return reader.frame(source)
+        try:
+            return reader.file(Path(source))
+        except InputError as error:
+            error.args = (f"{os.fspath(source)}: {error}",)
+            raise error from None
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """The options of one call, and the route that each kind of source takes."""
+
+    engine: Engine
+    columns: Columns
+    values: str | None
+    matches_per_pair: float | None
+    sheet: str | int | None
+    keep_order: bool
+
+    def file(self, named: Path) -> Matches:
+        kind = format_of(named)
+        path = plain_file(
+            named.expanduser() if named.parts[:1] == ("~",) else named, self.engine.scratch
+        )
+        if not path.stat().st_size:
+            raise InputError("The file is empty.")
+        if kind in grids.WORKBOOKS:
+            return self._workbook(path)
+        self._refuse_sheet()
+        if kind in ("npy", "npz"):
+            return self._table(lambda *how: read_square(*read_array(path), *how))
+        if kind in ("parquet", "pq"):
+            return self._log(logs.parquet_log(path, self.engine))
+        if kind not in ("csv", "tsv", "pgn", "json", "jsonl", "ndjson"):
+            start = open_text(path, head=True).read().lstrip()
+            kind = "pgn" if start.startswith("[Event") else "json" if start[:1] in "{[" else "csv"
+        if kind == "pgn":
+            return self._log(logs.pgn_log(path))
+        if "json" in kind:
+            return self._log(logs.json_log(path, self.engine))
+        separator, top = grids.text_top(path)
+        return self._log_or_table(
+            top,
+            lambda header: logs.text_log(path, separator, header),
+            lambda: grids.text_rows(path, separator),
+        )
+
+    def frame(self, frame: Any) -> Matches:
+        self._refuse_sheet()
+        if type(frame).__module__.startswith("polars") and hasattr(frame, "collect"):
+            frame = frame.collect()
+        if not (hasattr(frame, "itertuples") or hasattr(frame, "iter_rows")):
+            raise InputError(
+                f"Give a path, or a pandas or polars data frame, not {type(frame).__name__}. "
+                "For an array, use Matches.from_win_rates or Matches.from_payoffs."
+            )
+        log = logs.frame_log(frame, self.engine)
+        top = [Row(0, list(log.header))]
+        return self._log_or_table(top, lambda _: log, lambda: grids.frame_grid(frame))
+
+    def _workbook(self, path: Path) -> Matches:
+        failures = []
+        for name, rows, others in grids.sheets(path, self.sheet):
+            if all(grids.is_blank(row.cells) for row in rows):
+                continue
+            try:
+                matches = self._sheet(rows)
+            except InputError as error:
+                error.args = (f"sheet {name!r}: {error}",)
+                if not isinstance(error, NotALogError):
+                    raise
+                failures.append(error)
+                continue
+            if not others or self.sheet is not None:
+                return matches
+            note = f"Read sheet {name!r}, and not {name_some(others)}; the option `sheet` chooses."
+            return replace(matches, notes=(note, *matches.notes))
+        if not failures:
+            raise InputError("The sheet is empty.")
+        raise max(failures, key=lambda failure: failure.matched)
+
+    def _sheet(self, rows: list[Row]) -> Matches:
+        top = rows[: grids.TOP_ROWS]
+        return self._log_or_table(top, lambda header: logs.sheet_log(header, rows), lambda: rows)
+
+    def _log_or_table(
+        self, top: list[Row], log: Callable[[Row], logs.Log], grid: Callable[[], Iterable[Row]]
+    ) -> Matches:
+        """A log if one of the `top` rows is a header, and otherwise a table."""
+        misses = []
+        for row in top:
+            try:
+                find_layout(row.cells, self.columns)
+            except NotALogError as miss:
+                filled = sum(bool(cell.strip()) for cell in row.cells)
+                named = miss.matched if self.columns.given else 0
+                misses.append(((named, min(filled, 3)), miss))
+            else:
+                return self._log(log(row))
+        if not misses:
+            raise InputError("The file is empty.")
+        # The likeliest header has the most of the named columns, or is the first row of some width.
+        _, nearest = max(misses, key=lambda miss: miss[0])
+        if self.columns.given:
+            raise nearest
+        try:
+            return self._table(lambda *how: read_chart(grid(), *how))
+        except NotATableError as shape:
+            message = f"{nearest} Nor is it a square table: {shape}."
+            raise NotALogError(message, nearest.matched) from None
+
+    def _log(self, log: logs.Log) -> Matches:
+        layout = find_layout(log.header, self.columns)
+        if self.values is not None or self.matches_per_pair is not None:
+            raise InputError(
+                "This is a log of matches. The options for values and matches per pair are for "
+                "tables: leave them out."
+            )
+        if self.keep_order and (layout.kind == "counts" or layout.repeats):
+            raise InputError("Online Elo needs single matches in order, but these rows are totals.")
+
+        def read(*, scan: bool) -> Matches:
+            tally = tally_log(self.engine, log, layout, scan=scan, keep_order=self.keep_order)
+            return matches_from(tally, layout, keep_order=self.keep_order)
+
+        if log.scan:
+            try:
+                return read(scan=True)
+            except (EngineError, UnplacedError):
+                pass  # walking the rows will either forgive the fault or say where it is
+        return read(scan=False)
+
+    def _table(self, read: Callable[[str | None, float | None], Matches]) -> Matches:
+        if self.columns.given:
+            raise InputError(f"An array has no columns: leave out {name_some(self.columns.given)}.")
+        matches = read(self.values, self.matches_per_pair)
+        if self.keep_order:
+            raise InputError("Online Elo needs single matches in order, but this is a table.")
+        if not len(matches.first):
+            raise InputError("The table has no result for any pair of agents.")
+        return matches
+
+    def _refuse_sheet(self) -> None:
+        if self.sheet is not None:
+            raise InputError("Only a workbook has sheets: leave out the option `sheet`.")

@@ -1,0 +1,147 @@
+"""A log reduced to its distinct rows, so that memory follows the pairs and not the matches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.errors import InputError
+from interplay.core.limits import MAX_AGENTS, check_limit
+from interplay.io.cells import as_name
+from interplay.io.engine import Engine
+from interplay.io.layouts import Layout
+from interplay.io.logs import Log
+
+
+class UnplacedError(InputError):
+    """A row is at fault, but the tally came from a scan, which does not know where rows are."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Groups of rows that read alike. Every array has an entry for each group.
+
+    Scores that are plain numbers would make each row distinct, so they are totalled in `score`
+    and `squares`, and their cells are left blank. All other cells are kept for interpretation.
+
+    Attributes:
+        words: The distinct texts of all columns, tidied by `as_name`.
+        cells: For each column's position in the header, indices into `words`.
+        rows: The number of rows in the group.
+        scored: Whether `score` and `squares` hold the group's totals.
+        numbers: The number of the group's first row, or None if unknown.
+        place: As in `Log`.
+    """
+
+    words: list[str]
+    cells: dict[int, Ints]
+    rows: Floats
+    scored: Bools
+    score: Floats
+    squares: Floats
+    numbers: Ints | None
+    place: str
+
+    def text(self, position: int, group: int) -> str:
+        """What a group has in a column."""
+        return self.words[int(self.cells[position][group])]
+
+    def read(self, position: int, meaning: Callable[[str], float | None]) -> Floats:
+        """Apply `meaning` once to each distinct text in a column. None becomes NaN."""
+        codes = self.cells[position]
+        used = np.flatnonzero(np.bincount(codes))
+        meanings = np.empty(len(self.words))
+        meanings[used] = [meaning(self.words[code]) for code in used.tolist()]
+        return meanings[codes]
+
+    def refuse(self, faulty: Bools, fault: Callable[[int], str]) -> None:
+        """Raise for the first row in a faulty group, if any. `fault` completes "Row 7 ..."."""
+        if not faulty.any():
+            return
+        if self.numbers is None:
+            raise UnplacedError
+        groups = np.flatnonzero(faulty)
+        group = int(groups[self.numbers[groups].argmin()])
+        raise InputError(f"{self.place.format(self.numbers[group])} {fault(group)}")
+
+
+def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_order: bool) -> Tally:
+    """Group a log's rows, by its scan or by walking them. With `keep_order` each stays apart."""
+    used = layout.used
+    if scan and log.scan:
+        source = f"SELECT 0, * FROM ({log.scan(used)})"
+    else:
+        rows = ((number, *(cells[position] for position in used)) for number, cells in log.rows())
+        source = engine.spool(rows, len(used) + 1)
+
+    kept = [position for position in used if position not in layout.goals]
+    score, replaced = _plain_score(layout)
+    cells = (
+        f"coalesce(if(score IS NULL, c{p}, NULL), '') AS k{p}" if p in replaced else f"c{p} AS k{p}"
+        for p in kept
+    )
+    if keep_order:
+        totals = "1 AS n, score AS total, score * score AS squares, number"
+    else:
+        totals = "count(*) AS n, fsum(score) AS total, fsum(score * score) AS squares, "
+        totals += "0 AS number" if scan else "min(number::BIGINT) AS number"
+    engine.run(f"""
+        CREATE OR REPLACE TEMP TABLE tally AS
+        SELECT {", ".join(cells)}, score IS NOT NULL AS scored, {totals}
+        FROM (
+            SELECT *, {score} AS score
+            FROM ({source}) AS source(number, {", ".join(f"c{p}" for p in used)})
+        ) {"" if keep_order else "GROUP BY ALL"}""")
+
+    first, second = layout.agents
+    ((names,),) = engine.rows(
+        f"SELECT count(DISTINCT trim(name)) FROM (SELECT unnest([k{first}, k{second}]) AS name "
+        "FROM tally)"
+    )
+    if names > MAX_AGENTS + 3:  # a header and blanks are not agents
+        remedy = f"Are {layout.named(layout.agents)} really the columns of names?"
+        check_limit(names, MAX_AGENTS, "distinct names", remedy)
+
+    texts = [f"coalesce(k{p}, '')" for p in kept]
+    engine.run(f"""
+        DROP TYPE IF EXISTS word;
+        CREATE TYPE word AS ENUM (
+            SELECT unnest([{", ".join(texts)}]) FROM tally UNION SELECT ''
+        )""")
+    spellings = [as_name(word) for (word,) in engine.rows("SELECT unnest(enum_range(NULL::word))")]
+    *codes, count, scored, total, squares, numbers = engine.arrays(f"""
+        SELECT {", ".join(f"enum_code({text}::word) AS e{i}" for i, text in enumerate(texts))},
+            n::DOUBLE, scored, coalesce(total, 0), coalesce(squares, 0), number::BIGINT
+        FROM tally""")
+
+    words = sorted(set(spellings))
+    index = {word: code for code, word in enumerate(words)}
+    merged = np.array([index[spelling] for spelling in spellings])
+    columns = {position: merged[column] for position, column in zip(kept, codes, strict=True)}
+    # Files joined end to end repeat their header.
+    data = np.logical_or.reduce([columns[p] != index.get(layout.header[p], -1) for p in kept])
+    return Tally(
+        words,
+        {position: column[data] for position, column in columns.items()},
+        count[data],
+        scored[data],
+        total[data],
+        squares[data],
+        None if scan else numbers[data],
+        log.place,
+    )
+
+
+def _plain_score(layout: Layout) -> tuple[str, tuple[int, ...]]:
+    """SQL for the first agent's score where plain numbers give it; and the cells it replaces."""
+    if layout.kind == "score":
+        score = f"try_cast(replace(c{layout.outcome[0]}, ',', '.') AS DOUBLE)"
+        return f"if({score} BETWEEN 0 AND 1, {score}, NULL)", layout.outcome
+    if goals := layout.outcome if layout.kind == "scores" else layout.goals:
+        a, b = (f"try_cast(c{position} AS DOUBLE)" for position in goals)
+        score = f"if(isfinite({a}) AND isfinite({b}), (sign({a} - {b}) + 1) / 2, NULL)"
+        if layout.kind == "scores":
+            return score, layout.outcome
+        return f"if({a} = {b}, {score}, NULL)", ()
+    return "NULL::DOUBLE", ()
