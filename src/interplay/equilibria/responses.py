@@ -1,0 +1,191 @@
+"""What each action earns against given play, and what deviating would gain.
+
+`payoff_vectors`, `deviation_gains` and `swap_gains` take arrays as they are. The other functions
+check what they are given. All but `best_responses` take leading batch axes, which broadcast.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Floats, Ints, as_finite
+from interplay.core.errors import InputError
+from interplay.games.normal_form import Game
+
+# Probabilities kept in single precision, or typed to six places, add up to one only this closely.
+SUM_TOLERANCE = 1e-5
+# Payoffs tie if they differ by less than this share of the terms summed to find the difference.
+TIE_TOLERANCE = 1e-12
+
+
+def payoff_vectors(game: Game, strategies: Sequence[Floats]) -> tuple[Floats, ...]:
+    """What each action earns against the others' strategies: ``(Ay, Bᵀx)`` for two players.
+
+    `strategies` and the result hold one ``(..., actions)`` array per population.
+    """
+    seats = _seated(game, strategies)
+    return tuple(against(game.payoffs[p], seats, p) for p in range(len(game.sizes)))
+
+
+def against(tensor: Floats, seats: Sequence[Floats], player: int) -> Floats:
+    """Average an ``(n1, …, nN)`` tensor over the strategy of everyone but `player`."""
+    others = [x for seat, x in enumerate(seats) if seat != player]
+    if not others:
+        return np.broadcast_to(tensor, seats[0].shape)
+    if len(others) == 1:
+        return others[0] @ (tensor if player else tensor.T)
+    rest = others[0] @ np.moveaxis(tensor, player, -1).reshape(others[0].shape[-1], -1)
+    for x in others[1:]:
+        size = x.shape[-1]
+        blocks = rest.reshape(*rest.shape[:-1], size, rest.shape[-1] // size)
+        rest = (x[..., None, :] @ blocks)[..., 0, :]
+    return rest
+
+
+def advantages(game: Game, player: int) -> Floats:
+    """The player's payoffs less the best reply's in each situation, so at most zero.
+
+    No incentive changes, and a large offset is gone before any sum can round the rest away.
+    """
+    payoffs = game.payoffs[player]
+    return np.asarray(payoffs - payoffs.max(axis=player, keepdims=True))
+
+
+def deviation_gains(game: Game, strategies: Sequence[Floats]) -> Floats:
+    """What each population gains by switching alone to a best reply: ``(..., populations)``."""
+    seats = _seated(game, strategies)
+    gains = []
+    for player, own in enumerate(strategies):
+        earned = against(advantages(game, player), seats, player)
+        gains.append(np.vecdot(own, earned.max(axis=-1, keepdims=True) - earned))
+    return np.stack(gains, axis=-1)
+
+
+def swap_gains(game: Game, joint: Floats, player: int) -> Floats:
+    """At ``[..., i, k]``, what the player gains by playing k whenever `joint` says i.
+
+    `joint` has the shape ``(..., n1, …, nN)``.
+    """
+    size, batch = game.shape[player], joint.shape[: joint.ndim - game.n_players]
+    situations = math.prod(game.shape) // size
+    told = np.moveaxis(joint, len(batch) + player, len(batch)).reshape(*batch, size, situations)
+    earned = told @ np.moveaxis(advantages(game, player), player, -1).reshape(situations, size)
+    return earned - np.diagonal(earned, axis1=-2, axis2=-1)[..., None]
+
+
+def best_responses(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> tuple[Ints, ...]:
+    """For each population, every action that earns most against the others' strategies.
+
+    Actions tie if rounding, of the strategies or of the payoffs, can explain their difference.
+
+    Args:
+        game: Any game.
+        strategies: One strategy per population, or for one population just the strategy.
+    """
+    profile = as_strategies(game, strategies)
+    if profile[0].ndim > 1:
+        raise InputError("best_responses takes one strategy per population, not a batch of them.")
+    seats = _seated(game, profile)
+    replies = []
+    for player in range(len(profile)):
+        payoffs = game.payoffs[player]
+        leader = payoffs.take([against(advantages(game, player), seats, player).argmax()], player)
+        lead = leader - payoffs
+        doubt = TIE_TOLERANCE * np.abs(lead) + 2 * np.spacing(np.abs(leader)) * (lead != 0)
+        replies.append(np.flatnonzero(against(lead - doubt, seats, player) <= 0))
+    return tuple(replies)
+
+
+def exploitability(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> Any:
+    """What the populations together could gain, each by switching alone to a best reply.
+
+    It is in payoff units and is zero exactly at a Nash equilibrium. It is also called NashConv.
+    For one population it is ``max(Ax) − xᵀAx``.
+
+    Args:
+        game: Any game.
+        strategies: One ``(..., actions)`` array per population, or for one population just that.
+
+    Returns:
+        A float, or an array with the shape of the leading axes.
+    """
+    return deviation_gains(game, as_strategies(game, strategies)).sum(axis=-1)
+
+
+def ce_gap(game: Game, joint: ArrayLike) -> Any:
+    """The most that a player gains by replacing one recommended action with another.
+
+    For the row player it is ``max over i, k of Σⱼ Pᵢⱼ (Aₖⱼ − Aᵢⱼ)``. It is zero exactly at a
+    correlated equilibrium. `joint` is ``(..., n1, …, nN)``, and the result has its leading axes.
+    """
+    P = as_joint(game, joint)
+    gains = [swap_gains(game, P, player).max(axis=(-2, -1)) for player in range(game.n_players)]
+    return np.max(gains, axis=0)
+
+
+def cce_gap(game: Game, joint: ArrayLike) -> Any:
+    """The most that a player gains by playing one action whatever is recommended, or zero.
+
+    For the row player it is ``maxₖ Σᵢⱼ Pᵢⱼ (Aₖⱼ − Aᵢⱼ)``. It is zero exactly at a coarse
+    correlated equilibrium. `joint` is ``(..., n1, …, nN)``, and the result has its leading axes.
+    """
+    P = as_joint(game, joint)
+    gains = [swap_gains(game, P, p).sum(axis=-2).max(axis=-1) for p in range(game.n_players)]
+    return np.max(gains, axis=0, initial=0.0)
+
+
+def as_strategies(game: Game, strategies: Any) -> tuple[Floats, ...]:
+    """Check a user's strategies; return one array per population, with like leading axes."""
+    require_game(game)
+    if game.one_population:
+        wrapped = isinstance(strategies, tuple | list) and len(strategies) == 1
+        strategies = strategies if wrapped and np.ndim(strategies[0]) else [strategies]
+    if not np.iterable(strategies) or len(strategies := list(strategies)) != len(game.sizes):
+        raise InputError(f"Give {len(game.sizes)} strategies, one for each player.")
+    owners = ["the population"] if game.one_population else game.players
+    profile = [
+        _as_distribution(strategy, (size,), f"The strategy of {owner}")
+        for strategy, size, owner in zip(strategies, game.sizes, owners, strict=True)
+    ]
+    try:
+        batch = np.broadcast_shapes(*(x.shape[:-1] for x in profile))
+    except ValueError:
+        shapes = ", ".join(str(x.shape) for x in profile)
+        raise InputError(f"The strategies' leading axes do not match: {shapes}.") from None
+    return tuple(np.broadcast_to(x, (*batch, x.shape[-1])) if batch else x for x in profile)
+
+
+def as_joint(game: Game, joint: ArrayLike) -> Floats:
+    """Check a user's distribution over the pure profiles."""
+    require_game(game)
+    return _as_distribution(joint, game.shape, "The joint distribution")
+
+
+def require_game(game: object) -> None:
+    """Refuse bare arrays: one matrix could be a zero-sum game or a symmetric one."""
+    if not isinstance(game, Game):
+        raise InputError(
+            f"Expected a Game, but got {type(game).__name__}. Use Game([A, B]), or for one "
+            "matrix Game.zero_sum(A) or Game.symmetric(A)."
+        )
+
+
+def _as_distribution(values: ArrayLike, shape: tuple[int, ...], what: str) -> Floats:
+    weights = as_finite(values, what)
+    if weights.shape[-len(shape) :] != shape:
+        raise InputError(f"{what} needs the shape {shape}, but has {weights.shape}.")
+    if (least := weights.min(initial=0.0)) < -TIE_TOLERANCE:
+        raise InputError(f"{what} has the negative probability {least:.6g}.")
+    weights = np.maximum(weights, 0.0)
+    totals = weights.sum(axis=tuple(range(-len(shape), 0)), keepdims=True)
+    if (wrong := totals[np.abs(totals - 1) > SUM_TOLERANCE]).size:
+        raise InputError(f"{what} adds up to {wrong[0]:.6g}, not 1. Divide it by its sum.")
+    return np.asarray(weights / totals)
+
+
+def _seated(game: Game, strategies: Sequence[Floats]) -> Sequence[Floats]:
+    """One strategy per player: a single population sits in both seats."""
+    return [strategies[0]] * 2 if game.one_population else strategies
