@@ -2,6 +2,7 @@ import io
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -193,3 +194,12 @@ def test_the_caller_decides_what_a_value_is():
 @pytest.mark.parametrize("name", ["Dië Névä-Teçrâsô", "Éé", "25 ℃ µ №", "Ω≈ç√∫"])
 def test_utf_8_is_never_taken_for_another_encoding(read, name):
     assert name in read(TENS.replace("Cyd", name)).names
+
+
+def test_a_spreadsheet_error_is_no_blank(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [[None, "A", "B"], ["A", None, "#REF!"], ["B", 0.4, None]]:
+        book.active.append(row)
+    book.save(path := tmp_path / "table.xlsx")
+    with pytest.raises(InputError, match="Row 2 has '#REF!'"):
+        read_matches(path)

@@ -192,7 +192,7 @@ def _mend_overflow(table: Table, numbers: Floats, scale: float | None) -> list[s
         row = np.array([*numbers[i], parse_number(extra, ".")], dtype=float)
         mirror = (scale or 0.0) - numbers[:, i]
         mirror[i] = np.nan
-        tolerance = ROUNDING * (scale or np.nanmax(np.abs(row)))
+        tolerance = ROUNDING * (scale or np.nanmax(np.abs(row), initial=0.0))
         in_place, moved = (
             (np.abs(cells - mirror) <= tolerance) | np.isnan(cells) for cells in (row[:-1], row[1:])
         )

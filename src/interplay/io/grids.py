@@ -2,7 +2,7 @@
 
 import csv
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,6 +71,9 @@ def sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, list[Row]
     """Each visible sheet, or the one named or numbered from 1: name, rows, the others' names."""
     import python_calamine as calamine
 
+    def text(value: object) -> str:
+        return value.value if isinstance(value, calamine.CellError) else as_text(value)
+
     try:
         with path.open("rb") as stream, calamine.load_workbook(stream) as book:
             names = book.sheet_names
@@ -81,8 +84,10 @@ def sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, list[Row]
                 and about.typ == calamine.SheetTypeEnum.WorkSheet
             ]
             for name in chosen if sheet is None else [_named_sheet(names, sheet)]:
-                values = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                rows = [Row(n, list(map(as_text, row))) for n, row in enumerate(values, 1)]
+                values: Sequence[Sequence[object]] = book.get_sheet_by_name(
+                    name, load_merged_cells=False
+                ).to_python(skip_empty_area=False, preserve_errors=True)
+                rows = [Row(n, list(map(text, row))) for n, row in enumerate(values, 1)]
                 yield name, rows, [other for other in chosen if other != name]
     except calamine.CalamineError as error:
         raise InputError(f"The workbook cannot be read ({error}). Save it again.") from None

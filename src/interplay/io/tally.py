@@ -81,23 +81,24 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
         f"coalesce(if(score IS NULL, c{p}, NULL), '') AS k{p}" if p in replaced else f"c{p} AS k{p}"
         for p in kept
     )
-    if keep_order:
-        totals = "1 AS n, score AS total, score * score AS squares, number"
-    else:
-        totals = "count(*) AS n, fsum(score) AS total, fsum(score * score) AS squares, "
-        totals += "0 AS number" if scan else "min(number::BIGINT) AS number"
+    count, add, least = ("1", "", "") if keep_order else ("count(*)", "fsum", "min")
+    # Aggregates of constants still cost a tenth of a scan, so those not needed are left out.
+    totals = f"{add}(score) AS total, {add}(score * score) AS squares"
+    totals = totals if score else "0.0::DOUBLE AS total, 0.0::DOUBLE AS squares"
+    number = "0" if scan else f"{least}(number::BIGINT)"
     engine.run(f"""
         CREATE OR REPLACE TEMP TABLE tally AS
-        SELECT {", ".join(cells)}, score IS NOT NULL AS scored, {totals}
+        SELECT {", ".join(cells)}, {"score IS NOT NULL" if score else "false"} AS scored,
+            {count} AS n, {totals}, {number} AS number
         FROM (
-            SELECT *, {score} AS score
+            SELECT *, {score or "NULL"} AS score
             FROM ({source}) AS source(number, {", ".join(f"c{p}" for p in used)})
         ) {"" if keep_order else "GROUP BY ALL"}""")
 
     first, second = layout.agents
     ((names,),) = engine.rows(
-        f"SELECT count(DISTINCT trim(name)) FROM (SELECT unnest([k{first}, k{second}]) AS name "
-        "FROM tally)"
+        "SELECT count(DISTINCT trim(name)) "
+        f"FROM (SELECT k{first} AS name FROM tally UNION SELECT k{second} FROM tally)"
     )
     if names > MAX_AGENTS + 3:  # a header and blanks are not agents
         remedy = f"Are {layout.named(layout.agents)} really the columns of names?"
@@ -107,10 +108,10 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
     engine.run(f"""
         DROP TYPE IF EXISTS word;
         CREATE TYPE word AS ENUM (
-            SELECT unnest([{", ".join(texts)}]) FROM tally UNION SELECT ''
+            {"".join(f"SELECT {text} FROM tally UNION " for text in texts)} SELECT ''
         )""")
     spellings = [as_name(word) for (word,) in engine.rows("SELECT unnest(enum_range(NULL::word))")]
-    *codes, count, scored, total, squares, numbers = engine.arrays(f"""
+    *codes, sizes, scored, total, squares, numbers = engine.arrays(f"""
         SELECT {", ".join(f"enum_code({text}::word) AS e{i}" for i, text in enumerate(texts))},
             n::DOUBLE, scored, coalesce(total, 0), coalesce(squares, 0), number::BIGINT
         FROM tally""")
@@ -124,7 +125,7 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
     return Tally(
         words,
         {position: column[data] for position, column in columns.items()},
-        count[data],
+        sizes[data],
         scored[data],
         total[data],
         squares[data],
@@ -133,7 +134,7 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
     )
 
 
-def _plain_score(layout: Layout) -> tuple[str, tuple[int, ...]]:
+def _plain_score(layout: Layout) -> tuple[str | None, tuple[int, ...]]:
     """SQL for the first agent's score where plain numbers give it; and the cells it replaces."""
     if layout.kind == "score":
         score = f"try_cast(replace(c{layout.outcome[0]}, ',', '.') AS DOUBLE)"
@@ -144,4 +145,4 @@ def _plain_score(layout: Layout) -> tuple[str, tuple[int, ...]]:
         if layout.kind == "scores":
             return score, layout.outcome
         return f"if({a} = {b}, {score}, NULL)", ()
-    return "NULL::DOUBLE", ()
+    return None, ()
