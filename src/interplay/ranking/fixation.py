@@ -10,10 +10,10 @@ import math
 import numpy as np
 
 from interplay.core.arrays import Floats
+from interplay.core.exponential import split_exp
 from interplay.core.jit import kernel
 from interplay.ranking.response_graph import Moves
 from interplay.ranking.stationary.chain import Chain, row_slices
-from interplay.ranking.stationary.exponential import split_exp
 
 
 def fixation_chain(moves: Moves, alpha: float, population: float) -> Chain:

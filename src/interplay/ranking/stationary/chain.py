@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats
+from interplay.core.exponential import split_exp
 from interplay.core.jit import kernel
-from interplay.ranking.stationary.exponential import split_exp
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import SolverError
+from interplay.core.exponential import split_exp
 from interplay.core.jit import VECTORISE, kernel
 from interplay.ranking.stationary.chain import (
     EPSILON,
@@ -28,7 +29,6 @@ from interplay.ranking.stationary.chain import (
     inflows,
     row_slices,
 )
-from interplay.ranking.stationary.exponential import split_exp
 from interplay.ranking.stationary.scaling import estimate_flows
 
 # The log of a share of a state's inflow that is far below rounding.

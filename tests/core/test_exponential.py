@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from interplay.ranking.stationary.exponential import split_exp
+from interplay.core.exponential import split_exp
 
 
 def test_matches_libm():
