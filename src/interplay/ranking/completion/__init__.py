@@ -1,0 +1,1 @@
+"""Low-rank completion of payoff matrices from some of their entries."""
