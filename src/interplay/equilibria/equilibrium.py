@@ -1,17 +1,30 @@
 """The result of every equilibrium solver."""
 
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats
 from interplay.core.results import Result, Summary
-from interplay.games.normal_form import Names
+from interplay.games.normal_form import Game, Names
+
+Fractions: TypeAlias = tuple[Fraction, ...]
+
+# A longer fraction, as full-precision payoffs give, tells a reader less than its decimal does.
+LONGEST_DENOMINATOR = 10**9
+ZERO = Fraction(0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Equilibrium(Result):
     """Strategies from which nobody gains more than `gap` by deviating.
+
+    The last three attributes are None, and left out of `to_dict`, unless the solver is exact.
 
     Attributes:
         strategies: A probability for each action, as one array per population.
@@ -20,6 +33,9 @@ class Equilibrium(Result):
             payoff units. In a zero-sum game this is the duality gap.
         actions: The names of each population's actions.
         players: The name of each population.
+        exact_strategies: `strategies` as fractions.
+        exact_payoffs: `payoffs` as fractions.
+        strict: Whether every deviation loses. Only a pure equilibrium can be strict.
     """
 
     strategies: tuple[Floats, ...]
@@ -27,16 +43,104 @@ class Equilibrium(Result):
     gap: float
     actions: tuple[Names, ...]
     players: Names
+    exact_strategies: tuple[Fractions, ...] | None = None
+    exact_payoffs: Fractions | None = None
+    strict: bool | None = None
+
+    @classmethod
+    def of(cls, game: Game, strategies: Sequence[Floats | Sequence[int | Fraction]]) -> Self:
+        """Measure the payoffs and gap of one strategy per population, which is not checked.
+
+        Float arrays are measured in floats. Sequences of integers or fractions are weights, which
+        need not add up to 1, and are measured exactly.
+        """
+        count = len(game.sizes)
+        names = game.actions[:count], ("everyone",) if game.one_population else game.players
+        copies = 2 if game.one_population else 1
+        if isinstance(strategies[0][0], float):
+            mixes = tuple(np.asarray(strategy, dtype=np.float64) for strategy in strategies)
+            payoffs, gap = _measure_floats(game, mixes * copies)
+            return cls(mixes, payoffs[:count], gap, *names)
+        weights = [_whole_weights(strategy) for strategy in strategies]
+        exact_payoffs, gap, strict = _measure_exactly(game, weights * copies)
+        scaled = [(own, sum(own)) for own in weights]
+        return cls(
+            tuple(np.array([w / total for w in own]) for own, total in scaled),
+            np.array([float(payoff) for payoff in exact_payoffs[:count]]),
+            gap,
+            *names,
+            tuple(tuple(Fraction(w, total) if w else ZERO for w in own) for own, total in scaled),
+            exact_payoffs[:count],
+            strict,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as lists, numbers and strings, ready for JSON; a fraction is ``"1/3"``."""
+        fields = super().to_dict()
+        return {name: value for name, value in fields.items() if getattr(self, name) is not None}
 
     def _summary(self) -> Summary:
         rows = (
-            [player, names[action], strategy[action]]
+            [player, names[action], readable(strategy[action])]
             for player, names, strategy in zip(
-                self.players, self.actions, self.strategies, strict=True
+                self.players, self.actions, self.exact_strategies or self.strategies, strict=True
             )
-            for action in np.argsort(-strategy, kind="stable")[: np.count_nonzero(strategy)]
+            for action in np.argsort(np.negative(strategy), kind="stable")
+            if strategy[action]
         )
-        payoffs = ", ".join(f"{payoff + 0.0:.6g}" for payoff in self.payoffs)
+        payoffs = ", ".join(map(readable, self.exact_payoffs or self.payoffs))
         noun = "payoff" if len(self.payoffs) == 1 else "payoffs"
-        title = f"Equilibrium: {noun} {payoffs}; gap {self.gap:.2g}"
+        kind = "Strict equilibrium" if self.strict else "Equilibrium"
+        title = f"{kind}: {noun} {payoffs}; gap {self.gap:.2g}"
         return Summary(title, ["player", "action", "probability"], rows)
+
+
+def readable(number: Fraction | float) -> str:
+    """A short fraction as it is, and any other number to six digits."""
+    if (
+        isinstance(number, Fraction)
+        and number.denominator <= LONGEST_DENOMINATOR
+        and abs(number.numerator) <= LONGEST_DENOMINATOR**2
+    ):
+        return str(number)
+    return f"{float(number) + 0.0:.6g}"
+
+
+def _against_others(tensor: NDArray[Any], mixes: Sequence[NDArray[Any]], player: int) -> Any:
+    """What each of a player's actions earns against the others' mixes."""
+    for mix in reversed(mixes[player + 1 :]):
+        tensor = tensor @ mix
+    for mix in mixes[:player]:
+        tensor = mix @ tensor.reshape(len(mix), -1)
+    return tensor
+
+
+def _measure_floats(game: Game, mixes: Sequence[Floats]) -> tuple[Floats, float]:
+    payoffs, gap = np.empty(len(mixes)), 0.0
+    for player, tensor in enumerate(game.payoffs):
+        offset = min(max(0.0, tensor.min()), tensor.max())  # left in, it would blur the gap
+        earned = _against_others(tensor - offset if offset else tensor, mixes, player)
+        payoffs[player] = earned @ mixes[player] + offset
+        gap += float((earned.max() - earned) @ mixes[player])
+    return payoffs, gap
+
+
+def _measure_exactly(game: Game, weights: Sequence[list[int]]) -> tuple[Fractions, float, bool]:
+    """The payoffs and gap of whole weights, and whether they are a strict equilibrium."""
+    mixes = [np.array(own, dtype=object) for own in weights]
+    scale = math.prod(map(sum, weights))
+    payoffs, gap, strict = [], 0.0, True
+    for player, (integers, unit, offset) in enumerate(game.integer_payoffs):
+        earned = _against_others(integers, mixes, player)
+        expected, best = earned @ mixes[player], max(earned)
+        gain = best * sum(weights[player]) - expected
+        payoffs.append(Fraction(expected * unit.numerator, scale * unit.denominator) + offset)
+        gap += float(unit * gain / scale) if gain else 0.0
+        strict = strict and not gain and earned.tolist().count(best) == 1
+    return tuple(payoffs), gap, strict
+
+
+def _whole_weights(strategy: Iterable[Any]) -> list[int]:
+    ratios = [(int(weight.numerator), int(weight.denominator)) for weight in strategy]
+    common = math.lcm(*(below for _, below in ratios))
+    return [above * (common // below) for above, below in ratios]

@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, as_floats
+from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, name_some
 from interplay.core.results import Result, Summary
+from interplay.games.exact import Exact, IntegerPayoffs, integer_payoffs, split_exact
 
 Names = tuple[str, ...]
 
@@ -25,6 +26,7 @@ class Game(Result):
 
     Args:
         payoffs: Shape ``(players, n1, …, nN)``. It is copied, and the copy is read-only.
+            Fractions, large integers and strings such as ``"1/3"`` are also kept exactly.
         actions: A list of names for each player; by default ``"0"``, ``"1"``, ….
         players: A name for each player.
         title: What the game is called.
@@ -45,16 +47,17 @@ class Game(Result):
         players: Iterable[object] | None = None,
         title: str = "",
     ) -> None:
-        self._adopt(as_floats(payoffs, "Payoffs"), actions, players, title)
+        self._adopt(*split_exact(payoffs), actions, players, title)
 
     def _adopt(
         self,
         tensor: Floats,
+        given: Exact | None,
         actions: Sequence[Iterable[object]] | None,
         players: Iterable[object] | None,
         title: str,
     ) -> None:
-        """Check and keep a tensor that nobody else holds."""
+        """Check and keep a tensor that nobody else holds, and the numbers it was rounded from."""
         if tensor.ndim < 2 or len(tensor) != tensor.ndim - 1:
             lone_matrix = " For one matrix, use Game.zero_sum(A) or Game.symmetric(A)."
             raise InputError(
@@ -68,6 +71,7 @@ class Game(Result):
         tensor.setflags(write=False)
         fields = vars(self)  # the dataclass is frozen to everyone else
         fields["payoffs"], fields["one_population"], fields["title"] = tensor, False, title
+        fields["_given"] = given
         if players is not None:
             fields["players"] = _checked_names(players, len(tensor), "players")
         if actions is not None:
@@ -89,10 +93,12 @@ class Game(Result):
         cls, A: ArrayLike, actions: Sequence[Iterable[object]] | None = None, *, title: str = ""
     ) -> Self:
         """Two players; the row player wins ``A[row, column]`` from the column player."""
-        tensor = _first_of_two(A)
+        tensor, given = _first_of_two(A)
         np.subtract(0.0, tensor[0], tensor[1])
         game = cls.__new__(cls)
-        game._adopt(tensor, actions, None, title)
+        game._adopt(
+            tensor, None if given is None else np.stack([given, -given]), actions, None, title
+        )
         return game
 
     @classmethod
@@ -103,14 +109,16 @@ class Game(Result):
 
         `actions` is one list of names, and `.payoffs` is ``[A, A.T]``.
         """
-        tensor = _first_of_two(A)
+        tensor, given = _first_of_two(A)
         matrix = tensor[0]
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"A symmetric game needs a square matrix, not shape {matrix.shape}.")
         names = None if actions is None else [_checked_names(actions, len(matrix), "actions")] * 2
         tensor[1] = matrix.T
         game = cls.__new__(cls)
-        game._adopt(tensor, names, None, title)
+        game._adopt(
+            tensor, None if given is None else np.stack([given, given.T]), names, None, title
+        )
         vars(game)["one_population"] = True
         return game
 
@@ -138,6 +146,19 @@ class Game(Result):
     def players(self) -> Names:
         """The names of the players."""
         return _numbered_players(len(self.payoffs))
+
+    @cached_property
+    def integer_payoffs(self) -> tuple[IntegerPayoffs, ...]:
+        """Each player's `exact_payoffs`, as Python integers with a unit and an offset."""
+        given = vars(self)["_given"]
+        return tuple(map(integer_payoffs, self.payoffs if given is None else given))
+
+    @cached_property
+    def exact_payoffs(self) -> Exact:
+        """`payoffs` as fractions. A float within rounding of 0.1 or 1/3 means that fraction."""
+        exact = np.stack([own.integers * own.unit + own.offset for own in self.integer_payoffs])
+        exact.setflags(write=False)
+        return exact
 
     def profile_names(self, profile: Iterable[int]) -> Names:
         """The action names of a pure profile, given as one index per player or population."""
@@ -175,15 +196,18 @@ def _numbered_players(count: int) -> Names:
     return tuple(f"player {number}" for number in range(1, count + 1))
 
 
-def _first_of_two(values: ArrayLike) -> Floats:
-    """A two-player tensor with this matrix for the first player; the second's is left to fill."""
+def _first_of_two(values: ArrayLike) -> tuple[Floats, Exact | None]:
+    """A two-player tensor with this matrix for the first player; the second's is left to fill.
+
+    With it comes the matrix as it was given, if floats do not hold it.
+    """
     ready = type(values) is np.ndarray and values.dtype == np.float64
-    matrix = np.asarray(values) if ready else as_floats(values, "Payoffs")
+    matrix, given = (np.asarray(values), None) if ready else split_exact(values)
     if matrix.ndim != 2:
         raise InputError(f"Expected a matrix of payoffs, but got shape {matrix.shape}.")
     tensor = np.empty((2, *matrix.shape))
     tensor[0] = matrix
-    return tensor
+    return tensor, given
 
 
 def _checked_names(given: Iterable[object], count: int, what: str) -> Names:
