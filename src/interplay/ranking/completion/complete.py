@@ -38,6 +38,8 @@ class Completion(Result):
         held_out_error: The error on entries that a fit to nine tenths of them had not seen, so it
             errs on the high side when entries are scarce. NaN if there was just one.
         training_error: The error of `low_rank` on the given entries.
+        exact: Whether the fit meets the given entries although they outnumber its unknowns, which
+            shows that they do have this rank.
         ridge: The regularisation that was chosen: the least singular value of the errors that
             would add a component.
         antisymmetric: Whether ``matrix - offset`` was fitted as antisymmetric.
@@ -51,6 +53,7 @@ class Completion(Result):
     offset: float
     held_out_error: float
     training_error: float
+    exact: bool
     ridge: float
     antisymmetric: bool
     method: str
@@ -96,8 +99,7 @@ def complete(
         progress: True for a bar, or a function of ``(done, total)``.
     """
     values, weight = _checked(matrix, weights)
-    if method not in get_args(Method):
-        raise InputError(f"The methods are {name_some(get_args(Method))}, not {method!r}.")
+    checked_method(method)
     if rank is not None:
         rank = as_count(rank, "rank")
     if antisymmetric and len(values) != values.shape[1]:
@@ -118,14 +120,18 @@ def fit_completion(
     antisymmetric: bool,
     rng: np.random.Generator,
     report: Report = lambda done, total: None,
+    centre: float | None = None,
 ) -> Completion:
-    """`complete` without its checks. `values` is finite, and ignored where `weight` is 0."""
-    centre, known = 0.0, weight > 0
+    """`complete` without its checks, and with the diagonal of an antisymmetric matrix if known.
+
+    `values` is finite, and ignored where `weight` is 0.
+    """
     if antisymmetric:
-        centre, values, weight = _pooled(values, weight)
-        known = weight > 0
-    elif method != "optspace":
-        centre = float(np.median(values[known]))
+        centre = _mirror_centre(values, weight) if centre is None else centre
+        values, weight = _pooled(values, weight, centre)
+    else:
+        centre = 0.0 if method == "optspace" else float(np.median(values[weight > 0]))
+    known = weight > 0
     rows, columns = np.nonzero(np.triu(known, 1) if antisymmetric else known)
     given, precision = values[rows, columns] - centre, weight[rows, columns]
     unit = float(np.abs(given).max(initial=0)) or 1.0
@@ -142,6 +148,7 @@ def fit_completion(
         else:
             fit, ridge, error = by_gauss_newton(entries, most, rng, report)
     low_rank = centre + unit * fit.matrix(entries)
+    missed = entries.rms(fit.errors(entries))
     return Completion(
         matrix=np.where(known, values, low_rank),
         low_rank=low_rank,
@@ -149,15 +156,25 @@ def fit_completion(
         rank=fit.rank,
         offset=centre + unit * fit.offset,
         held_out_error=unit * error,
-        training_error=unit * entries.rms(fit.errors(entries)),
+        training_error=unit * missed,
+        exact=missed < ROUNDING and entries.freedom(fit.rank) < len(entries),
         ridge=unit * ridge,
         antisymmetric=antisymmetric,
         method=method,
     )
 
 
+def checked_method(method: Method) -> Method:
+    """Refuse an unknown method of completion."""
+    if method not in get_args(Method):
+        raise InputError(
+            f"The completion methods are {name_some(get_args(Method))}, not {method!r}."
+        )
+    return method
+
+
 def mirrors_add_up(values: Floats, known: Bools) -> bool | None:
-    """Whether ``values + values.T`` is constant; None if too few mirrored pairs are known to say."""
+    """Whether ``values + values.T`` is constant; None if too few pairs are mirrored to say."""
     if len(values) != values.shape[1]:
         return False
     both = known & known.T
@@ -171,20 +188,20 @@ def mirrors_add_up(values: Floats, known: Bools) -> bool | None:
     return True if both.sum() >= min(2 * least, both.size - len(both)) else None
 
 
-def _pooled(values: Floats, weight: Floats) -> tuple[float, Floats, Floats]:
-    """The centre of an antisymmetric matrix, and each entry averaged with its mirror image."""
-    both = (weight > 0) & (weight.T > 0)
-    halves = (values / 2 + values.T / 2)[both]
-    centre = 0.0
-    if len(
-        halves
-    ):  # a noisy sum counts for as much as its less certain term; equal sums stay exact
-        trust = np.minimum(weight, weight.T)[both]
-        centre = float(halves[0] + np.average(halves - halves[0], weights=trust))
+def _mirror_centre(values: Floats, weight: Floats) -> float:
+    """Half of what mirrored entries add to. A sum counts for as much as its less certain term."""
+    trust = np.minimum(weight, weight.T)
+    if not len(halves := (values / 2 + values.T / 2)[trust > 0]):
+        return 0.0
+    return float(halves[0] + np.average(halves - halves[0], weights=trust[trust > 0]))
+
+
+def _pooled(values: Floats, weight: Floats, centre: float) -> tuple[Floats, Floats]:
+    """Each entry of an antisymmetric matrix averaged with its mirror image, and their weight."""
     total = weight + weight.T
     lead = (values - centre) * np.divide(weight, total, out=np.zeros(total.shape), where=total > 0)
     np.fill_diagonal(total, 1.0)
-    return centre, centre + (lead - lead.T), total
+    return centre + (lead - lead.T), total
 
 
 def _checked(matrix: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Floats]:

@@ -66,13 +66,12 @@ class Entries:
     def gather(self, at_first: Floats, at_second: Floats) -> Floats:
         """``at_first[i] · at_second[j]`` for each edge (i, j); both have a row for every node."""
         products = np.empty(len(self))
-        _gather(
-            self.first, self.second, *map(np.ascontiguousarray, (at_first, at_second)), products
-        )
+        left, right = np.ascontiguousarray(at_first), np.ascontiguousarray(at_second)
+        _gather(self.first, self.second, left, right, products)
         return products
 
     def scatter(self, values: Floats, vectors: Floats) -> Floats:
-        """With R holding `values` on the edges: R times the columns' vectors, R' times the rows'."""
+        """With `values` as the matrix R: R times the columns' vectors above R' times the rows'."""
         sums = np.zeros(vectors.shape)
         sign = -1.0 if self.antisymmetric else 1.0
         _scatter(self.first, self.second, values, sign, np.ascontiguousarray(vectors), sums)

@@ -32,7 +32,7 @@ def optspace(entries: Entries, rank: int, rng: np.random.Generator) -> Factors:
         downhill = _tangent(entries, basis, downhill)
         if previous is not None:  # Polak-Ribière
             carried = np.vdot(downhill, downhill - previous) / np.vdot(previous, previous)
-            direction = max(carried, 0.0) * _tangent(entries, basis, direction)
+            direction = max(float(carried), 0.0) * _tangent(entries, basis, direction)
         direction, previous = direction + downhill, downhill
         moved = _descend(entries, basis, core, errors, direction)
         if moved is None:

@@ -53,7 +53,7 @@ def game_rank(game: Game | ArrayLike, share: float = 0.8) -> GameRank:
     if not 0 < share <= 1:
         raise InputError(f"share must be above 0 and at most 1, not {share!r}.")
     check_limit(min(matrix.shape), MAX_SIDE, "actions for each player")
-    values = np.linalg.svd(matrix, compute_uv=False)
+    values = np.asarray(np.linalg.svdvals(matrix), np.float64)
     rounding = max(matrix.shape) * np.finfo(float).eps
     rank = int(np.sum(values > rounding * values[0]))
     sums = np.cumsum([0.0, *values[:rank]])

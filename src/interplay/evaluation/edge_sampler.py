@@ -1,0 +1,170 @@
+"""The heart of ResponseGraphUCB: which edges are still open, and what to play to settle them.
+
+Rowland et al., "Multiagent Evaluation under Incomplete Information" (2019).
+
+A *cell* is something that can be played, and yields a score for each of its players. An *edge*
+compares two of those scores. With several populations a cell is a profile, and an edge compares
+one player's scores in two profiles. With one, a cell is a pair, and its edge compares the two.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+
+from interplay.core.arrays import Floats, Ints
+from interplay.core.errors import InputError, name_some
+from interplay.evaluation.intervals import Interval, anytime
+
+Sampler: TypeAlias = Literal["count-weighted", "uniform", "uniform-exhaustive", "valence-weighted"]
+
+DEFAULT_CONFIDENCE = 0.9
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to sample: see `response_graph_ucb`."""
+
+    sampler: Sampler
+    interval: Interval
+    confidence: float
+
+    def __post_init__(self) -> None:
+        for what, kind in (("sampler", Sampler), ("interval", Interval)):
+            if (given := getattr(self, what)) not in get_args(kind):
+                raise InputError(f"The {what}s are {name_some(get_args(kind))}, not {given!r}.")
+        if not 0 < self.confidence < 1:
+            raise InputError(f"confidence must lie between 0 and 1, not {self.confidence!r}.")
+
+
+class Layout(NamedTuple):
+    """The edges of a response graph.
+
+    Attributes:
+        players: The number of scores in a cell.
+        nodes: Shape ``(edges, 2)``: the agents or profiles at the ends of each edge.
+        scores: Likewise, the score of the mover at each end, as ``cell · players + player``.
+        incident: Shape ``(cells, degree)``: the edges that depend on each cell.
+    """
+
+    players: int
+    nodes: Ints
+    scores: Ints
+    incident: Ints
+
+    @classmethod
+    def of_pairs(cls, pairs: Ints) -> "Layout":
+        """One population, in which only these pairs, shape ``(k, 2)``, are compared."""
+        return cls(2, pairs, np.arange(pairs.size).reshape(-1, 2), np.arange(len(pairs))[:, None])
+
+    @classmethod
+    def of_profiles(cls, shape: tuple[int, ...]) -> "Layout":
+        """A population for each player, with profiles numbered in row-major order."""
+        profiles = np.arange(np.prod(shape)).reshape(shape)
+        ends = [
+            np.moveaxis(profiles, player, -1)[..., np.transpose(np.triu_indices(size, 1))]
+            for player, size in enumerate(shape)
+        ]
+        nodes = np.concatenate([each.reshape(-1, 2) for each in ends])
+        mover = np.repeat(np.arange(len(shape)), [each.size // 2 for each in ends])
+        incident = (np.argsort(nodes, axis=None) // 2).reshape(profiles.size, -1)
+        return cls(len(shape), nodes, nodes * len(shape) + mover[:, None], incident)
+
+
+class EdgeSampler:
+    """Chooses cells until every edge is settled. All are right with `Plan.confidence`.
+
+    Attributes:
+        direction: For each edge, +1 if its second end is surely the better, -1 if its first is,
+            and 0 while it is open.
+        asked: How often each cell was played or handed out.
+    """
+
+    def __init__(self, layout: Layout, plan: Plan, asked: Floats, rng: np.random.Generator) -> None:
+        self.layout, self.plan, self.asked, self._rng = layout, plan, asked, rng
+        cells, edges = len(layout.incident), len(layout.nodes)
+        self.direction = np.zeros(edges)
+        self._risk = (1 - plan.confidence) / max(cells * layout.players, 1)
+        self._cells = layout.scores // layout.players
+        self._low, self._mean, self._high = np.repeat([[0], [0.5], [1]], cells * layout.players, 1)
+        self._playable = np.ones(edges, np.bool_)
+        self._live: Ints | None = None  # the open, playable edges; None when out of date
+        self._valence = np.zeros(0, np.int64)
+        self._queue: list[int] = rng.permutation(np.flatnonzero(asked == 0)).tolist()
+        self._edge = -1
+
+    def update(self, cells: Ints | int, count: Floats, total: Floats, squares: Floats) -> None:
+        """Take in the totals of cells that were played: ``(cells, players)``, or one cell's row."""
+        bounds = anytime(self.plan.interval, total, squares, count, self._risk)
+        for known, new in zip(
+            (self._low, self._high, self._mean), (*bounds, total / count), strict=True
+        ):
+            known.reshape(-1, self.layout.players)[cells] = new
+        edges = self.layout.incident[cells].ravel()
+        first, second = self.layout.scores[edges].T
+        lean, before = np.sign(self._mean[second] - self._mean[first]), self.direction[edges]
+        apart = (self._low[second] > self._high[first]) | (self._low[first] > self._high[second])
+        # A settled edge stays so unless the means cross, so it always agrees with them.
+        after = lean * (apart | (lean == before))
+        if (after != before).any():
+            self.direction[edges], self._live = after, None
+
+    def give_up(self, cell: int) -> None:
+        """Choose this cell no more. Its open edges stay open."""
+        self._playable[self.layout.incident[cell]], self._live = False, None
+
+    def choose(self) -> int | None:
+        """The next cell: each of them once, and then those on open edges, while there are any."""
+        if self._live is None:
+            self._live = np.flatnonzero(self._playable & (self.direction == 0))
+            self._valence = self._valence[:0]
+        if not len(self._live):
+            return None
+        cell = self._next_queued()
+        if cell is None:
+            cell = {
+                "count-weighted": self._least_played,
+                "uniform": self._uniform,
+                "uniform-exhaustive": self._exhaustive,
+                "valence-weighted": self._by_valence,
+            }[self.plan.sampler](self._live)
+        self.asked[cell] += 1
+        return cell
+
+    def _is_live(self, edge: int) -> bool:
+        return bool(self._playable[edge] and not self.direction[edge])
+
+    def _next_queued(self) -> int | None:
+        while self._queue:
+            cell = self._queue.pop()
+            if any(map(self._is_live, self.layout.incident[cell])):
+                return cell
+        return None
+
+    def _least_played(self, live: Ints) -> int:
+        cells = self._cells[live].ravel()
+        asked = self.asked[cells]
+        self._queue = self._rng.permutation(np.unique(cells[asked == asked.min()])).tolist()
+        return int(self._queue.pop())
+
+    def _random_end(self, live: Ints) -> tuple[int, int]:
+        index, end = divmod(int(self._rng.random() * 2 * len(live)), 2)
+        return live[index], end
+
+    def _uniform(self, live: Ints) -> int:
+        return int(self._cells[self._random_end(live)])
+
+    def _exhaustive(self, live: Ints) -> int:
+        if self._edge < 0 or not self._is_live(self._edge):
+            self._edge = self._random_end(live)[0]
+        return int(min(self._cells[self._edge], key=self.asked.__getitem__))
+
+    def _by_valence(self, live: Ints) -> int:
+        # A node with v open edges is v of the ends. Keeping it with a chance ∝ v makes that v².
+        if not len(self._valence):
+            self._valence = np.bincount(self.layout.nodes[live].ravel())
+        most = self._valence.max()
+        while True:
+            end = self._random_end(live)
+            if self._rng.random() * most < self._valence[self.layout.nodes[end]]:
+                return int(self._cells[end])
