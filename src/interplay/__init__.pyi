@@ -5,6 +5,10 @@ from .core.errors import LimitError as LimitError
 from .core.errors import SolverError as SolverError
 from .equilibria.equilibrium import Equilibrium as Equilibrium
 from .equilibria.zero_sum import solve_zero_sum as solve_zero_sum
+from .evaluation.failures import MatchError as MatchError
+from .evaluation.runner import evaluate as evaluate
+from .evaluation.scheduler import Scheduler as Scheduler
+from .evaluation.standings import Standings as Standings
 from .games import catalogue as catalogue
 from .games.normal_form import Game as Game
 from .io.example import example_league as example_league

@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from interplay.cli import rank
+from interplay.cli import evaluate, rank
+from interplay.cli import next as next_matches
 from interplay.core.errors import InputError, InterplayError
 
 app = typer.Typer(
@@ -20,6 +21,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("rank", epilog=rank.EXAMPLE)(rank.command)
+app.command("next", epilog=next_matches.EXAMPLE)(next_matches.command)
+app.command("evaluate", epilog=evaluate.EXAMPLE)(evaluate.command)
 
 
 def _show_version(asked: bool) -> None:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -62,19 +62,27 @@ class Reading:
 
         source = example_league() if file == Path("example") and not file.is_file() else file
         lists = {"scores": column_list(self.scores), "counts": column_list(self.counts)}
-        return read_matches(source, **vars(self) | lists, keep_order=keep_order)
+        options: dict[str, Any] = vars(self) | lists
+        return read_matches(source, **options, keep_order=keep_order)
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Reading` in place of a verb's keyword-only parameter ``how``."""
-    signature, options = inspect.signature(command), inspect.signature(Reading).parameters
-    parameters = [each for each in signature.parameters.values() if each.name != "how"]
-    parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in options.values()]
+    """Show Typer the fields of each parameter that is a dataclass, such as `Reading`."""
+    signature = inspect.signature(command)
+    own = signature.parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    parameters = [each for each in own if each.name not in groups]
+    for group in groups.values():
+        options = inspect.signature(group).parameters.values()
+        parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in options]
 
     @functools.wraps(command)
     def verb(**arguments: Any) -> None:
-        how = Reading(**{name: arguments.pop(name) for name in options})
-        command(**arguments, how=how)
+        gathered = {
+            name: group(**{each.name: arguments.pop(each.name) for each in fields(group)})
+            for name, group in groups.items()
+        }
+        command(**arguments, **gathered)
 
     verb.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     verb.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -49,7 +50,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         # Checked now, since `rank` would refuse them only after every match had been played.
-        if not self.alpha >= 0:
+        if not (isinstance(self.alpha, numbers.Real) and float(self.alpha) >= 0):
             raise InputError(f"alpha must be at least 0, not {self.alpha!r}.")
         as_count(self.population, "population", 2)
         if self.target not in get_args(Target):

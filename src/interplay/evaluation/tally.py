@@ -70,15 +70,20 @@ class Tally:
         self.squares[a, b] += score * score
         self.total += 1
 
-    def include(self, matches: Matches) -> None:
-        """Count those of `matches` that are between two of these agents, going by name."""
+    def include(self, matches: Matches, since: int = 0) -> int:
+        """Count those of `matches` that are between two of these agents, and say how many.
+
+        Agents go by name. At least one of the two must have an index of `since` or more.
+        """
         index = {name: position for position, name in enumerate(self.names)}
         place = np.array([index.get(name, -1) for name in matches.names], np.int64)
         a, b = place[matches.first], place[matches.second]
-        kept = (a >= 0) & (b >= 0)
+        kept = (np.minimum(a, b) >= 0) & (np.maximum(a, b) >= since)
         for name in ("played", "score", "squares"):
             np.add.at(getattr(self, name), (a[kept], b[kept]), getattr(matches, name)[kept])
-        self.total = round(self.played.sum())
+        added: int = round(matches.played[kept].sum())
+        self.total += added
+        return added
 
     def hold(self, a: int, b: int, change: int = 1) -> None:
         """Note that a match was handed out or, with a `change` of -1, that it came back."""

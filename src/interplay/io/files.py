@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 
 from interplay.core.errors import InputError
+from interplay.evaluation.journal import is_journal
 
 HEAD_BYTES = 1 << 16
 # What spreadsheets and shells write. The full list holds lookalikes that win on short files.
@@ -35,6 +36,13 @@ def plain_file(path: Path, scratch: Path) -> Path:
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"The file cannot be read: {reason}.") from None
+
+
+def journal_bytes(path: Path) -> bytes | None:
+    """What a tournament's journal holds at this moment, or None for any other file."""
+    with path.open("rb") as stream:
+        start = stream.read(HEAD_BYTES)
+        return start + stream.read() if is_journal(start) else None
 
 
 def open_text(path: Path, *, head: bool = False) -> io.TextIOWrapper:

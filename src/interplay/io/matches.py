@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from interplay.core.errors import InputError, name_some
+from interplay.evaluation import journal
 from interplay.io import grids, logs
 from interplay.io.arrays import read_array
 from interplay.io.charts import MEANINGS, read_chart, read_square
 from interplay.io.engine import Engine, EngineError
-from interplay.io.files import format_of, open_text, plain_file
+from interplay.io.files import format_of, journal_bytes, open_text, plain_file
 from interplay.io.grids import Row
 from interplay.io.layouts import Columns, NotALogError, find_layout
 from interplay.io.outcomes import matches_from
@@ -89,6 +90,8 @@ class _Reader:
         )
         if not path.stat().st_size:
             raise InputError("The file is empty.")
+        if (data := journal_bytes(path)) is not None:
+            return self._journal(data)
         if kind in grids.WORKBOOKS:
             return self._workbook(path)
         self._refuse_sheet()
@@ -122,6 +125,15 @@ class _Reader:
         log = logs.frame_log(frame, self.engine)
         top = [Row(0, list(log.header))]
         return self._log_or_table(top, lambda _: log, lambda: grids.frame_grid(frame))
+
+    def _journal(self, data: bytes) -> Matches:
+        """Read a copy of the whole records, since a run may be appending or may have died."""
+        self._refuse_sheet()
+        length, copy = journal.intact_length(data), self.engine.scratch / "journal.csv"
+        copy.write_bytes(memoryview(data)[:length])
+        matches = self._log(logs.text_log(copy, ",", Row(1, journal.HEADER.decode().split(","))))
+        torn = ["Set aside an unfinished last line."] if data[length:].strip() else []
+        return replace(matches, notes=(*matches.notes, *torn))
 
     def _workbook(self, path: Path) -> Matches:
         failures = []

@@ -1,0 +1,57 @@
+"""``interplay next``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from interplay.cli import reading
+from interplay.cli.scheduling import Choosing, read_agents
+from interplay.core.errors import counted
+from interplay.core.limits import check_limit
+
+EXAMPLE = "Example: interplay next example -n 5"
+MAX_COUNT = 1_000_000
+
+
+@reading.with_options
+def command(
+    file: reading.File,
+    count: Annotated[
+        int, Option("--count", "-n", min=1, metavar="N", help="How many matches to name.")
+    ] = 10,
+    agents: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Who may play, one name a line; newcomers are welcome."),
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    *,
+    choosing: Choosing,
+    how: reading.Reading,
+) -> None:
+    """Name the matches to play next, most useful first: two names a line, split by a tab."""
+    from interplay.cli.terminal import print_json
+    from interplay.core.results import printable
+    from interplay.evaluation.scheduler import Scheduler
+
+    check_limit(count, MAX_COUNT, "matches at once", "Play some, then ask again.")
+    matches = how.read(file)
+    options = choosing.keywords()
+    options.setdefault("seed", 0)  # the same log gives the same answer
+    options["noisy"] &= matches.has_counts  # `rank` too takes a table without counts as exact
+    scheduler = Scheduler(matches.names if agents is None else read_agents(agents), **options)
+    scheduler.include(matches)
+    pairs = scheduler.ask(count)
+    if as_json:
+        print_json({"matches": [{"a": a, "b": b} for a, b in pairs]})
+    else:
+        for pair in pairs:
+            print(*map(printable, pair), sep="\t")
+    if len(pairs) < count:
+        shortfall = (
+            f"Only {counted(len(pairs), 'match is', 'matches are')}" if pairs else "No match is"
+        )
+        print(f"{shortfall} worth playing for now.", file=sys.stderr)
+        if not matches.has_counts:
+            print("A table is taken as exact unless given --matches-per-pair.", file=sys.stderr)

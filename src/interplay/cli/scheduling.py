@@ -1,0 +1,68 @@
+"""What ``next`` and ``evaluate`` share: the options that choose matches, and the list of agents."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from interplay.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Choosing:
+    """The options of `Scheduler`, as typed. `with_options` adds them to a verb."""
+
+    method: Annotated[
+        Literal["adaptive", "opteval", "rg-ucb", "uniform"], Option(help="How to choose matches.")
+    ] = "adaptive"
+    exact: Annotated[
+        bool, Option("--exact", help="A score is the pair's true win rate: play no pair twice.")
+    ] = False
+    target: Annotated[
+        Literal["alpharank", "nash", "top"] | None,
+        Option(help="The ranking to get right.  [default: alpharank]"),
+    ] = None
+    top: Annotated[
+        int | None, Option(min=1, metavar="K", help="Aim to find the K best by rating.")
+    ] = None
+    confidence: Annotated[
+        float | None, Option(metavar="P", help="Stop once the target is this certain, e.g. 0.95.")
+    ] = None
+    alpha: Annotated[float, Option(help="α-rank's selection intensity, up to inf.")] = 100
+    population: Annotated[int, Option(help="α-rank's population size.")] = 50
+    seed: Annotated[int | None, Option(min=0, help="Makes the choices repeatable.")] = None
+    rank: Annotated[int | None, Option(min=1, help="opteval: the rank of the game.")] = None
+    sampler: Annotated[
+        str | None, Option(metavar="NAME", help="rg-ucb: which open edge to play.")
+    ] = None
+    interval: Annotated[
+        str | None, Option(metavar="NAME", help="rg-ucb: the kind of confidence interval.")
+    ] = None
+    delta: Annotated[
+        float | None, Option(metavar="P", help="rg-ucb: the chance of any wrong edge.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """The options that were set, as `Scheduler` and `evaluate` take them."""
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        given["noisy"] = not given.pop("exact")
+        return given
+
+
+def read_agents(file: Path) -> list[str]:
+    """The names in a file, one to a line, without blank lines, padding or repeats."""
+    from interplay.io.cells import as_name
+    from interplay.io.engine import Engine
+    from interplay.io.files import open_text, plain_file
+
+    try:
+        with Engine() as engine:
+            lines = open_text(plain_file(file, engine.scratch))
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    names = list(dict.fromkeys(filter(None, map(as_name, lines))))
+    if len(names) < 2:
+        found = f"only {names[0][:80]!r}" if names else "nobody"
+        raise InputError(f"{file} lists {found}. Give at least two agents, one name to a line.")
+    return names
