@@ -1,24 +1,26 @@
 """What each action earns against given play, and what deviating would gain.
 
-`payoff_vectors`, `deviation_gains` and `swap_gains` take arrays as they are. The other functions
-check what they are given. All but `best_responses` take leading batch axes, which broadcast.
+`best_responses`, `exploitability`, `ce_gap` and `cce_gap` check what they are given; the other
+functions take arrays as they are. Wherever a shape begins with ``...``, batch axes may lead.
 """
 
-import math
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError
-from interplay.games.normal_form import Game
+from interplay.core.jit import kernel
+from interplay.games.normal_form import Game, Names
 
 # Probabilities kept in single precision, or typed to six places, add up to one only this closely.
 SUM_TOLERANCE = 1e-5
 # Payoffs tie if they differ by less than this share of the terms summed to find the difference.
 TIE_TOLERANCE = 1e-12
+PAYOFF_ROUNDING = 2 * float(np.finfo(np.float64).eps)
 
 
 def payoff_vectors(game: Game, strategies: Sequence[Floats]) -> tuple[Floats, ...]:
@@ -54,6 +56,25 @@ def advantages(game: Game, player: int) -> Floats:
     return np.asarray(payoffs - payoffs.max(axis=player, keepdims=True))
 
 
+def tied_payoffs(game: Game, player: int) -> Floats:
+    """The player's exact payoffs as floats within ±1, the same in any units. Ties are exact."""
+    return to_floats(game.integer_payoffs[player].integers)
+
+
+def to_floats(integers: Any) -> Floats:
+    """Python integers from 0 up, shifted and scaled to floats within ±1."""
+    # Measured from the median, they lose nothing to an offset or to an outlier.
+    ordered = sorted(integers.flat)
+    centred = integers - ordered[len(ordered) // 2]
+    return np.asarray(centred / (1 << ordered[-1].bit_length()), np.float64)
+
+
+def by_action(table: NDArray[Any], player: int) -> NDArray[Any]:
+    """A table over the profiles as a matrix: the player's actions by the others' profiles."""
+    others = (axis for axis in range(table.ndim) if axis != player)
+    return table.transpose(player, *others).reshape(table.shape[player], -1)
+
+
 def deviation_gains(game: Game, strategies: Sequence[Floats]) -> Floats:
     """What each population gains by switching alone to a best reply: ``(..., populations)``."""
     seats = _seated(game, strategies)
@@ -69,11 +90,35 @@ def swap_gains(game: Game, joint: Floats, player: int) -> Floats:
 
     `joint` has the shape ``(..., n1, …, nN)``.
     """
-    size, batch = game.shape[player], joint.shape[: joint.ndim - game.n_players]
-    situations = math.prod(game.shape) // size
-    told = np.moveaxis(joint, len(batch) + player, len(batch)).reshape(*batch, size, situations)
-    earned = told @ np.moveaxis(advantages(game, player), player, -1).reshape(situations, size)
-    return earned - np.diagonal(earned, axis1=-2, axis2=-1)[..., None]
+    own, batch = by_action(advantages(game, player), player), joint.shape[: -game.n_players]
+    told = np.moveaxis(joint, len(batch) + player, len(batch)).reshape(*batch, *own.shape)
+    earned = told @ own.T
+    return np.asarray(earned - earned.diagonal(0, -2, -1)[..., None])
+
+
+def joint_gap(game: Game, joint: Floats, coarse: bool) -> Any:
+    """`cce_gap` if `coarse`, and else `ce_gap`, of a ``(..., n1, …, nN)`` array."""
+    gap = 0.0
+    for player in range(game.n_players):
+        gains = swap_gains(game, joint, player)
+        gap = np.maximum(gap, (gains.sum(axis=-2) if coarse else gains.max(axis=-2)).max(axis=-1))
+    return gap
+
+
+def shortfalls(game: Game, x: Floats) -> Floats:
+    """How far each action is from a best reply to the strategies x, which are laid end to end.
+
+    It is the action's loss, less what rounding of the payoffs explains, as a share of the terms
+    that were summed to find it. So units do not matter, and nor does a huge payoff elsewhere.
+    """
+    shares = np.empty(len(x))
+    _shortfalls(game.payoffs.reshape(game.n_players, -1), np.array(game.shape), x, shares)
+    return shares
+
+
+def split(game: Game, joined: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    """Cut an array with an entry for every action into one array per population."""
+    return tuple(joined[a:b] for a, b in pairwise(accumulate(game.sizes, initial=0)))
 
 
 def best_responses(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> tuple[Ints, ...]:
@@ -88,15 +133,8 @@ def best_responses(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> t
     profile = as_strategies(game, strategies)
     if profile[0].ndim > 1:
         raise InputError("best_responses takes one strategy per population, not a batch of them.")
-    seats = _seated(game, profile)
-    replies = []
-    for player in range(len(profile)):
-        payoffs = game.payoffs[player]
-        leader = payoffs.take([against(advantages(game, player), seats, player).argmax()], player)
-        lead = leader - payoffs
-        doubt = TIE_TOLERANCE * np.abs(lead) + 2 * np.spacing(np.abs(leader)) * (lead != 0)
-        replies.append(np.flatnonzero(against(lead - doubt, seats, player) <= 0))
-    return tuple(replies)
+    tied = shortfalls(game, np.concatenate(profile)) <= TIE_TOLERANCE
+    return tuple(map(np.flatnonzero, split(game, tied)))
 
 
 def exploitability(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> Any:
@@ -121,9 +159,7 @@ def ce_gap(game: Game, joint: ArrayLike) -> Any:
     For the row player it is ``max over i, k of Σⱼ Pᵢⱼ (Aₖⱼ − Aᵢⱼ)``. It is zero exactly at a
     correlated equilibrium. `joint` is ``(..., n1, …, nN)``, and the result has its leading axes.
     """
-    P = as_joint(game, joint)
-    gains = [swap_gains(game, P, player).max(axis=(-2, -1)) for player in range(game.n_players)]
-    return np.max(gains, axis=0)
+    return joint_gap(game, as_joint(game, joint), coarse=False)
 
 
 def cce_gap(game: Game, joint: ArrayLike) -> Any:
@@ -132,9 +168,7 @@ def cce_gap(game: Game, joint: ArrayLike) -> Any:
     For the row player it is ``maxₖ Σᵢⱼ Pᵢⱼ (Aₖⱼ − Aᵢⱼ)``. It is zero exactly at a coarse
     correlated equilibrium. `joint` is ``(..., n1, …, nN)``, and the result has its leading axes.
     """
-    P = as_joint(game, joint)
-    gains = [swap_gains(game, P, p).sum(axis=-2).max(axis=-1) for p in range(game.n_players)]
-    return np.max(gains, axis=0, initial=0.0)
+    return joint_gap(game, as_joint(game, joint), coarse=True)
 
 
 def as_strategies(game: Game, strategies: Any) -> tuple[Floats, ...]:
@@ -164,6 +198,11 @@ def as_joint(game: Game, joint: ArrayLike) -> Floats:
     return _as_distribution(joint, game.shape, "The joint distribution")
 
 
+def population_names(game: Game) -> tuple[tuple[Names, ...], Names]:
+    """The names of each population's actions, and of the populations."""
+    return game.actions[: len(game.sizes)], ("everyone",) if game.one_population else game.players
+
+
 def require_game(game: object) -> None:
     """Refuse bare arrays: one matrix could be a zero-sum game or a symmetric one."""
     if not isinstance(game, Game):
@@ -189,3 +228,44 @@ def _as_distribution(values: ArrayLike, shape: tuple[int, ...], what: str) -> Fl
 def _seated(game: Game, strategies: Sequence[Floats]) -> Sequence[Floats]:
     """One strategy per player: a single population sits in both seats."""
     return [strategies[0]] * 2 if game.one_population else strategies
+
+
+@kernel
+def _shortfalls(payoffs: Floats, shape: Ints, x: Floats, shares: Floats) -> None:
+    players, profiles = payoffs.shape
+    one_population = len(x) == shape[0] and players > 1
+    own, stride = 0, profiles
+    for player in range(1 if one_population else players):
+        table, size = payoffs[player], shape[player]
+        stride //= size
+        # The profiles that the others may bring about, with this player at action 0.
+        cells, chance = np.zeros(profiles // size, np.int64), np.ones(profiles // size)
+        count, seat, step = 1, 0, profiles
+        for other in range(players):
+            step //= shape[other]
+            if other != player:
+                grown = 0
+                before, odds = cells[:count].copy(), chance[:count].copy()
+                for j in range(shape[other]):
+                    if x[seat + j] != 0.0:
+                        for s in range(count):
+                            cells[grown], chance[grown] = (
+                                before[s] + j * step,
+                                odds[s] * x[seat + j],
+                            )
+                            grown += 1
+                count = grown
+            seat += 0 if one_population else shape[other]
+        leader = 0
+        for settled in (False, True):  # one pass finds the best reply, and the next measures
+            for i in range(size):
+                loss = terms = rounding = 0.0
+                for s in range(count):
+                    best = table[cells[s] + leader * stride]
+                    lead = best - table[cells[s] + i * stride]
+                    loss += chance[s] * lead
+                    terms += chance[s] * abs(lead)
+                    rounding += chance[s] * min(abs(lead), PAYOFF_ROUNDING * abs(best))
+                leader = i if loss < 0.0 and not settled else leader
+                shares[own + i] = 0.0 if loss <= rounding else (loss - rounding) / terms
+        own += size

@@ -1,0 +1,160 @@
+"""Correlated and coarse correlated equilibria, for any number of players."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Floats, as_finite
+from interplay.core.errors import InputError
+from interplay.core.limits import check_limit
+from interplay.core.progress import Progress, track
+from interplay.core.results import Result, Summary
+from interplay.equilibria.barrier import Matrix
+from interplay.equilibria.programme import best_distribution
+from interplay.equilibria.responses import (
+    by_action,
+    joint_gap,
+    require_game,
+    tied_payoffs,
+    to_floats,
+)
+from interplay.games.normal_form import Game, Names
+
+# Profiles times the actions that the players could switch to.
+MAX_INCENTIVES = 30_000_000
+# With no more entries than this, zeros included, the constraints are not worth keeping sparse.
+SMALL_MATRIX = 50_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CorrelatedEquilibrium(Result):
+    """A lottery over pure profiles whose recommendations everyone does best to follow.
+
+    Attributes:
+        joint: The probability of each profile, with the shape of the game.
+        payoffs: The expected payoff of each player.
+        gap: The `ce_gap` of `joint`, or if `coarse` its `cce_gap`, in payoff units.
+        coarse: Whether players decide to follow before they hear the recommendation.
+        actions: The names of each player's actions.
+        players: The names of the players.
+    """
+
+    joint: Floats
+    payoffs: Floats
+    gap: float
+    coarse: bool
+    actions: tuple[Names, ...]
+    players: Names
+
+    @property
+    def welfare(self) -> float:
+        """The sum of the players' expected payoffs."""
+        return float(self.payoffs.sum())
+
+    @property
+    def marginals(self) -> tuple[Floats, ...]:
+        """How often each player is told to play each action."""
+        axes = range(self.joint.ndim)
+        return tuple(self.joint.sum(axis=tuple(q for q in axes if q != p)) for p in axes)
+
+    def _summary(self) -> Summary:
+        order = np.argsort(-self.joint, axis=None, kind="stable")[: np.count_nonzero(self.joint)]
+        rows = (
+            [
+                *(names[a] for names, a in zip(self.actions, profile, strict=True)),
+                self.joint[profile],
+            ]
+            for profile in zip(*np.unravel_index(order, self.joint.shape), strict=True)
+        )
+        payoffs = ", ".join(f"{payoff + 0.0:.6g}" for payoff in self.payoffs)
+        kind = "Coarse correlated" if self.coarse else "Correlated"
+        title = f"{kind} equilibrium: payoffs {payoffs}; gap {self.gap:.2g}"
+        return Summary(title, [*self.players, "probability"], rows)
+
+
+def correlated_equilibrium(
+    game: Game,
+    coarse: bool = False,
+    objective: str | ArrayLike = "welfare",
+    *,
+    progress: Progress = False,
+) -> CorrelatedEquilibrium:
+    """The correlated equilibrium that is best by some measure.
+
+    The answer is checked against every deviation, and its optimality against a dual bound.
+
+    Args:
+        game: Any game. One population is taken as two players, whom a named objective treats alike.
+        coarse: Allow only deviations to one action, chosen before the recommendation is heard.
+        objective: ``"welfare"`` for the greatest sum of payoffs, ``"worst"`` for the least,
+            ``"entropy"`` for the greatest entropy, or a score for each profile, in the shape of
+            the game, whose expectation is maximised.
+        progress: Counts rounds; their total is not known beforehand.
+
+    Raises:
+        SolverError: No answer could be certified.
+    """
+    require_game(game)
+    if not isinstance(coarse, bool | np.bool_):
+        raise InputError(f"coarse must be True or False, not {coarse!r}. Did you mean objective=?")
+    terms = math.prod(game.shape) * sum(game.shape)
+    check_limit(terms, MAX_INCENTIVES, "profiles × actions", "Remove dominated actions first.")
+    score = _score(game, objective)
+    with track(progress, "Solving") as report:
+        joint = best_distribution(_incentives(game, coarse), score, report).reshape(game.shape)
+    if game.one_population and isinstance(objective, str):
+        joint = (joint + joint.T) / 2
+    payoffs = game.payoffs.reshape(game.n_players, -1) @ joint.ravel()
+    gap = float(joint_gap(game, joint, coarse))
+    return CorrelatedEquilibrium(joint, payoffs, gap, bool(coarse), game.actions, game.players)
+
+
+def _score(game: Game, objective: str | ArrayLike) -> Floats | None:
+    """What each profile is worth, or None for entropy."""
+    if not isinstance(objective, str):
+        score = as_finite(objective, "The objective")
+        if score.shape != game.shape:
+            raise InputError(
+                f"The objective needs a score for each profile, in the shape {game.shape}, but "
+                f"has {score.shape}."
+            )
+        return score.ravel()
+    if objective == "entropy":
+        return None
+    if objective not in ("welfare", "worst"):
+        raise InputError(
+            "The objective must be 'welfare', 'worst', 'entropy' or an array of scores, "
+            f"not {objective!r}."
+        )
+    # Summed exactly, so that an offset, or payoffs that cancel, leave no noise to be maximised.
+    common = math.lcm(*(own.unit.denominator for own in game.integer_payoffs))
+    welfare = to_floats(sum(own.integers * int(own.unit * common) for own in game.integer_payoffs))
+    return welfare.ravel() if objective == "welfare" else -welfare.ravel()
+
+
+def _incentives(game: Game, coarse: bool) -> Matrix:
+    """A row for each deviation, with what it gains at each profile."""
+    cells = np.arange(math.prod(game.shape)).reshape(game.shape)
+    gains, places = [], []
+    for player, size in enumerate(game.shape):
+        payoffs = tied_payoffs(game, player)
+        if coarse:
+            switched = np.expand_dims(np.moveaxis(payoffs, player, 0), player + 1)
+            gains.append((switched - payoffs).reshape(size, -1))
+        else:
+            own, told = (by_action(table, player) for table in (payoffs, cells))
+            gains.append((own - own[:, None]).reshape(size * size, -1))
+            places.append(told.repeat(size, axis=0))
+    if coarse:
+        return np.concatenate(gains)
+    lengths = np.concatenate([np.full(*block.shape) for block in gains])
+    entries, columns = (np.concatenate(blocks, axis=None) for blocks in (gains, places))
+    if len(lengths) * cells.size <= SMALL_MATRIX:
+        G = np.zeros((len(lengths), cells.size))
+        G[np.arange(len(lengths)).repeat(lengths), columns] = entries
+        return G
+    from scipy.sparse import csr_array
+
+    return csr_array((entries, columns, np.append(0, lengths.cumsum())), (len(lengths), cells.size))

@@ -1,0 +1,106 @@
+"""One Nash equilibrium of any game, by the method that suits its structure."""
+
+import contextlib
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from interplay.core.arrays import Floats
+from interplay.core.errors import SolverError
+from interplay.core.progress import Progress, Report, track
+from interplay.equilibria.equilibrium import Equilibrium
+from interplay.equilibria.lemke_howson import lemke_howson
+from interplay.equilibria.logit_path import LogitPath
+from interplay.equilibria.multilinear import MAX_ACTIONS, Multilinear
+from interplay.equilibria.polish import is_equilibrium, polish
+from interplay.equilibria.pure import best_pure_equilibrium
+from interplay.equilibria.responses import require_game, split
+from interplay.equilibria.simplex import solve_matrix
+from interplay.games.normal_form import Game
+
+# Up to this many actions a side, even a zero-sum game's paths are too short to be worth avoiding.
+SHORT_PATHS = 8
+# How nearly opposed the payoffs must be, as a share of their ranges, to try the simplex method.
+OPPOSED = 1e-6
+# Precisions, in units of the greatest loss, between which the logit path is polished.
+FIRST_PRECISION, LAST_PRECISION = 30.0, 1e40
+# The weights below which an action is guessed to be on its way out.
+CUTOFFS = (1e-3, 1e-7, 1e-30)
+# A polish that moves a probability further has left the path for some other equilibrium.
+NEARBY = 0.1
+BIASED_PATHS = 12
+
+
+def nash_equilibrium(game: Game, *, progress: Progress = False) -> Equilibrium:
+    """One Nash equilibrium of any game; for one population, a symmetric one.
+
+    It is a pure one if there is any. Otherwise two players with opposed payoffs are solved by the
+    simplex method, any other two by Lemke-Howson pivoting, and more by following the logit
+    equilibria to their limit. Every played action is checked to be a best reply, unplayed ones
+    get exactly 0, and no player's units matter.
+
+    Args:
+        game: Any game.
+        progress: Counts pivots or steps; their total is not known beforehand.
+
+    Raises:
+        SolverError: No answer could be certified.
+    """
+    require_game(game)
+    if pure := best_pure_equilibrium(game):
+        return pure
+    with track(progress, "Solving") as report:
+        found = _by_pivoting(game, report) if game.n_players == 2 else _by_logit_paths(game, report)
+        for x in found:
+            if x is not None:
+                return Equilibrium.of(game, split(game, x))
+    raise SolverError(
+        "No equilibrium could be certified. The game turns on differences near the rounding error "
+        "of its payoffs; round them to fewer digits."
+    )
+
+
+def _by_pivoting(game: Game, report: Report) -> Iterator[Floats | None]:
+    for x in chain(_if_opposed(game, report), lemke_howson(game, report)):
+        if is_equilibrium(game, x):
+            yield x
+        elif len(x) <= MAX_ACTIONS:
+            yield polish(game, Multilinear(game), x)
+
+
+def _if_opposed(game: Game, report: Report) -> Iterator[Floats]:
+    """The minimax strategies, if the game is zero-sum once each player's units are changed."""
+    A, B = game.payoffs
+    if min(game.shape) <= SHORT_PATHS:
+        return
+    # Neither range is zero, since there is no pure equilibrium.
+    low, high = game.payoffs.min(axis=(1, 2)), game.payoffs.max(axis=(1, 2))
+    for rows in (slice(1), slice(None)):  # the first row alone gives most games away
+        total = (A[rows] - low[0]) / (high[0] - low[0]) + (B[rows] - high[1]) / (high[1] - low[1])
+        if np.abs(total).max() > OPPOSED:
+            return
+    with contextlib.suppress(SolverError):
+        x, y, *_ = solve_matrix(A, report)
+        yield y if game.one_population else np.concatenate([x, y])
+
+
+def _by_logit_paths(game: Game, report: Report) -> Iterator[Floats | None]:
+    """Polish points ever further along the path from uniform play, and then along biased paths.
+
+    In a game with ties or symmetries the first may end in a tangle of branches. With a random
+    bias the path is almost surely a simple curve (Sard's theorem).
+    """
+    payoffs, rng, steps = Multilinear(game), np.random.default_rng(0), 0
+    bias, rates = np.zeros(sum(game.sizes)), np.ones(game.n_players)
+    for _ in range(1 + BIASED_PATHS):
+        due = FIRST_PRECISION
+        for point in LogitPath(payoffs, rates, bias).points(LAST_PRECISION):
+            report(steps := steps + 1, None)
+            if point[-1] >= due:
+                due, near = 2 * point[-1], np.exp(point[:-1])
+                for kept in {(near > cutoff).sum(): near > cutoff for cutoff in CUTOFFS}.values():
+                    x = polish(game, payoffs, near * kept)
+                    if x is not None and np.abs(x - near).max() < NEARBY:
+                        yield x
+        bias, rates = rng.normal(size=len(bias)), rng.uniform(0.5, 2, len(rates))

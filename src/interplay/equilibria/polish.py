@@ -1,0 +1,74 @@
+"""Turn strategies that are near an equilibrium into one that holds to rounding error."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from interplay.core.arrays import Bools, Floats
+from interplay.equilibria.multilinear import Multilinear
+from interplay.equilibria.responses import shortfalls
+from interplay.games.normal_form import Game
+
+# The most that a played action may fall short of the best, as `shortfalls` measures it.
+WORST_SHORTFALL = 1e-12
+NEWTON_STEPS = 30
+# Newton's method has settled once no weight changes by more than this share of itself.
+SETTLED = 1e-9
+# A weight that one step cuts to this share of itself is on its way to zero.
+VANISHING = 1e-3
+ROUNDING = 1e-14
+
+
+def is_equilibrium(game: Game, x: Floats) -> bool:
+    """Whether every action played in x, the strategies end to end, is a best reply to it."""
+    return bool(shortfalls(game, x).max(where=x != 0, initial=0.0) <= WORST_SHORTFALL)
+
+
+def polish(game: Game, payoffs: Multilinear, x: Floats) -> Floats | None:
+    """An equilibrium that plays no action that x does not, or None if Newton's method finds none.
+
+    Played actions are made to earn alike. One whose weight vanishes is dropped, and an unplayed
+    one that would gain is held level with them. The steps are the shortest that do so, which
+    copes with a continuum of equilibria.
+    """
+    level = x > 0
+    for _ in range(NEWTON_STEPS):
+        if not (totals := payoffs.totals(x)).all():
+            return None
+        x = x / totals
+        change = _newton_step(payoffs, x, level)
+        if np.abs(change).max() < SETTLED:
+            x = x * (1 + change)
+            x /= payoffs.totals(x)
+            if is_equilibrium(game, x):
+                return x
+            gaining = (shortfalls(game, x) <= WORST_SHORTFALL) & ~level
+            if not gaining.any():
+                return None
+            level |= gaining
+            continue
+        factor = 1 + change / max(1.0, -change.min())
+        x = np.where(factor > VANISHING, x * factor, 0.0)
+        level &= factor > VANISHING
+    return None
+
+
+def _newton_step(payoffs: Multilinear, x: Floats, level: Bools) -> Floats:
+    """The relative change of each weight that would make the `level` actions earn alike."""
+    earned, slopes = payoffs(x)
+    owner, played = payoffs.owner, x > 0
+    leaders = np.array([low + x[low:high].argmax() for low, high in pairwise(payoffs.starts)])
+    rows = np.flatnonzero(level)
+    rivals = leaders[owner[rows]]
+    matrix = (slopes[rows] - slopes[rivals])[:, played] * x[played]
+    wanted = earned[rivals] - earned[rows]
+    # A difference that is mere rounding must not be scaled up into a constraint.
+    noise = ROUNDING * -(earned[rows] + earned[rivals])
+    sizes = np.abs(matrix).max(axis=1)
+    sizes[sizes <= noise] = np.inf
+    # The leaders' own rows are free, and keep the sums at one.
+    own = rows == rivals
+    matrix[own], sizes[own] = (owner[rows[own], None] == owner[played]) * x[played], 1.0
+    change = np.zeros(len(x))
+    change[played] = np.linalg.lstsq(matrix / sizes[:, None], wanted / sizes, rcond=1e-12)[0]
+    return change

@@ -1,0 +1,161 @@
+"""The best distribution p, by a linear score or by entropy, among those with ``G p ≤ 0``.
+
+Some distribution must satisfy the constraints. Every answer is certified: each constraint holds
+relative to the terms summed in it, and multipliers prove that no distribution does better.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+
+import numpy as np
+
+from interplay.core.arrays import Floats, Ints
+from interplay.core.errors import SolverError
+from interplay.core.progress import Report
+from interplay.equilibria.barrier import Candidate, Matrix, dense, interior_candidates
+from interplay.equilibria.simplex import solve_matrix
+
+# Relative errors, of feasibility and of optimality: the one aimed at, and the worst ever returned.
+TARGET_ERROR = 1e-11
+WORST_ERROR = 1e-8
+FIRST_PENALTY, PENALTY_GROWTH, LAST_PENALTY = 300.0, 30.0, 1e40
+# How many columns to add in a round; and how many may be in use before an interior-point method
+# is likely to be quicker, as a multiple of the root of that method's order.
+BATCH = 40
+MANY_COLUMNS = 8
+
+
+def best_distribution(G: Matrix, score: Floats | None, report: Report | None = None) -> Floats:
+    """Maximise ``score · p``, or entropy if there is no score. `report` hears the rounds made."""
+    rounds = count(1)
+
+    def tick() -> None:
+        if report:
+            report(next(rounds), None)
+
+    if score is not None:
+        score = score - np.sort(score)[len(score) // 2]
+        spread = np.sort(np.abs(score[score != 0]))
+        score = score / spread[len(spread) // 2] if len(spread) else score
+    problem = Programme(G, score, tick)
+    best, least = None, WORST_ERROR
+    with np.errstate(all="ignore"):  # what rounding has ruined just fails the check
+        for method in (problem.quick, problem.interior, problem.patient):
+            for p, multipliers in method():
+                error = np.maximum(
+                    problem.violations(p).max(initial=0), problem.loss(p, multipliers)
+                )
+                if error <= TARGET_ERROR:
+                    return p
+                if error <= least:
+                    best, least = p, error / 100  # the earlier candidates are the tidier
+            if best is not None:
+                return best
+    raise SolverError(
+        "No answer could be certified. The game turns on differences near the rounding error of "
+        "its payoffs; round them to fewer digits."
+    )
+
+
+class Programme:
+    """The problem with rows scaled to a largest entry of one, and the ways to attack it."""
+
+    def __init__(self, G: Matrix, score: Floats | None, tick: Callable[[], None]) -> None:
+        if isinstance(G, np.ndarray):
+            G = G[G.max(axis=1) > 0]  # the other rows always hold
+            sizes = np.abs(G)
+            largest, least = sizes.max(axis=1), sizes.min(axis=1, where=G != 0, initial=np.inf)
+            self.G = G / largest[:, None]
+        else:
+            G = G[dense(G.max(axis=1)).ravel() > 0]
+            G.eliminate_zeros()
+            largest, least = (
+                extreme.reduceat(np.abs(G.data), G.indptr[:-1])
+                for extreme in (np.maximum, np.minimum)
+            )
+            G.data /= np.repeat(largest, np.diff(G.indptr))
+            self.G = G
+        self.sizes, self.finest = abs(self.G), least / largest
+        self.score, self.tick = score, tick
+
+    def violations(self, p: Floats) -> Floats:
+        """Each ``(G p)ᵢ`` as a share of its terms, or of its row's least entry if that is more."""
+        return np.asarray(self.G @ p / np.maximum(self.sizes @ p, self.finest))
+
+    def loss(self, p: Floats, multipliers: Floats) -> float:
+        """By duality, a bound on what a better distribution could add, as a share."""
+        if self.score is not None:
+            return float(self._gains(p, multipliers).max())
+        logits, played = -(multipliers @ self.G), p[p > 0]
+        return float(np.logaddexp.reduce(logits) + played @ np.log(played))
+
+    def quick(self) -> Iterator[Candidate]:
+        """The uniform distribution for entropy; for a score, an answer of small support."""
+        rows, cells = self.G.shape
+        if self.score is None:
+            yield np.full(cells, 1 / cells), np.zeros(rows)
+        else:
+            yield from self._generate(self.score, MANY_COLUMNS * min(rows, cells) ** 0.5)
+
+    def interior(self) -> Iterator[Candidate]:
+        """Answers of any support, from the interior-point method."""
+        if self.G.shape[0]:
+            yield from interior_candidates(self.G, self.score, self.tick)
+
+    def patient(self) -> Iterator[Candidate]:
+        """Like `quick`, with no bound on the support."""
+        if self.score is not None:
+            yield from self._generate(self.score, np.inf)
+
+    def _gains(self, p: Floats, multipliers: Floats) -> Floats:
+        """The reduced cost of each column, as a share of its terms."""
+        assert self.score is not None
+        lead = self.score - self.score[p.argmax()]
+        if not lead.any():
+            return lead
+        finest = np.abs(lead[lead != 0]).min()
+        terms = np.abs(lead) + np.abs(lead) @ p + multipliers @ self.sizes + finest
+        return np.asarray((lead - lead @ p - multipliers @ self.G) / terms)
+
+    def _generate(self, score: Floats, widest: float) -> Iterator[Candidate]:
+        """Solve on a few rows and columns, adding those that are violated or would gain.
+
+        With a large enough penalty on violation the programme is a matrix game, in which an
+        adversary picks the constraint to enforce, or none. That game has a solution even while
+        the columns at hand allow no feasible distribution.
+        """
+        G, (height, cells) = self.G, self.G.shape
+        columns = np.argsort(-score, kind="stable")[:BATCH]
+        rows = np.arange(height if cells <= BATCH else 0)
+        penalties = np.full(height, FIRST_PENALTY)
+        while penalties.max(initial=0) < LAST_PENALTY:
+            self.tick()
+            game = np.zeros((1 + len(rows), len(columns)))
+            game[1:] = dense(G[rows][:, columns]) * penalties[rows, None]
+            try:
+                enforced, weights, *_ = solve_matrix(game - score[columns])
+            except SolverError:
+                return
+            p, multipliers = np.zeros(cells), np.zeros(height)
+            p[columns], multipliers[rows] = weights, enforced[1:] * penalties[rows]
+            yield p, multipliers
+            if np.count_nonzero(weights) > max(widest / 2, BATCH):
+                return
+            violations = self.violations(p)
+            gains = (score - multipliers @ G) - (score - multipliers @ G) @ p
+            gains[self._gains(p, multipliers) <= TARGET_ERROR] = 0
+            more_rows = _worst(np.where(violations > TARGET_ERROR, G @ p, 0), rows, 2 * BATCH)
+            more_columns = _worst(gains, columns, BATCH)
+            if len(more_rows) or len(more_columns):
+                rows, columns = np.append(rows, more_rows), np.append(columns, more_columns)
+            elif (violated := violations > TARGET_ERROR).any():
+                penalties[violated] *= PENALTY_GROWTH
+            else:
+                return
+
+
+def _worst(excess: Floats, chosen: Ints, most: int) -> Ints:
+    """Up to `most` places, not yet chosen, where the excess is positive and greatest."""
+    excess[chosen] = 0
+    places = np.flatnonzero(excess > 0)
+    return places[np.argsort(-excess[places], kind="stable")[:most]]
