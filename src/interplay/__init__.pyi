@@ -6,6 +6,10 @@ from .core.errors import SolverError as SolverError
 from .equilibria.equilibrium import Equilibrium as Equilibrium
 from .equilibria.zero_sum import solve_zero_sum as solve_zero_sum
 from .evaluation.failures import MatchError as MatchError
+from .evaluation.opteval_payoffs import CompletedRanking as CompletedRanking
+from .evaluation.opteval_payoffs import opteval as opteval
+from .evaluation.response_graph_ucb import SampledGraph as SampledGraph
+from .evaluation.response_graph_ucb import response_graph_ucb as response_graph_ucb
 from .evaluation.runner import evaluate as evaluate
 from .evaluation.scheduler import Scheduler as Scheduler
 from .evaluation.standings import Standings as Standings
@@ -17,6 +21,10 @@ from .ranking.alpharank import AlphaRank as AlphaRank
 from .ranking.alpharank import AlphaSweep as AlphaSweep
 from .ranking.alpharank import alpha_sweep as alpha_sweep
 from .ranking.alpharank import alpharank as alpharank
+from .ranking.completion.complete import Completion as Completion
+from .ranking.completion.complete import complete as complete
+from .ranking.completion.spectrum import GameRank as GameRank
+from .ranking.completion.spectrum import game_rank as game_rank
 from .ranking.cycles import Cycles as Cycles
 from .ranking.cycles import cycles as cycles
 from .ranking.leaderboard import Leaderboard as Leaderboard

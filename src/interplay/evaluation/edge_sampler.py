@@ -14,6 +14,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, name_some
+from interplay.core.jit import kernel
 from interplay.evaluation.intervals import Interval, anytime
 
 Sampler: TypeAlias = Literal["count-weighted", "uniform", "uniform-exhaustive", "valence-weighted"]
@@ -55,7 +56,7 @@ class Layout(NamedTuple):
     @classmethod
     def of_pairs(cls, pairs: Ints) -> "Layout":
         """One population, in which only these pairs, shape ``(k, 2)``, are compared."""
-        return cls(2, pairs, np.arange(pairs.size).reshape(-1, 2), np.arange(len(pairs))[:, None])
+        return cls(2, pairs, np.arange(pairs.size).reshape(-1, 2), np.arange(len(pairs)).reshape(-1, 1))
 
     @classmethod
     def of_profiles(cls, shape: tuple[int, ...]) -> "Layout":
@@ -68,7 +69,8 @@ class Layout(NamedTuple):
         nodes = np.concatenate([each.reshape(-1, 2) for each in ends])
         mover = np.repeat(np.arange(len(shape)), [each.size // 2 for each in ends])
         incident = (np.argsort(nodes, axis=None) // 2).reshape(profiles.size, -1)
-        return cls(len(shape), nodes, nodes * len(shape) + mover[:, None], incident)
+        scores = np.ascontiguousarray(nodes * len(shape) + mover[:, None])
+        return cls(len(shape), nodes, scores, incident)
 
 
 class EdgeSampler:
@@ -86,28 +88,20 @@ class EdgeSampler:
         self.direction = np.zeros(edges)
         self._risk = (1 - plan.confidence) / max(cells * layout.players, 1)
         self._cells = layout.scores // layout.players
-        self._low, self._mean, self._high = np.repeat([[0], [0.5], [1]], cells * layout.players, 1)
+        self._known = np.tile([0.0, 0.5, 1.0], (cells * layout.players, 1))
         self._playable = np.ones(edges, np.bool_)
         self._live: Ints | None = None  # the open, playable edges; None when out of date
         self._valence = np.zeros(0, np.int64)
         self._queue: list[int] = rng.permutation(np.flatnonzero(asked == 0)).tolist()
         self._edge = -1
 
-    def update(self, cells: Ints | int, count: Floats, total: Floats, squares: Floats) -> None:
-        """Take in the totals of cells that were played: ``(cells, players)``, or one cell's row."""
-        bounds = anytime(self.plan.interval, total, squares, count, self._risk)
-        for known, new in zip(
-            (self._low, self._high, self._mean), (*bounds, total / count), strict=True
-        ):
-            known.reshape(-1, self.layout.players)[cells] = new
-        edges = self.layout.incident[cells].ravel()
-        first, second = self.layout.scores[edges].T
-        lean, before = np.sign(self._mean[second] - self._mean[first]), self.direction[edges]
-        apart = (self._low[second] > self._high[first]) | (self._low[first] > self._high[second])
-        # A settled edge stays so unless the means cross, so it always agrees with them.
-        after = lean * (apart | (lean == before))
-        if (after != before).any():
-            self.direction[edges], self._live = after, None
+    def update(self, cells: Ints, count: Floats, total: Floats, squares: Floats) -> None:
+        """Take in the matches, scores and squared scores of cells, each ``(cells, players)``."""
+        low, high = anytime(self.plan.interval, total, squares, np.maximum(count, 1), self._risk)
+        news = np.array([count, low, total, high])
+        layout = self.layout
+        if _settle(cells, news, self._known, layout.incident, layout.scores, self.direction):
+            self._live = None
 
     def give_up(self, cell: int) -> None:
         """Choose this cell no more. Its open edges stay open."""
@@ -168,3 +162,30 @@ class EdgeSampler:
             end = self._random_end(live)
             if self._rng.random() * most < self._valence[self.layout.nodes[end]]:
                 return int(self._cells[end])
+
+
+@kernel
+def _settle(
+    cells: Ints, news: Floats, known: Floats, incident: Ints, scores: Ints, direction: Floats
+) -> bool:
+    """Store each score's low end, mean and high end, and say whether any edge changed."""
+    players = news.shape[2]
+    for row in range(len(cells)):
+        for player in range(players):
+            count = news[0, row, player]
+            if count > 0:
+                score = cells[row] * players + player
+                known[score, 0] = news[1, row, player]
+                known[score, 1] = news[2, row, player] / count
+                known[score, 2] = news[3, row, player]
+    changed = False
+    for cell in cells:
+        for edge in incident[cell]:
+            first, second = known[scores[edge, 0]], known[scores[edge, 1]]
+            lean = np.sign(second[1] - first[1])
+            # A settled edge stays so unless the means cross, so it always agrees with them.
+            if lean != direction[edge]:
+                after = lean if second[0] > first[2] or first[0] > second[2] else 0.0
+                changed |= after != direction[edge]
+                direction[edge] = after
+    return changed

@@ -86,7 +86,7 @@ class OptEval(Policy):
         if self._pairs is None or self._pairs.size != tally.size:
             wanted = min(self.entries(tally.size) / 2, self.settings.budget or math.inf)
             pairs = spread_pairs(tally, wanted, self.settings.rng)
-            self._pairs = PairSampler(tally, pairs, self._plan, self.settings)
+            self._pairs = PairSampler(tally, pairs, self._plan, self.settings.rng)
         return self._pairs.choose(tally, count)
 
     def entries(self, size: int) -> int:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Ints
 from interplay.evaluation.edge_sampler import EdgeSampler, Layout, Plan
-from interplay.evaluation.policy import Settings
 from interplay.evaluation.tally import Tally
 
 
@@ -13,62 +12,58 @@ class PairSampler:
 
     A pair's matches are pooled whoever was listed first. With both orders played equally often,
     the pooled score exceeds ½ just when ``M[a, b] > M[b, a]``, even if those do not add to 1.
+
+    A result bears on its own pair alone. So results are read in batches, whenever a pair that was
+    handed out comes up again, and still no match goes to an edge that they have settled.
     """
 
-    def __init__(self, tally: Tally, pairs: Ints, plan: Plan, settings: Settings) -> None:
-        self.pairs, self.size, self._noisy = pairs, tally.size, settings.noisy
-        asked = tally.committed()[*pairs.T]
-        self._sampler = EdgeSampler(Layout.of_pairs(pairs), plan, asked, settings.rng)
+    def __init__(self, tally: Tally, pairs: Ints, plan: Plan, rng: np.random.Generator) -> None:
+        self.pairs, self.size = pairs, tally.size
+        self._sampler = EdgeSampler(Layout.of_pairs(pairs), plan, tally.committed()[*pairs.T], rng)
         self._count = np.zeros(len(pairs))
         self._seen = 0  # the tally's total when last read
-        self._awaited: dict[int, tuple[int, int]] = {}
+        self._unread: set[int] = set()
+        self._read(tally)
 
     def choose(self, tally: Tally, count: int) -> Ints:
         """Up to `count` matches on open edges."""
-        self._read(tally)
         chosen: list[tuple[int, int]] = []
         while len(chosen) < count and (cell := self._sampler.choose()) is not None:
+            if cell in self._unread:
+                self._read(tally)
             a, b = self.pairs[cell].tolist()
-            if tally.barred[a, b] or (not self._noisy and self._sampler.asked[cell] > 1):
+            if tally.barred[a, b]:
                 self._sampler.give_up(cell)
-            else:
-                self._awaited[cell] = a, b
+            elif not self._sampler.direction[cell]:
+                self._unread.add(cell)
                 chosen.append((a, b) if self._sampler.asked[cell] % 2 else (b, a))
         return np.array(chosen, np.int64).reshape(-1, 2)
 
     def open_pairs(self, tally: Tally) -> Ints:
         """The pairs whose winner is not yet known."""
         self._read(tally)
-        if self._noisy:
-            return self.pairs.compress(self._sampler.direction == 0, axis=0)
-        played, score = tally.both_ways()  # one exact result settles an edge, or shows a tie
-        return self.pairs.compress((2 * score == played)[*self.pairs.T], axis=0)
+        return self.pairs.compress(self._sampler.direction == 0, axis=0)
 
     def _read(self, tally: Tally) -> None:
         """Take in new results. Look beyond the pairs handed out only if some are not there."""
-        played, returned = tally.played, []
-        for cell, (a, b) in self._awaited.items():
-            if self._seen == tally.total:
-                break
-            if news := played[a, b] + played[b, a] - self._count[cell]:
-                self._seen += round(news)
-                self._update(tally, cell, a, b)
-            if not tally.pending[a, b] + tally.pending[b, a]:
-                returned.append(cell)
-        for cell in returned:
-            del self._awaited[cell]
+        if self._seen != tally.total and self._unread:
+            cells = np.fromiter(self._unread, np.int64)
+            self._update(tally, cells)
+            a, b = self.pairs[cells].T
+            self._unread = set(cells[tally.pending[a, b] + tally.pending[b, a] > 0].tolist())
         if self._seen != tally.total:
-            cells = np.flatnonzero((played + played.T)[*self.pairs.T] != self._count)
-            self._update(tally, cells, *self.pairs[cells].T)
-            self._sampler.asked[:] = tally.committed()[*self.pairs.T]
+            self._update(tally, np.flatnonzero(tally.both_ways()[0][*self.pairs.T] != self._count))
+            np.maximum(self._sampler.asked, self._count, out=self._sampler.asked)
             self._seen = tally.total
 
-    def _update(self, tally: Tally, cells: Ints | int, a: Ints | int, b: Ints | int) -> None:
-        ahead, behind = tally.score[a, b], tally.score[b, a]
-        self._count[cells] = count = tally.played[a, b] + tally.played[b, a]
-        score = ahead + tally.played[b, a] - behind
+    def _update(self, tally: Tally, cells: Ints) -> None:
+        # Column 0 is the pair as listed, and column 1 the other way round.
+        seats = self.pairs[cells], self.pairs[cells, ::-1]
+        played, score = tally.played[seats], tally.score[seats]
+        count = played + played[:, ::-1]
+        total = score + (played - score)[:, ::-1]
         # Σ s(1 - s) is the same from either side, and zero if all results are wins and losses.
-        spread = ahead - tally.squares[a, b] + behind - tally.squares[b, a]
-        rows: Floats = np.array([count, count, score, count - score, spread, spread]).T
-        total = rows[..., 2:4]
-        self._sampler.update(cells, rows[..., :2], total, total - rows[..., 4:])
+        spread = score - tally.squares[seats]
+        self._seen += round((count[:, 0] - self._count[cells]).sum())
+        self._count[cells] = count[:, 0]
+        self._sampler.update(cells, count, total, total - spread - spread[:, ::-1])

@@ -21,6 +21,7 @@ from interplay.evaluation.intervals import Interval, checked_bounds
 from interplay.evaluation.pair_sampler import PairSampler
 from interplay.evaluation.policy import Policy, Settings
 from interplay.evaluation.tally import Tally
+from interplay.evaluation.uniform import Uniform
 from interplay.games.normal_form import Game
 from interplay.ranking.alpharank import AlphaRank, alpharank
 from interplay.ranking.leaderboard import Leaderboard
@@ -70,9 +71,12 @@ class ResponseGraphUCB(Policy):
         super().__init__(settings)
         self._plan = Plan(sampler, interval, settings.confidence or DEFAULT_CONFIDENCE)
         self._pairs: PairSampler | None = None
+        self._round_robin = Uniform(settings)
 
     def choose(self, tally: Tally, count: int) -> Ints:
-        """Matches on open edges."""
+        """Matches on open edges. One exact result settles an edge, or shows a tie."""
+        if not self.settings.noisy:
+            return self._round_robin.choose(tally, count)
         return self._sampler(tally).choose(tally, count)
 
     def default_budget(self, size: int) -> int:
@@ -83,12 +87,15 @@ class ResponseGraphUCB(Policy):
         """The ranking so far, with the edges that are still open."""
         board = super().leaderboard(tally)
         shared = {each.name: getattr(board, each.name) for each in fields(board)}
-        return SampledLeaderboard(**shared, open_edges=self._sampler(tally).open_pairs(tally))
+        if self.settings.noisy:
+            return SampledLeaderboard(**shared, open_edges=self._sampler(tally).open_pairs(tally))
+        played, score = tally.both_ways()
+        return SampledLeaderboard(**shared, open_edges=np.argwhere(np.triu(2 * score == played, 1)))
 
     def _sampler(self, tally: Tally) -> PairSampler:
         if self._pairs is None or self._pairs.size != tally.size:
             pairs = np.column_stack(np.triu_indices(tally.size, 1))
-            self._pairs = PairSampler(tally, pairs, self._plan, self.settings)
+            self._pairs = PairSampler(tally, pairs, self._plan, self.settings.rng)
         return self._pairs
 
 
@@ -183,7 +190,8 @@ def response_graph_ucb(
             count[cell] += 1
             total[cell] += score
             squares[cell] += score * score
-            edges.update(cell, count[cell], total[cell], squares[cell])
+            row = slice(cell, cell + 1)
+            edges.update(np.array([cell]), count[row], total[row], squares[row])
             report(done + 1, budget)
     game = Game((least + (most - least) * total / count).T.reshape(-1, *sizes), actions)
     return SampledGraph(
