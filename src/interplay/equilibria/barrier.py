@@ -20,11 +20,12 @@ Candidate: TypeAlias = tuple[Floats, Floats]
 
 MAX_DENSE_ORDER = 5_000
 MAX_STEPS = 200
-CONVERGED = 1e-14
+CONVERGED = 1e-13
 # Steps without progress after which rounding is taken to have won.
 PATIENCE = 8
 # A variable that its last step cut to less than this share of itself is heading for zero.
 SHRINKING = 0.7
+SMALL, TINY = 1e-5, 1e-9
 # The give in equations that may depend on each other, which refinement then takes out.
 GIVE = 1e-11
 
@@ -32,47 +33,65 @@ GIVE = 1e-11
 def interior_candidates(
     G: Matrix, score: Floats | None, tick: Callable[[], None]
 ) -> Iterator[Candidate]:
-    """The limit of the central path, tidied and then as it is. No score means entropy."""
+    """Ever closer approaches to the optimum. No score means entropy.
+
+    The least nonzero entry in each row of G should have a size of one.
+    """
     check_limit(
         min(G.shape),
         MAX_DENSE_ORDER,
         "profiles or incentive constraints in contention",
         "Remove dominated actions, or ask for a coarse correlated equilibrium.",
     )
-    cells = G.shape[1]
-    least, idle, best = np.inf, 0, None
-    for merit, before, primal, y in _central_path(G, score):
+    least, idle, best, due = np.inf, 0, None, CONVERGED
+    for error, state in _central_path(G, score):
         tick()
         idle += 1
-        if merit < least:
-            least, idle, best = merit, 0, (before, primal, y)
-        if merit < CONVERGED or (idle > PATIENCE and least < 1e-6):
+        if error < least:
+            least, idle, best = error, 0, state
+        if error < due:
+            yield from _tidied(G, score is None, *state)
+            best, due = None, error / 1000
+        if idle > PATIENCE and least < 1e-6:
             break
-    if best is None:
-        return
-    before, primal, y = best
+    if best is not None:
+        yield from _tidied(G, score is None, *best)
+
+
+def _tidied(
+    G: Matrix, entropy: bool, before: Floats, primal: Floats, y: Floats
+) -> Iterator[Candidate]:
+    """A point near the end of the path, with guesses at which weights and slacks are zero."""
+    cells = G.shape[1]
     p, vanishing = primal[:cells], primal < SHRINKING * before
+    tight = vanishing[cells:] & (primal[cells:] < SMALL * np.maximum(abs(G) @ p, 1))
     # Tiny weights are most likely zeros; if they are not, those that have stopped falling stay.
-    for support in (p > 1e-9, ~vanishing[:cells] | (p > 1e-5)):
-        yield _settle(G, p, support, vanishing[cells:] & (primal[cells:] < 1e-5), score is None), y
+    for support in (p > TINY, ~vanishing[:cells] | (p > SMALL)):
+        yield _settle(G, p, support, tight, entropy), y
         yield p * support / (p @ support), y
     yield p / p.sum(), y
 
 
 def _central_path(
     G: Matrix, score: Floats | None
-) -> Iterator[tuple[float, Floats, Floats, Floats]]:
-    """After each step: its error, ``(p, s)`` before and after it, and y."""
-    rows, cells = G.shape
-    primal, dual, nu = np.full(cells + rows, 1 / cells), np.ones(cells + rows), 0.0
+) -> Iterator[tuple[float, tuple[Floats, Floats, Floats]]]:
+    """After each step: its error; then ``(p, s)`` before and after it, and y."""
+    cells = G.shape[1]
+    sizes = abs(G)
+    # Steps from an infeasible point are long only if it outweighs the solution.
+    primal = np.append(np.ones(cells), sizes @ np.ones(cells)) / cells
+    dual, nu = primal.max() / primal, 0.0
     before = primal
     for _ in range(MAX_STEPS):
-        (p, s), (z, y) = np.split(primal, [cells]), np.split(dual, [cells])
+        p, s, z, y = primal[:cells], primal[cells:], dual[:cells], dual[cells:]
         slope = np.log(p) if score is None else -score
         stationarity, excess, surplus = slope + G.T @ y + nu - z, G @ p + s, p.sum() - 1
         product = primal @ dual
-        merit = max(product, np.abs(excess).max(), abs(surplus), p @ np.abs(stationarity))
-        yield merit, before, primal, y
+        infeasibility = (np.abs(excess) / np.maximum(sizes @ p, 1)).max()
+        residual = max(
+            infeasibility, abs(surplus), p @ np.abs(stationarity) / (1 + p @ (y @ sizes))
+        )
+        yield product + residual, (before, primal, y)
         try:
             solve = _saddle_solver(G, (z + (score is None)) / p, s / y)
         except np.linalg.LinAlgError:
@@ -149,7 +168,7 @@ def _saddle_solver(
 
     def solve(a: Floats, b: Floats, c: float) -> tuple[Floats, Floats, float]:
         dp, dy, dnu = np.zeros(len(theta)), np.zeros(len(w)), 0.0
-        for _ in range(3):  # iterative refinement
+        for _ in range(2):  # the second round is iterative refinement
             more_p, more_y = unnormalised(
                 a - theta * dp - transposed @ dy - dnu, b - G @ dp + w * dy
             )

@@ -12,6 +12,7 @@ from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.barrier import Matrix
+from interplay.equilibria.one_nash import nash_equilibrium
 from interplay.equilibria.programme import best_distribution
 from interplay.equilibria.responses import (
     by_action,
@@ -102,8 +103,13 @@ def correlated_equilibrium(
     terms = math.prod(game.shape) * sum(game.shape)
     check_limit(terms, MAX_INCENTIVES, "profiles × actions", "Remove dominated actions first.")
     score = _score(game, objective)
-    with track(progress, "Solving") as report:
-        joint = best_distribution(_incentives(game, coarse), score, report).reshape(game.shape)
+    if score is not None and not score.any() and game.n_players == 2 and isinstance(objective, str):
+        # In a constant-sum game all have the same welfare, and the programme is at its hardest.
+        strategies = nash_equilibrium(game, progress=progress).strategies
+        joint = np.outer(strategies[0], strategies[-1])
+    else:
+        with track(progress, "Solving") as report:
+            joint = best_distribution(_incentives(game, coarse), score, report).reshape(game.shape)
     if game.one_population and isinstance(objective, str):
         joint = (joint + joint.T) / 2
     payoffs = game.payoffs.reshape(game.n_players, -1) @ joint.ravel()
@@ -130,7 +136,8 @@ def _score(game: Game, objective: str | ArrayLike) -> Floats | None:
         )
     # Summed exactly, so that an offset, or payoffs that cancel, leave no noise to be maximised.
     common = math.lcm(*(own.unit.denominator for own in game.integer_payoffs))
-    welfare = to_floats(sum(own.integers * int(own.unit * common) for own in game.integer_payoffs))
+    total = sum(own.integers * int(own.unit * common) for own in game.integer_payoffs)
+    welfare = to_floats(total, game.payoffs.sum(axis=0))
     return welfare.ravel() if objective == "welfare" else -welfare.ravel()
 
 

@@ -18,11 +18,12 @@ from interplay.equilibria.simplex import solve_matrix
 # Relative errors, of feasibility and of optimality: the one aimed at, and the worst ever returned.
 TARGET_ERROR = 1e-11
 WORST_ERROR = 1e-8
+FINEST = 1e-20  # an entry smaller than this share of its row's largest sets no finer standard
 FIRST_PENALTY, PENALTY_GROWTH, LAST_PENALTY = 300.0, 30.0, 1e40
-# How many columns to add in a round; and how many may be in use before an interior-point method
-# is likely to be quicker, as a multiple of the root of that method's order.
+# How many columns to add in a round. Past a support of the greater of that and this multiple of
+# the root of its order, the interior-point method is likely to be quicker.
 BATCH = 40
-MANY_COLUMNS = 8
+WIDE_SUPPORT = 3
 
 
 def best_distribution(G: Matrix, score: Floats | None, report: Report | None = None) -> Floats:
@@ -34,9 +35,10 @@ def best_distribution(G: Matrix, score: Floats | None, report: Report | None = N
             report(next(rounds), None)
 
     if score is not None:
-        score = score - np.sort(score)[len(score) // 2]
-        spread = np.sort(np.abs(score[score != 0]))
-        score = score / spread[len(spread) // 2] if len(spread) else score
+        score = score - score[np.abs(score).argmin()]
+        # The unit is a smallish score, since the large ones may be penalties that nobody pays.
+        sizes = np.sort(np.abs(score[score != 0]))
+        score = score / sizes[len(sizes) // 4] if len(sizes) else score
     problem = Programme(G, score, tick)
     best, least = None, WORST_ERROR
     with np.errstate(all="ignore"):  # what rounding has ruined just fails the check
@@ -75,7 +77,7 @@ class Programme:
             )
             G.data /= np.repeat(largest, np.diff(G.indptr))
             self.G = G
-        self.sizes, self.finest = abs(self.G), least / largest
+        self.sizes, self.finest = abs(self.G), np.maximum(least / largest, FINEST)
         self.score, self.tick = score, tick
 
     def violations(self, p: Floats) -> Floats:
@@ -95,12 +97,16 @@ class Programme:
         if self.score is None:
             yield np.full(cells, 1 / cells), np.zeros(rows)
         else:
-            yield from self._generate(self.score, MANY_COLUMNS * min(rows, cells) ** 0.5)
+            yield from self._generate(self.score, WIDE_SUPPORT * min(rows, cells) ** 0.5)
 
     def interior(self) -> Iterator[Candidate]:
         """Answers of any support, from the interior-point method."""
         if self.G.shape[0]:
-            yield from interior_candidates(self.G, self.score, self.tick)
+            rescaled = self.G * (1 / self.finest[:, None])
+            if not isinstance(rescaled, np.ndarray):
+                rescaled = rescaled.tocsr()
+            for p, multipliers in interior_candidates(rescaled, self.score, self.tick):
+                yield p, multipliers / self.finest
 
     def patient(self) -> Iterator[Candidate]:
         """Like `quick`, with no bound on the support."""
@@ -139,7 +145,7 @@ class Programme:
             p, multipliers = np.zeros(cells), np.zeros(height)
             p[columns], multipliers[rows] = weights, enforced[1:] * penalties[rows]
             yield p, multipliers
-            if np.count_nonzero(weights) > max(widest / 2, BATCH):
+            if np.count_nonzero(weights) > max(widest, BATCH):
                 return
             violations = self.violations(p)
             gains = (score - multipliers @ G) - (score - multipliers @ G) @ p

@@ -57,16 +57,15 @@ def advantages(game: Game, player: int) -> Floats:
 
 
 def tied_payoffs(game: Game, player: int) -> Floats:
-    """The player's exact payoffs as floats within ±1, the same in any units. Ties are exact."""
-    return to_floats(game.integer_payoffs[player].integers)
+    """The player's exact payoffs, shifted and scaled to floats within ±1. Ties are exact."""
+    return to_floats(game.integer_payoffs[player].integers, game.payoffs[player])
 
 
-def to_floats(integers: Any) -> Floats:
-    """Python integers from 0 up, shifted and scaled to floats within ±1."""
-    # Measured from the median, they lose nothing to an offset or to an outlier.
-    ordered = sorted(integers.flat)
-    centred = integers - ordered[len(ordered) // 2]
-    return np.asarray(centred / (1 << ordered[-1].bit_length()), np.float64)
+def to_floats(integers: Any, payoffs: Floats) -> Floats:
+    """The Python integers, from 0 up, that stand for these payoffs, as floats within ±1."""
+    # Measured from the payoff nearest zero, they shed an offset and keep every digit they had.
+    centred = integers - integers.flat[np.abs(payoffs).argmin()]
+    return np.asarray(centred / (1 << integers.max().bit_length()), np.float64)
 
 
 def by_action(table: NDArray[Any], player: int) -> NDArray[Any]:
