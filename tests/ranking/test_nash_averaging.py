@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, SolverError
 from interplay.games.normal_form import Game
 from interplay.ranking.nash_averaging import nash_average, nash_weights
 from tests.support import data_files
@@ -152,3 +152,23 @@ def test_two_seats_are_averaged_and_matched_by_name():
 def test_refuses_other_games(game, message):
     with pytest.raises(InputError, match=message):
         nash_average(game)
+
+
+@pytest.mark.parametrize("outlier", [1e6, 1e9, 1e12])
+def test_one_huge_payoff_hides_no_win_and_order_does_not_matter(outlier):
+    rng, solved = np.random.default_rng(1), 0
+    for _ in range(100):
+        n = rng.integers(5, 12)
+        half = np.triu(rng.integers(-1, 2, (n, n)), 1).astype(float)
+        half[0, 1] = outlier
+        M, order = half - half.T, rng.permutation(n)
+        try:
+            weights = nash_weights(M)
+        except SolverError:
+            with pytest.raises(SolverError):
+                nash_weights(M[np.ix_(order, order)])
+            continue
+        solved += 1
+        assert (M @ weights <= 1e-7 * (np.abs(M) @ weights) + 1e-9).all()
+        np.testing.assert_allclose(nash_weights(M[np.ix_(order, order)]), weights[order], 1e-9)
+    assert solved >= 80

@@ -7,6 +7,7 @@ import contextlib
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, SolverError, counted, name_some
@@ -22,6 +23,12 @@ ROUNDING = 1e-13
 WORST_ROUNDING = 1e-8
 # A weight or a relative deficit below this might be a tie, and is looked at more closely.
 CLEAR_MARGIN = 1e-9
+# Multiples of the rounding error that are tried in turn as the width of a tie. Narrower ones suit
+# ties among payoffs far below the largest, and wider ones ties that are blurred more than thought.
+TOLERANCE_STEPS = np.array([1, 1e-3, 1e-6, 1e-9, 1e-12, 30, 30**2, 30**3])
+# The most that an agent may gain against the answer, as a share of the payoffs that it meets.
+WORST_GAIN = 1e-7
+REFINEMENTS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,6 +110,8 @@ def nash_weights(M: Floats, *, noise: float = 0.0, report: Report | None = None)
         return np.full(len(M), 1 / len(M))
     if ((M > 0) & (noise >= M)).any():
         M = np.where(np.abs(M) > noise, M, 0.0)  # draws that rounding has blurred
+    order = _canonical_order(M)
+    M = M[np.ix_(order, order)]
     original = _find_clones(M, noise)
     copies = np.bincount(original, minlength=len(M))
     distinct = np.flatnonzero(copies)
@@ -112,7 +121,7 @@ def nash_weights(M: Floats, *, noise: float = 0.0, report: Report | None = None)
     weights = _equilibrium(M, largest, noise, report)
     shares = np.zeros(len(copies))
     shares[distinct] = weights / copies[distinct]
-    return shares[original]
+    return shares[original][np.argsort(order)]
 
 
 def _equilibrium(M: Floats, largest: float, noise: float, report: Report | None) -> Floats:
@@ -123,25 +132,62 @@ def _equilibrium(M: Floats, largest: float, noise: float, report: Report | None)
     # A vertex that beats everyone it does not play is the only equilibrium.
     if vertex.extreme and noise <= ROUNDING * largest and (played == tied).all():
         return vertex.y
-    score = M @ vertex.y
+    score, blur = M @ vertex.y, 0.0
     if noise > ROUNDING * largest:
-        tied |= score >= -100 * noise
-    while True:
-        tied |= vertex.y > 0
-        weights = maximise_entropy(M, np.flatnonzero(tied), played[tied], noise)
-        if weights is not None and (M @ weights).max() <= 100 * noise:
+        blur = 100 * noise
+        tied |= score >= -blur
+    tied |= vertex.y > 0
+    for tolerance in noise * TOLERANCE_STEPS:
+        if tolerance > max(noise, WORST_ROUNDING * largest):
+            break
+        if tolerance > noise:
+            tied |= score >= -tolerance
+        weights = maximise_entropy(M, np.flatnonzero(tied), played[tied], tolerance)
+        if weights is not None and _is_unbeaten(M, weights, 100 * max(noise, tolerance), blur):
             return weights
-        # The near ties fit no set of equilibria. Either they are not ties at all, or they are
-        # blurred by more than was thought.
+        # The near ties fit no set of equilibria, perhaps because they are not ties at all.
         if vertex.extreme and ((vertex.y > 0) == (gains >= -ROUNDING)).all():
             return vertex.y
-        noise *= 30
-        if noise > WORST_ROUNDING * largest:
-            raise SolverError(
-                "The maximum-entropy equilibrium could not be certified, because the game is "
-                "nearly but not quite tied. Round the payoffs to the digits that are meaningful."
-            )
-        tied |= score >= -noise
+    raise SolverError(
+        "The maximum-entropy equilibrium could not be certified, because the game is "
+        "nearly but not quite tied. Round the payoffs to the digits that are meaningful."
+    )
+
+
+def _is_unbeaten(M: Floats, weights: Floats, most: float, blur: float) -> bool:
+    """Whether no score exceeds `most`, nor, give or take `blur`, a sliver of its own terms.
+
+    Beside one huge payoff, a clear win among the others would pass the first test alone.
+    """
+    sizes = np.abs(M)
+    # Without this floor, an agent who meets only vanishing weights would be held to their digits.
+    negligible = CLEAR_MARGIN * sizes.min(where=sizes > 0, initial=sizes.max())
+    allowed = WORST_GAIN * (sizes @ weights) + negligible + blur
+    return bool((M @ weights <= np.minimum(most, allowed)).all())
+
+
+def _canonical_order(M: Floats) -> Ints:
+    """An order of the agents that follows from their payoffs, so that rounding does too.
+
+    This is colour refinement: each agent gets a hash of its payoffs and its opponents' hashes,
+    until no more are told apart. Unlike sums of floats, sums modulo 2⁶⁴ ignore the order of terms.
+    """
+    hashes = _scramble((M + 0.0).view(np.uint64))  # adding 0 turns −0 into 0
+    colours, count = np.ones(len(M), np.uint64), 1
+    for _ in range(REFINEMENTS):
+        colours = _scramble(colours + hashes @ (colours | 1))
+        before, count = count, len(np.unique(colours))
+        if count in (before, len(M)):
+            break
+    return np.argsort(colours, kind="stable")
+
+
+def _scramble(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Mix the bits of each word, in place."""
+    for _ in range(2):
+        words ^= words >> 32
+        words *= np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
+    return words
 
 
 def _clearly_played(M: Floats, weights: Floats) -> Bools:
