@@ -54,3 +54,27 @@ def test_payoffs_follow_the_rules():
 def test_bad_names(name, message):
     with pytest.raises(ip.InputError, match=message):
         catalogue.load(name)
+
+
+@pytest.mark.parametrize(
+    ("builder", "counts"),
+    [
+        (catalogue.blotto, (4, 3)),
+        (catalogue.public_goods, (3,)),
+        (catalogue.volunteers_dilemma, (3,)),
+        (catalogue.travellers_dilemma, (2, 5)),
+        (catalogue.elo_game, (4, 1, 7)),
+        (catalogue.random_game_of_skill, (4, 1, 7)),
+        (catalogue.disc, (4, 7)),
+    ],
+)
+def test_whole_floats_serve_as_counts(builder, counts):
+    plain, floats = builder(*counts), builder(*map(float, counts))
+    assert floats.actions == plain.actions
+    assert np.array_equal(floats.payoffs, plain.payoffs)
+
+
+@pytest.mark.parametrize("name", ["blotto:100000,1", "disc:5,-1", "rock-paper-scissors:2,,1"])
+def test_unusable_arguments_are_refused(name):
+    with pytest.raises(ip.InterplayError):
+        catalogue.load(name)

@@ -35,7 +35,7 @@ def load(name: str) -> Game:
         raise InputError(f"The catalogue has no {key!r}. It has {name_some(names(), most=99)}.")
     signature = inspect.signature(builder)
     try:
-        numbers = [float(text) for text in arguments.split(",") if text.strip()]
+        numbers = [float(text) for text in arguments.split(",")] if arguments.strip() else []
         bound = signature.bind(*(int(x) if x.is_integer() else x for x in numbers))
     except (TypeError, ValueError):
         expected = ", ".join(signature.parameters) or "no arguments"
@@ -112,7 +112,8 @@ def shapley() -> Game:
 @_listed
 def travellers_dilemma(lowest: int = 2, highest: int = 100, bonus: float = 2) -> Game:
     """Both are paid the lower claim, and `bonus` passes to whoever made it."""
-    claims = lowest + np.arange(_agents(highest - lowest + 1))
+    first = int(lowest) if lowest % 1 == 0 else lowest  # the claims are also the names
+    claims = first + np.arange(_agents(highest - lowest + 1))
     payoffs = np.minimum.outer(claims, claims) - bonus * np.sign(_leads(claims.astype(float)))
     return Game.symmetric(payoffs, claims, title="Traveller's dilemma")
 
@@ -129,7 +130,7 @@ def public_goods(players: int = 3, multiplier: float = 2) -> Game:
     """Contributions of 1 are multiplied, and shared among all."""
     gives = _two_way_choices(players)
     payoffs = multiplier * gives.mean(axis=0) - gives
-    return Game(payoffs, [["keep", "give"]] * players, title="Public goods")
+    return Game(payoffs, [["keep", "give"]] * len(gives), title="Public goods")
 
 
 @_listed
@@ -137,19 +138,24 @@ def volunteers_dilemma(players: int = 3, benefit: float = 2, cost: float = 1) ->
     """Everyone benefits if anyone volunteers, and volunteers bear a cost."""
     volunteers = _two_way_choices(players)
     payoffs = benefit * volunteers.max(axis=0) - cost * volunteers
-    return Game(payoffs, [["wait", "volunteer"]] * players, title="Volunteer's dilemma")
+    return Game(payoffs, [["wait", "volunteer"]] * len(volunteers), title="Volunteer's dilemma")
 
 
 @_listed
 def blotto(soldiers: int = 10, fields: int = 5) -> Game:
     """Colonel Blotto: fields won less fields lost, for every split in lexicographic order."""
-    slots = _whole(soldiers, "soldiers") + _whole(fields, "fields") - 1
+    soldiers, fields = _whole(soldiers, "soldiers"), _whole(fields, "fields")
+    check_limit(soldiers, MAX_AGENTS, "soldiers")
+    slots = soldiers + fields - 1
     size = _agents(math.comb(slots, min(fields - 1, soldiers, 64)))  # 64 is far past the limit
     dividers = np.array(list(itertools.combinations(range(slots), fields - 1)), np.int64)
     splits = np.diff(dividers.reshape(size, -1), prepend=-1, append=slots) - 1
-    payoffs = np.zeros((size, size))
+    payoffs = np.zeros((size, size), np.int16)
     for field in splits.T:
-        payoffs += np.sign(_leads(field))
+        # Only the splits that man a field can win it, and with many fields those are few.
+        manned = np.flatnonzero(field)
+        payoffs[manned] += field[manned, None] > field
+    payoffs = payoffs - payoffs.T
     return Game.symmetric(payoffs, ["-".join(map(str, split)) for split in splits], title="Blotto")
 
 
@@ -164,22 +170,21 @@ def triangular(agents: int = 100) -> Game:
 @_listed
 def transitive(agents: int = 100, seed: Seed = 0) -> Game:
     """The payoff is the difference of two skills, uniform on [0, 1]. It has rank 2."""
-    skill = np.random.default_rng(seed).random(_agents(agents))
+    skill = _generator(seed).random(_agents(agents))
     return Game.symmetric(_leads(skill), title="Transitive")
 
 
 @_listed
 def elo_game(agents: int = 100, noise: float = 0, seed: Seed = 0) -> Game:
     """Twice the win rate less 1, from normal strengths, with `noise` on each pair's log-odds."""
-    rng = np.random.default_rng(seed)
-    log_odds = _leads(rng.standard_normal(_agents(agents))) + noise * _pair_noise(rng, agents)
+    log_odds = _noisy_leads(agents, noise, seed)
     return Game.symmetric(np.tanh(log_odds / 2), title="Elo game")
 
 
 @_listed
 def disc(agents: int = 100, seed: Seed = 0) -> Game:
     """The cross product of two points of the unit disc: cycles and nothing else, at rank 2."""
-    area, turn = np.random.default_rng(seed).random((2, _agents(agents)))
+    area, turn = _generator(seed).random((2, _agents(agents)))
     x, y = np.sqrt(area) * np.cos(2 * np.pi * turn), np.sqrt(area) * np.sin(2 * np.pi * turn)
     return Game.symmetric(np.outer(x, y) - np.outer(y, x), title="Disc")
 
@@ -187,8 +192,7 @@ def disc(agents: int = 100, seed: Seed = 0) -> Game:
 @_listed
 def random_game_of_skill(agents: int = 100, noise: float = 1, seed: Seed = 0) -> Game:
     """A difference of standard normal skills plus `noise` for each pair, scaled into [-1, 1]."""
-    rng = np.random.default_rng(seed)
-    payoffs = _leads(rng.standard_normal(_agents(agents))) + noise * _pair_noise(rng, agents)
+    payoffs = _noisy_leads(agents, noise, seed)
     return Game.symmetric(payoffs / (payoffs.max() or 1.0), title="Random game of skill")
 
 
@@ -196,7 +200,7 @@ def random_game(shape: Sequence[int], seed: Seed = 0) -> Game:
     """Independent standard normal payoffs, for players with these numbers of actions."""
     sizes = [_whole(size, "actions") for size in shape]
     check_limit(len(sizes) * math.prod(sizes), MAX_PAYOFFS, "payoffs")
-    return Game(np.random.default_rng(seed).standard_normal((len(sizes), *sizes)), title="Random")
+    return Game(_generator(seed).standard_normal((len(sizes), *sizes)), title="Random")
 
 
 def _leads(skill: Floats) -> Floats:
@@ -204,14 +208,22 @@ def _leads(skill: Floats) -> Floats:
     return leads
 
 
-def _pair_noise(rng: np.random.Generator, agents: int) -> Floats:
+def _noisy_leads(agents: int, noise: float, seed: Seed) -> Floats:
+    rng, agents = _generator(seed), _agents(agents)
+    leads = _leads(rng.standard_normal(agents))
     upper = np.triu(rng.standard_normal((agents, agents)), 1)
-    return upper - upper.T
+    return leads + noise * (upper - upper.T)
+
+
+def _generator(seed: Seed) -> np.random.Generator:
+    if isinstance(seed, int | float):
+        seed = as_count(seed, "The seed", least=0)
+    return np.random.default_rng(seed)
 
 
 def _two_way_choices(players: int) -> Ints:
     """Each player's choice, 0 or 1, in every profile."""
-    check_limit(_whole(players, "players"), 24, "players")
+    check_limit(players := _whole(players, "players"), 24, "players")
     return np.indices((2,) * players)
 
 
