@@ -53,3 +53,24 @@ def test_payoffs_become_win_rates_in_any_units(scale, shift):
 def test_bad_input(build, message):
     with pytest.raises(ip.InputError, match=message):
         build()
+
+
+@pytest.mark.parametrize("name", [None, NAN, np.float32("nan"), "", " "])
+def test_a_missing_name_is_no_agent(name):
+    with pytest.raises(ip.InputError, match=r"Match 1 has .* for a name"):
+        ip.Matches.from_results(["a", "b"], ["b", name], [1, 0])
+
+
+def test_whole_floats_and_integers_name_the_same_agents():
+    matches = ip.Matches.from_results([1, 2, "nan"], [np.float64(2), 1.0, "1.0"], [1, 0, 1])
+    assert matches.names == ("1", "1.0", "2", "nan")
+
+
+def test_options_that_are_not_numbers_are_refused():
+    matches = ip.Matches.from_results("ab", "bc", [1, 0])
+    with pytest.raises(ip.InputError, match="not '3'"):
+        ip.Matches.from_win_rates(np.full((2, 2), 0.5), matches_per_pair="3")
+    with pytest.raises(ip.InputError, match="not '3'"):
+        ip.online_elo(matches, k="3")
+    with pytest.raises(ip.InputError, match="number of cycles"):
+        ip.cycles(matches, most=-1)

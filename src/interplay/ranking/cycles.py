@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaincc
 
-from interplay.core.arrays import Floats, Ints, sum_by
+from interplay.core.arrays import Floats, Ints, as_count, sum_by
 from interplay.core.errors import InputError
 from interplay.core.results import Result, Summary
 from interplay.ranking.bradley_terry import Fit, League
@@ -70,6 +70,7 @@ def cycles(matches: Matches, fitted: Ratings | None = None, *, most: int = 5) ->
         fitted: Their ratings, to save fitting them again or to allow for a first-move advantage.
     """
     require_matches(matches)
+    most = as_count(most, "The number of cycles", least=0)
     fitted = fitted or ratings(matches)
     if fitted.names != matches.names:
         raise InputError("The ratings were fitted to other agents than those of the matches.")

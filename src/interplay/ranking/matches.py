@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Real
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -96,7 +97,7 @@ class Matches(Result):
         cls, first: Iterable[object], second: Iterable[object], score: ArrayLike
     ) -> Self:
         """One match per position: two names and the first one's score in [0, 1]."""
-        sides = [list(map(str, first)), list(map(str, second))]
+        sides = [_agent_names(first), _agent_names(second)]
         scores = as_finite(score, "Scores")
         if not (len(sides[0]),) == (len(sides[1]),) == scores.shape:
             raise InputError("Give two names and one score for each match.")
@@ -130,8 +131,10 @@ class Matches(Result):
                 f"Win rates must lie in [0, 1], but {labels[i]!r} has {table[i, j]:g} "
                 f"against {labels[j]!r}."
             )
-        if matches_per_pair is not None and not 0 < matches_per_pair < np.inf:
-            raise InputError(f"Matches per pair must be positive, not {matches_per_pair}.")
+        if matches_per_pair is not None and not (
+            isinstance(matches_per_pair, Real) and 0 < float(matches_per_pair) < np.inf
+        ):
+            raise InputError(f"Matches per pair must be positive, not {matches_per_pair!r}.")
         given = ~np.isnan(table)
         first, second = np.nonzero(np.triu(given | given.T))
         upper, lower = table[first, second], 1 - table[second, first]
@@ -164,7 +167,7 @@ class Matches(Result):
             level = both_ways if both_ways.size else diagonal[np.isfinite(diagonal)]
             table[lone.T] = 2 * (level.mean() if level.size else 0.0) - table.T[lone.T]
         lead = table / 2 - table.T / 2
-        widest = np.nanmax(lead, initial=0.0)
+        widest = float(np.nanmax(lead, initial=0.0))
         note = (
             f"Payoffs became win rates: a tie is 50%, and the widest lead, {2 * widest:.4g}, 100%."
         )
@@ -287,6 +290,17 @@ def index_of(names: Sequence[str], agent: object) -> int:
     close = difflib.get_close_matches(str(agent), list(map(str, names)))
     hint = f"Close names: {name_some(close)}." if close else f"There are {name_some(names)}."
     raise InputError(f"No agent is called {str(agent)!r}. {hint}")
+
+
+def _agent_names(agents: Iterable[object]) -> list[str]:
+    """One name for each match, with ``7.0`` and ``7`` as one agent."""
+    names = []
+    for match, agent in enumerate(agents):
+        name = str(agent)
+        if not name.strip() or (not isinstance(agent, str) and name in ("None", "nan", "<NA>")):
+            raise InputError(f"Match {match} has {agent!r} for a name. Fill it in, or remove it.")
+        names.append(name.removesuffix(".0") if isinstance(agent, float | np.floating) else name)
+    return names
 
 
 def _indices_by_label(labels: Ints, count: int) -> list[Ints]:

@@ -1,6 +1,7 @@
 """Elo's own rule, which updates two ratings after every match."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -34,8 +35,9 @@ def online_elo(matches: Matches, k: float = 32.0, initial: float = 1000.0) -> On
     require_matches(matches)
     if matches.history is None:
         raise InputError("Online Elo needs the matches in order: read a log with keep_order=True.")
-    if not 0 < k < np.inf or not np.isfinite(initial):
-        raise InputError(f"k must be positive and initial finite, not {k} and {initial}.")
+    numbers = isinstance(k, Real) and isinstance(initial, Real)
+    if not (numbers and 0 < k < np.inf and np.isfinite(initial)):
+        raise InputError(f"k must be positive and initial finite, not {k!r} and {initial!r}.")
     rating = np.full(len(matches.names), float(initial))
     _replay(rating, *matches.history, float(k))
     return OnlineElo(matches.names, rating, matches.group)
