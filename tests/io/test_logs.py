@@ -331,3 +331,24 @@ for library in pandas, polars:
     assert read_matches(library.read_csv({str(path)!r})).total == 4
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_result_beside_a_winner_and_a_loser_can_mark_a_draw(read):
+    matches = read("winner,loser,result\nAnn,Bob,Draw\nAnn,Cy,6-4 6-2\nBob,Cy,D\n")
+    assert totals(matches) == {
+        ("Ann", "Bob"): (1, 0.5),
+        ("Ann", "Cy"): (1, 1),
+        ("Bob", "Cy"): (1, 1),
+    }
+
+
+@pytest.mark.parametrize("draws", ["n_draws", "num_ties", "Drawn", "tie_count"])
+def test_counts_of_draws_are_not_dropped(read, draws):
+    assert totals(read(f"a,b,wins,losses,{draws}\np,q,3,2,10\n")) == {("p", "q"): (15, 8)}
+
+
+def test_a_whole_float_in_json_names_the_same_agent_as_the_integer(read):
+    log = '{"a": 1, "b": 2.0, "score": 1.0}\n{"a": 2, "b": "1.0", "score": 0.0}\n'
+    matches = read(log, "log.jsonl")
+    assert totals(matches) == {("1", "2"): (1, 1), ("1.0", "2"): (1, 1)}
+    assert "look alike, but stay separate agents: '1' and '1.0'" in noted(matches)

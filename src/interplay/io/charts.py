@@ -44,7 +44,7 @@ def read_chart(grid: Iterable[Row], values: str | None, matches_per_pair: float 
     decimal = decimal_mark(texts)
     numbers = _parse_numbers(table, decimal)
     notes = table.notes + (["Commas were read as decimal marks."] if decimal == "," else [])
-    if any(cell.endswith("%") for cell in texts):
+    if any("%" in "".join(row) for row in table.cells) and any(c.endswith("%") for c in texts):
         signed = np.array([[cell.endswith("%") for cell in row] for row in table.cells])
         if not (numbers[~signed] > 1).any():
             numbers[~signed] *= 100  # 0.45 beside 55%

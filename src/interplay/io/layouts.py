@@ -22,7 +22,9 @@ WINNER_PAIRS = [(f"winner{noun}", f"loser{noun}") for noun in ["name", *AGENT_NO
 WINNER_PAIRS += [(f"winning{noun}", f"losing{noun}") for noun in AGENT_NOUNS]
 WINNERS = ["winner", "winnername"]
 RESULTS = ["result", "outcome", "ftr"]
-TIES = ["ties", "draws", "tie", "draw", "winnertie", "bothbad", "tiesbothbad"]
+TIES = ["ties", "draws", "tie", "draw", "tied", "drawn", "winnertie", "bothbad", "tiesbothbad"]
+TIES += ["nties", "ndraws", "numties", "numdraws", "tiecount", "drawcount"]
+DRAW_FLAGS = ["draw", "tie", "isdraw", "istie"]
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Layout:
     Attributes:
         kind: How the outcome is told, named after the option that gives it.
         agents: The first and second agent; or for ``loser``, the winner and the loser.
-        outcome: The columns of that option; for ``loser``, any that flags a draw.
+        outcome: The columns of that option; for ``loser``, any that can mark a draw.
         sides: What the agents' columns call their sides, such as ``("home", "away")``.
         goals: Two scores beside a winner column, which show that a blank winner was a draw.
         neutral: A column that flags matches in which neither agent had the first side.
@@ -116,7 +118,8 @@ def find_layout(cells: Sequence[str], columns: Columns) -> Layout:
         layout = _with_agents(header, columns, agents, repeats)
     else:
         agents = _winner_and_loser(header, columns)
-        draw = header.any_of(["draw", "tie", "isdraw", "istie"])
+        marks = header.any_of(DRAW_FLAGS) or header.any_of(RESULTS)
+        draw = tuple(position for position in marks if position not in agents)
         layout = Layout(header.names, "loser", agents, draw, repeats=repeats)
     if len(set(layout.used)) < len(layout.used):
         twice = {position for position in layout.used if layout.used.count(position) > 1}
@@ -223,9 +226,10 @@ def _winner_and_loser(header: _Header, columns: Columns) -> tuple[int, ...]:
 
 
 def _joined(nouns: Iterable[str], sides: Sequence[str]) -> list[tuple[str, ...]]:
-    patterns = ["{noun}{side}name", "{side}{noun}name", "{noun}{side}", "{side}{noun}"]
+    a, b = sides
     return [
-        tuple(pattern.format(noun=noun, side=side) for side in sides)
+        pair
         for noun in nouns
-        for pattern in patterns
+        for end in ("name", "")
+        for pair in ((noun + a + end, noun + b + end), (a + noun + end, b + noun + end))
     ]

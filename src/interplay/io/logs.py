@@ -107,14 +107,19 @@ def json_log(path: Path, engine: Engine) -> Log:
 
     def scan(positions: Sequence[int]) -> str:
         wanted = [key for position in positions for key in columns[position]]
-        pointers = (literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in wanted)
-        cells = (
-            f"coalesce({', '.join(f'v[{wanted.index(key) + 1}]' for key in columns[position])})"
-            for position in positions
-        )
+        pointers = [literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in wanted]
+        # The number 7.0 is spelt as `as_text` does, and the string "7.0" stays as it is.
+        texts = {
+            key: f"""CASE WHEN NOT ends_with(v[{i}], '.0') THEN v[{i}]
+                WHEN json_type(json, {pointer}) = 'DOUBLE' THEN v[{i}][:-3] ELSE v[{i}] END"""
+            for i, (key, pointer) in enumerate(zip(wanted, pointers, strict=True), 1)
+        }
+        cells = (f"coalesce({', '.join(texts[key] for key in columns[p])})" for p in positions)
         return f"""
             SELECT {", ".join(cells)}
-            FROM (SELECT json_extract_string(json, [{", ".join(pointers)}]) AS v FROM {objects})"""
+            FROM (
+                SELECT json, json_extract_string(json, [{", ".join(pointers)}]) AS v FROM {objects}
+            )"""
 
     return Log([keys[-1] for keys in columns], rows, scan, "Record {}" if is_array else "Row {}")
 

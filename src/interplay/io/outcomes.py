@@ -8,10 +8,10 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats
 from interplay.core.errors import InputError, counted, name_some
-from interplay.io.cells import MISSING, as_keyword, decimal_mark, parse_number
-from interplay.io.layouts import Layout
+from interplay.io.cells import MISSING, as_key, as_keyword, decimal_mark, parse_number
+from interplay.io.layouts import RESULTS, Layout
 from interplay.io.tally import Tally
-from interplay.io.winners import NO_RESULT, UNPLAYED, read_winners, score_of
+from interplay.io.winners import DRAWS, NO_RESULT, UNPLAYED, read_winners, score_of
 from interplay.ranking.matches import History, Matches
 
 FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], 1.0)
@@ -83,7 +83,7 @@ def _totals(tally: Tally, layout: Layout) -> tuple[Floats, Floats, Floats, str]:
         each = np.ones(len(tally.rows))
         reading = agents.replace(" against ", " beat ", 1)
         for position in layout.outcome:
-            each[_flags(tally, layout, position)] = 0.5
+            each[_drawn(tally, layout, position)] = 0.5
             reading += f", or drew where {outcome} says so"
     elif layout.kind == "winner":
         each, kind = read_winners(tally, layout)
@@ -141,6 +141,17 @@ def _counts(tally: Tally, layout: Layout, position: int, *, blank: float | None)
     return counts
 
 
+def _drawn(tally: Tally, layout: Layout, position: int) -> Bools:
+    """Where a column beside a winner and a loser marks a draw: by a flag, or in words."""
+    if as_key(layout.header[position]) not in RESULTS:
+        return _flags(tally, layout, position)
+    # Not the short marks: here D may be a decision, and T a knockout or a loss on time.
+    words = tally.read(
+        position, lambda text: as_key(text) in DRAWS or as_keyword(text) == "1/2-1/2"
+    )
+    return np.asarray(words == 1)
+
+
 def _flags(tally: Tally, layout: Layout, position: int) -> Bools:
     flags = tally.read(position, lambda text: FLAGS.get(as_keyword(text)))
     _refuse_cells(tally, layout, position, np.isnan(flags), "true or false")
@@ -160,7 +171,7 @@ def _refuse_cells(
 def _lookalikes(names: list[str]) -> list[str]:
     spellings = defaultdict(list)
     for name in names:
-        spellings[" ".join(as_keyword(name).rstrip(".").split())].append(name)
+        spellings[" ".join(as_keyword(name).removesuffix(".0").rstrip(".").split())].append(name)
     alike = [name for group in spellings.values() if len(group) > 1 for name in group]
     note = f"These names look alike, but stay separate agents: {name_some(alike, 6)}."
     return [note] if alike else []

@@ -92,7 +92,7 @@ def _take_rows(grid: Iterable[Row]) -> list[Row]:
     """Rows without padding, stopping early if there are too many for a square."""
     rows, width, filled = [], 0, 0
     for number, padded in grid:
-        cells = [] if is_blank(padded) else [cell.strip() for cell in padded]
+        cells = [] if is_blank(padded) else list(map(str.strip, padded))
         while cells and not cells[-1]:
             cells.pop()
         check_limit(len(cells) - TOP_ROWS, MAX_AGENTS, "columns of agents")
