@@ -352,3 +352,10 @@ def test_a_whole_float_in_json_names_the_same_agent_as_the_integer(read):
     matches = read(log, "log.jsonl")
     assert totals(matches) == {("1", "2"): (1, 1), ("1.0", "2"): (1, 1)}
     assert "look alike, but stay separate agents: '1' and '1.0'" in noted(matches)
+
+
+@pytest.mark.parametrize(("other", "wins"), [("3,5", 2), ("3.5", 1)])
+def test_a_point_before_three_digits_is_read_like_the_other_scores(tmp_path, other, wins):
+    path = tmp_path / "log.csv"
+    path.write_text(f"home_team;away_team;home_score;away_score\na;b;1.200;950\na;b;{other};2\n")
+    assert totals(read_matches(path)) == {("a", "b"): (2, wins)}

@@ -141,7 +141,13 @@ def _plain_score(layout: Layout) -> tuple[str | None, tuple[int, ...]]:
         return f"if({score} BETWEEN 0 AND 1, {score}, NULL)", layout.outcome
     if goals := layout.outcome if layout.kind == "scores" else layout.goals:
         a, b = (f"try_cast(c{position} AS DOUBLE)" for position in goals)
-        score = f"if(isfinite({a}) AND isfinite({b}), (sign({a} - {b}) + 1) / 2, NULL)"
+        # 1.200 may mean 1200. Where that would change the winner, the file's other cells decide.
+        big_a, big_b = (
+            f"if(c{position} LIKE '%.___' AND c{position} NOT LIKE '0.%', 1000, 1) * {value}"
+            for position, value in zip(goals, (a, b), strict=True)
+        )
+        plain = f"isfinite({a}) AND isfinite({b}) AND sign({a} - {b}) = sign({big_a} - {big_b})"
+        score = f"if({plain}, (sign({a} - {b}) + 1) / 2, NULL)"
         if layout.kind == "scores":
             return score, layout.outcome
         return f"if({a} = {b}, {score}, NULL)", ()
