@@ -33,14 +33,14 @@ class Choosing:
     population: Annotated[int, Option(help="α-rank's population size.")] = 50
     seed: Annotated[int | None, Option(min=0, help="Makes the choices repeatable.")] = None
     rank: Annotated[int | None, Option(min=1, help="opteval: the rank of the game.")] = None
+    entries: Annotated[
+        int | None, Option(min=2, metavar="N", help="opteval: how many entries to sample.")
+    ] = None
     sampler: Annotated[
-        str | None, Option(metavar="NAME", help="rg-ucb: which open edge to play.")
+        str | None, Option(metavar="NAME", help="rg-ucb, opteval: which open edge to play.")
     ] = None
     interval: Annotated[
-        str | None, Option(metavar="NAME", help="rg-ucb: the kind of confidence interval.")
-    ] = None
-    delta: Annotated[
-        float | None, Option(metavar="P", help="rg-ucb: the chance of any wrong edge.")
+        str | None, Option(metavar="NAME", help="rg-ucb, opteval: the kind of confidence interval.")
     ] = None
 
     def keywords(self) -> dict[str, Any]:

@@ -125,13 +125,18 @@ class Scheduler:
             if self._is_available(*(pair := again.popleft())):
                 tally.hold(*pair)
                 chosen.append(pair)
+        restarted = False
         while len(chosen) < count and not self._policy.finished(tally):
             room = count - len(chosen)
             if not (pairs := self._policy.choose(tally, room)[:room].tolist()):
                 break
             for a, b in pairs:
-                if not self._is_available(a, b):
-                    raise SolverError(f"The method {self._method!r} chose a pair that is closed.")
+                if not self._is_available(a, b):  # a failure or an unasked result overtook its plan
+                    if restarted:
+                        raise SolverError(f"The method {self._method!r} chose a closed pair.")
+                    self._restart()
+                    restarted = True
+                    break
                 tally.hold(*(pair := self._seated(a, b)))
                 chosen.append(pair)
         agents = self._roster.agents
@@ -160,6 +165,7 @@ class Scheduler:
         self.failures.bar_retired()
         for matches in self._earlier:
             self._unlisted -= self._tally.include(matches, since=known)
+        self._restart()
 
     def include(self, matches: Matches) -> None:
         """Start from results that are kept elsewhere. They are not copied to the log."""
@@ -183,9 +189,9 @@ class Scheduler:
             self._journal.close()
 
     def _restart(self) -> None:
-        """Build the method for the results in hand.
+        """Build the method afresh for the agents and results in hand.
 
-        Their number goes into the seed, or each resumed run would repeat the last one's draws.
+        The number of results goes into the seed, or a resumed run would repeat its first draws.
         """
         rng = np.random.default_rng([self._entropy, self._tally.total])
         self._coin = random.Random(int(rng.integers(2**63)))

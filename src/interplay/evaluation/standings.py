@@ -11,7 +11,7 @@ from interplay.core.results import Summary, plain
 from interplay.evaluation.failures import Failure
 from interplay.evaluation.roster import Roster
 from interplay.games.normal_form import Game
-from interplay.ranking.leaderboard import Leaderboard, Method
+from interplay.ranking.leaderboard import INTERVALS, Leaderboard, Method
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,12 +40,12 @@ class Standings(Leaderboard):
         if (idle := board.matches.per_agent()[0] == 0).any():
             notes = [*notes, f"There is no result for {name_some(np.array(board.names)[idle])}."]
             # Such an agent is a group of one, and all of that group's mass would look like a win.
-            board = replace(
-                board,
-                alpharank=np.where(idle & (board.alpharank == 1), 0.0, board.alpharank),
-                log_alpharank=np.where(idle & (board.alpharank == 1), -np.inf, board.log_alpharank),
-                nash=np.where(idle & (board.nash == 1), 0.0, board.nash),
-            )
+            blanks = {"alpharank": 0.0, "log_alpharank": -np.inf, "nash": 0.0}
+            blanks |= dict.fromkeys(INTERVALS, np.nan)
+            cleared: dict[str, Any] = {
+                name: np.where(idle, blank, getattr(board, name)) for name, blank in blanks.items()
+            }
+            board = replace(board, **cleared)
         shared = {each.name: getattr(board, each.name) for each in fields(Leaderboard)}
         shared["names"] = tuple(roster.agents)
         return cls(
@@ -69,6 +69,10 @@ class Standings(Leaderboard):
     def win_probability(self, agent: Any, rival: Any) -> float:
         """As `Ratings.win_probability`, of two agents or labels."""
         return self._labelled.win_probability(self._label(agent), self._label(rival))
+
+    def win_rate(self, agent: Any, rival: Any) -> float:
+        """As `Leaderboard.win_rate`, of two agents or labels."""
+        return self._labelled.win_rate(self._label(agent), self._label(rival))
 
     def game(self, group: int = 0) -> Game:
         """As `Leaderboard.game`, with the labels for actions."""

@@ -1,0 +1,32 @@
+import json
+from pathlib import Path
+
+import interplay as ip
+
+
+def pairs(output):
+    return [line.split("\t") for line in output.splitlines()]
+
+
+def test_text_and_json_name_the_same_matches(interplay):
+    status, output, errors = interplay("next", "example", "-n", 20)
+    assert (status, errors, len(pairs(output))) == (0, "", 20)
+    names = ip.read_matches(ip.example_league()).names
+    assert all(a != b and {a, b} <= {*names} for a, b in pairs(output))
+    document = json.loads(interplay("next", "example", "-n", 20, "--json")[1])
+    assert [[match["a"], match["b"]] for match in document["matches"]] == pairs(output)
+
+
+def test_reading_options_apply_and_newcomers_get_matches(interplay):
+    Path("log.csv").write_text("p;q;r\nx;y;1\nx;gone;0\n")
+    Path("agents.txt").write_text("x\ny\nnew\n")
+    columns = ["--first", "p", "--second", "q", "--score", "r"]
+    output = interplay("next", "log.csv", *columns, "--agents", "agents.txt", "--exact")[1]
+    assert sorted(map(sorted, pairs(output))) == [["new", "x"], ["new", "y"]]
+
+
+def test_a_table_of_win_rates_needs_only_its_blanks(interplay):
+    Path("table.csv").write_text(",x,y,z\nx,,0.6,\ny,0.4,,0.7\nz,,0.3,\n")
+    _, output, errors = interplay("next", "table.csv", "--method", "uniform")
+    assert list(map(sorted, pairs(output))) == [["x", "z"]]
+    assert "Only 1 match" in errors

@@ -1,0 +1,162 @@
+import multiprocessing
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import interplay as ip
+from interplay.evaluation.journal import HEADER, Journal, intact_length
+
+# Written by the first release. It must open in every later one: never regenerate it.
+SAMPLE = Path(__file__).with_name("journal_1.csv")
+RESULTS = [
+    ("alice", "bob, jr.", 0.75),
+    ('say "hi"', "alice", 0.0),
+    ("two\nlines", "007", 1.0),
+    ("=1+1", "Zoë", 0.5),
+    ("007", "alice", 1e-05),
+]
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
+
+
+def results(matches):
+    return [
+        (matches.names[a], matches.names[b], s) for a, b, s in zip(*matches.history, strict=True)
+    ]
+
+
+def resumed(path):
+    journal = Journal(path)
+    journal.close()
+    return results(journal.earlier)
+
+
+def write(path, records):
+    journal = Journal(path)
+    for record in records:
+        journal.append(*record)
+    journal.close()
+
+
+def test_the_stored_sample_is_read_resumed_and_reproduced(tmp_path):
+    assert results(ip.read_matches(SAMPLE, keep_order=True)) == RESULTS
+    assert resumed(shutil.copy(SAMPLE, tmp_path)) == RESULTS
+    write(tmp_path / "new.csv", RESULTS)
+    assert (tmp_path / "new.csv").read_bytes() == SAMPLE.read_bytes()
+
+
+def test_a_journal_cut_at_any_byte_resumes_with_exactly_its_whole_records(tmp_path):
+    data, path = SAMPLE.read_bytes(), tmp_path / "log.csv"
+    for length in range(len(data) + 1):
+        path.write_bytes(data[:length])
+        write(path, [("x", "y", 1.0)])
+        assert resumed(path) == [*RESULTS[: data[:length].count(b",ok")], ("x", "y", 1.0)]
+
+
+@pytest.mark.parametrize(
+    "tail", [b'"a","b",0.', b'"a","b",0.75,o', b'"two\nli', b'"Zo\xc3', b"\0\0"]
+)
+def test_the_reader_sets_a_torn_line_aside_and_leaves_the_file(tmp_path, tail):
+    (path := tmp_path / "log.txt").write_bytes(data := SAMPLE.read_bytes() + tail)
+    matches = ip.read_matches(path, keep_order=True)
+    assert results(matches) == RESULTS
+    assert "unfinished" in matches.notes[-1]
+    assert path.read_bytes() == data
+
+
+def test_other_logs_keep_a_last_row_without_a_line_break(tmp_path):
+    (path := tmp_path / "log.csv").write_text("a,b,score\nx,y,1\nx,y,0.5")
+    assert ip.read_matches(path).total == 2
+
+
+@given(st.lists(st.text('a",\n\r ok;é', min_size=1), min_size=2, max_size=2), st.data())
+def test_no_name_makes_a_torn_record_look_whole(names, data):
+    record = ",".join('"' + name.replace('"', '""') + '"' for name in names) + ",0.75,ok"
+    torn = record.encode()[: data.draw(st.integers(0, len(record.encode()) - 1))]
+    if b",ok\n" not in torn.replace(b"\r", b""):  # that is reported as a slip in editing
+        assert intact_length(HEADER + b"\n" + torn) == len(HEADER) + 1
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"a,b,score\nx,y,1\n", "not a journal"),
+        (b"a,b,score,interplay_journal_12\n", "not a journal"),
+        (b"\x89PNG\r\n", "not a journal"),
+        (HEADER + b"\nx,y,1,ok\nx,y,7,ok\nx,y,0.", "Line 3"),
+        (HEADER + b"\nx,y,1\nx,y,0\n", "Line 2"),
+        (HEADER + b'\n"x,y,1,ok\nx,y,1,ok\nx,y,1,ok\n', "Line 2"),
+        (HEADER + b"\nZo\xeb,y,1,ok\n", "UTF-8"),
+    ],
+)
+def test_another_layout_or_a_damaged_journal_is_refused_untouched(tmp_path, content, message):
+    (path := tmp_path / "log.csv").write_bytes(content)
+    with pytest.raises(ip.InputError, match=message):
+        Journal(path)
+    assert path.read_bytes() == content
+
+
+def test_a_journal_saved_by_a_spreadsheet_resumes(tmp_path):
+    (path := tmp_path / "log.csv").write_bytes(
+        b"\xef\xbb\xbf" + HEADER + b"\r\nx,y,1,ok\r\n,,,\r\n"
+    )
+    write(path, [("y", "x", 0.5)])
+    expected = [("x", "y", 1.0), ("y", "x", 0.5)]
+    assert resumed(path) == results(ip.read_matches(path, keep_order=True)) == expected
+
+
+@posix
+def test_a_second_writer_is_refused_under_any_name(tmp_path):
+    journal = Journal(tmp_path / "log.csv")
+    (tmp_path / "link.csv").symlink_to("log.csv")
+    with pytest.raises(ip.InputError, match="Another run"):
+        Journal(tmp_path / "link.csv")
+    journal.close()
+    assert resumed(tmp_path / "link.csv") == []
+
+
+def linger(started):
+    started.set()
+    time.sleep(60)
+
+
+@posix
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_worker_does_not_keep_the_lock(tmp_path):
+    context, journal = multiprocessing.get_context("fork"), Journal(tmp_path / "log.csv")
+    worker = context.Process(target=linger, args=[started := context.Event()])
+    worker.start()
+    try:
+        assert started.wait(30)
+        journal.close()
+        assert resumed(tmp_path / "log.csv") == []
+    finally:
+        worker.kill()
+
+
+FILL_THE_DISK = """
+import resource, sys
+from interplay.evaluation.journal import Journal
+journal = Journal(sys.argv[1])
+resource.setrlimit(resource.RLIMIT_FSIZE, (90, resource.RLIM_INFINITY))
+try:
+    while True:
+        journal.append("x", "y", 0.75)
+except Exception as error:
+    print(error)
+resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+journal.append("y", "x", 1.0)
+"""
+
+
+@posix
+def test_a_full_disk_loses_only_the_record_that_did_not_fit(tmp_path):
+    path = tmp_path / "log.csv"
+    said = subprocess.check_output([sys.executable, "-c", FILL_THE_DISK, path], text=True)
+    assert "Cannot write" in said
+    assert resumed(path) == [("x", "y", 0.75)] * 3 + [("y", "x", 1.0)]
