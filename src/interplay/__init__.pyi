@@ -7,6 +7,8 @@ from .equilibria.correlated import CorrelatedEquilibrium as CorrelatedEquilibriu
 from .equilibria.correlated import correlated_equilibrium as correlated_equilibrium
 from .equilibria.dominance import Dominance as Dominance
 from .equilibria.dominance import iterated_dominance as iterated_dominance
+from .equilibria.enumeration import Equilibria as Equilibria
+from .equilibria.enumeration import nash_equilibria as nash_equilibria
 from .equilibria.equilibrium import Equilibrium as Equilibrium
 from .equilibria.indifference import indifference_set as indifference_set
 from .equilibria.logit import logit_equilibrium as logit_equilibrium
@@ -16,6 +18,9 @@ from .equilibria.responses import best_responses as best_responses
 from .equilibria.responses import cce_gap as cce_gap
 from .equilibria.responses import ce_gap as ce_gap
 from .equilibria.responses import exploitability as exploitability
+from .equilibria.stability import Stability as Stability
+from .equilibria.stability import ess as ess
+from .equilibria.stability import is_ess as is_ess
 from .equilibria.zero_sum import solve_zero_sum as solve_zero_sum
 from .evaluation.failures import MatchError as MatchError
 from .evaluation.opteval_payoffs import CompletedRanking as CompletedRanking

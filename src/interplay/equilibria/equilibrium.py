@@ -7,10 +7,15 @@ from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats
 from interplay.core.results import Result, Summary
+from interplay.equilibria.responses import (
+    against,
+    deviation_gains,
+    payoff_vectors,
+    population_names,
+)
 from interplay.games.normal_form import Game, Names
 
 Fractions: TypeAlias = tuple[Fraction, ...]
@@ -54,14 +59,13 @@ class Equilibrium(Result):
         Float arrays are measured in floats. Sequences of integers or fractions are weights, which
         need not add up to 1, and are measured exactly.
         """
-        count = len(game.sizes)
-        names = game.actions[:count], ("everyone",) if game.one_population else game.players
+        count, names = len(game.sizes), population_names(game)
         copies = 2 if game.one_population else 1
         if isinstance(strategies[0][0], float):
             mixes = tuple(np.asarray(strategy, dtype=np.float64) for strategy in strategies)
-            payoffs, gap = _measure_floats(game, mixes * copies)
-            return cls(mixes, payoffs[:count], gap, *names)
-        weights = [_whole_weights(strategy) for strategy in strategies]
+            payoffs = np.array(list(map(np.dot, mixes, payoff_vectors(game, mixes))))
+            return cls(mixes, payoffs, copies * float(deviation_gains(game, mixes).sum()), *names)
+        weights = [whole_weights(strategy) for strategy in strategies]
         exact_payoffs, gap, strict = _measure_exactly(game, weights * copies)
         scaled = [(own, sum(own)) for own in weights]
         return cls(
@@ -106,32 +110,13 @@ def readable(number: Fraction | float) -> str:
     return f"{float(number) + 0.0:.6g}"
 
 
-def _against_others(tensor: NDArray[Any], mixes: Sequence[NDArray[Any]], player: int) -> Any:
-    """What each of a player's actions earns against the others' mixes."""
-    for mix in reversed(mixes[player + 1 :]):
-        tensor = tensor @ mix
-    for mix in mixes[:player]:
-        tensor = mix @ tensor.reshape(len(mix), -1)
-    return tensor
-
-
-def _measure_floats(game: Game, mixes: Sequence[Floats]) -> tuple[Floats, float]:
-    payoffs, gap = np.empty(len(mixes)), 0.0
-    for player, tensor in enumerate(game.payoffs):
-        offset = min(max(0.0, tensor.min()), tensor.max())  # left in, it would blur the gap
-        earned = _against_others(tensor - offset if offset else tensor, mixes, player)
-        payoffs[player] = earned @ mixes[player] + offset
-        gap += float((earned.max() - earned) @ mixes[player])
-    return payoffs, gap
-
-
 def _measure_exactly(game: Game, weights: Sequence[list[int]]) -> tuple[Fractions, float, bool]:
     """The payoffs and gap of whole weights, and whether they are a strict equilibrium."""
-    mixes = [np.array(own, dtype=object) for own in weights]
+    mixes: list[Any] = [np.array(own, dtype=object) for own in weights]
     scale = math.prod(map(sum, weights))
     payoffs, gap, strict = [], 0.0, True
     for player, (integers, unit, offset) in enumerate(game.integer_payoffs):
-        earned = _against_others(integers, mixes, player)
+        earned: Any = against(integers, mixes, player)  # type: ignore[arg-type]
         expected, best = earned @ mixes[player], max(earned)
         gain = best * sum(weights[player]) - expected
         payoffs.append(Fraction(expected * unit.numerator, scale * unit.denominator) + offset)
@@ -140,7 +125,8 @@ def _measure_exactly(game: Game, weights: Sequence[list[int]]) -> tuple[Fraction
     return tuple(payoffs), gap, strict
 
 
-def _whole_weights(strategy: Iterable[Any]) -> list[int]:
+def whole_weights(strategy: Iterable[Any]) -> list[int]:
+    """Integers in the proportions of some fractions."""
     ratios = [(int(weight.numerator), int(weight.denominator)) for weight in strategy]
     common = math.lcm(*(below for _, below in ratios))
     return [above * (common // below) for above, below in ratios]

@@ -62,12 +62,13 @@ def split_exact(values: ArrayLike) -> tuple[Floats, Exact | None]:
         if only_floats or not floats.size or not np.abs(floats).max() >= LARGEST_WHOLE:
             return floats, None
     entries = np.array(values, dtype=object)
-    numbers = np.array([_number(entry) for entry in entries.flat], dtype=object)
+    numbers = np.array([exact_number(entry, "Payoffs") for entry in entries.flat], dtype=object)
     numbers = numbers.reshape(entries.shape)
     return as_floats(numbers, "Payoffs"), numbers
 
 
-def _number(entry: Any) -> int | Fraction | float:
+def exact_number(entry: Any, what: str) -> int | Fraction | float:
+    """An integer, fraction or string exactly, and a float as it is; `what` words an error."""
     if isinstance(entry, int | np.integer):
         return int(entry)
     if isinstance(entry, Fraction):
@@ -80,7 +81,7 @@ def _number(entry: Any) -> int | Fraction | float:
         return Fraction(entry) if in_range else float(entry)
     except (TypeError, ValueError, ZeroDivisionError):
         raise InputError(
-            "Payoffs must be a rectangular array of real numbers, such as 2, 0.5 or '1/3', "
+            f"{what} must be a rectangular array of real numbers, such as 2, 0.5 or '1/3', "
             f"but one is {entry!r}."
         ) from None
 
