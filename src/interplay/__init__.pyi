@@ -33,6 +33,8 @@ from .evaluation.standings import Standings as Standings
 from .games import catalogue as catalogue
 from .games.normal_form import Game as Game
 from .io.example import example_league as example_league
+from .io.games.reading import read_game as read_game
+from .io.games.writing import write_game as write_game
 from .io.matches import read_matches as read_matches
 from .ranking.alpharank import AlphaRank as AlphaRank
 from .ranking.alpharank import AlphaSweep as AlphaSweep

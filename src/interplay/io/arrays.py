@@ -2,9 +2,13 @@
 
 import zipfile
 import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, as_floats
 from interplay.core.errors import InputError, name_some
@@ -13,16 +17,26 @@ from interplay.io.cells import as_name, as_text
 
 
 def read_array(path: Path) -> tuple[Floats, list[str] | None]:
-    """The array in an npy file, or `payoffs` and any `names` in an npz. Nothing is unpickled."""
+    """The array in an npy file, or `payoffs` and any `names` in an npz."""
+    with open_arrays(path) as arrays:
+        payoffs, names = arrays[_payoffs_key(list(arrays))], arrays.get("names")
+    labels = None if names is None else list(map(as_name, texts(names)))
+    return as_floats(payoffs, "Payoffs"), labels
+
+
+@contextmanager
+def open_arrays(path: Path) -> Iterator[Mapping[str, NDArray[Any]]]:
+    """An npz's arrays, each loaded on demand, or an npy's as `payoffs`. Nothing is unpickled."""
     try:
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
         if isinstance(loaded, np.ndarray):
-            payoffs, names = loaded, None
+            check_limit(loaded.size, MAX_PAYOFFS, "payoffs")
+            yield {"payoffs": loaded}
         else:
             with loaded:
                 for member in loaded.zip.infolist():
                     check_limit(member.file_size // 8, MAX_PAYOFFS, "payoffs")
-                payoffs, names = loaded[_payoffs_key(loaded.files)], loaded.get("names")
+                yield loaded
     except InputError:
         raise
     except (ValueError, OSError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error):
@@ -30,11 +44,12 @@ def read_array(path: Path) -> tuple[Floats, list[str] | None]:
             "The file is damaged, or holds Python objects, which are never unpickled. "
             "Save the payoffs as numbers and the names as strings (dtype=str)."
         ) from None
-    check_limit(np.size(payoffs), MAX_PAYOFFS, "payoffs")
-    if names is not None:
-        texts = (n.decode(errors="replace") if isinstance(n, bytes) else n for n in np.ravel(names))
-        names = [as_name(as_text(text)) for text in texts]
-    return as_floats(payoffs, "Payoffs"), names
+
+
+def texts(array: NDArray[Any]) -> list[str]:
+    """An array of names, bytes or numbers as a flat list of strings."""
+    entries = np.ravel(array)
+    return [e.decode(errors="replace") if isinstance(e, bytes) else as_text(e) for e in entries]
 
 
 def _payoffs_key(keys: list[str]) -> str:

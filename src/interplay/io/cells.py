@@ -47,6 +47,32 @@ def parse_number(text: str, decimal: str | None = None) -> float | None:
     Only the likes of ``1,234`` and ``1.234`` depend on `decimal`, the file's decimal mark.
     Where that is unknown, the first is refused and the second has a decimal point.
     """
+    # Most cells are plain, and a table has a million. What needs more care is left for below.
+    if decimal != "," and "_" not in text:
+        try:
+            number = float(text)
+        except ValueError:
+            pass
+        else:
+            return number if math.isfinite(number) else None
+    plain = plain_number(text, decimal)
+    if plain is None:
+        return None
+    above, slash, below = plain.partition("/")
+    if slash:
+        return int(above) / int(below) if int(below) else None
+    try:
+        number = float(plain)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) and "_" not in plain else None
+
+
+def plain_number(text: str, decimal: str | None) -> str | None:
+    """What `parse_number` takes, respelt as Python would: no groups, and a decimal point.
+
+    Other text gives None, or text that is still no number.
+    """
     if not text.isascii():
         if any(unicodedata.category(c) == "No" for c in text) and len(text.strip()) > 1:
             return None  # normalising would turn 1½ into 11/2, and 2² into 22
@@ -54,24 +80,22 @@ def parse_number(text: str, decimal: str | None = None) -> float | None:
     text = text.strip().removesuffix("%").rstrip()
     if "/" in text:
         parts = _FRACTION.fullmatch(text)
-        return int(parts[1]) / int(parts[2]) if parts and int(parts[2]) else None
+        return f"{parts[1]}/{parts[2]}" if parts else None
     if grouped := _GROUPED.fullmatch(text):
         either = _EITHER_MARK.fullmatch(text)
         if either and decimal is None and either[1] == ",":
             return None
         if not either or either[1] != (decimal or "."):
             text = text.replace(grouped[1], "")
-    try:
-        number = float(text.replace(",", "."))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) and "_" not in text else None
+    return text.replace(",", ".")
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """The decimal mark that the unambiguous numbers among `texts` agree on, if there is one."""
     marks: set[str] = set()
     for text in texts:
+        if "." in marks and "," not in text:
+            continue
         mark = "," if text.rfind(",") > text.rfind(".") else "."
         if mark not in marks and text.count(mark) == 1:
             bare = text.strip().removesuffix("%").rstrip()

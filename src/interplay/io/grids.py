@@ -29,13 +29,18 @@ def is_blank(cells: Iterable[str]) -> bool:
     return not "".join(cells).strip()
 
 
-def text_top(path: Path) -> tuple[str, list[Row]]:
-    """A delimited file's separator, which is the one that splits most rows, and its first rows."""
+def text_tops(path: Path) -> dict[str, list[Row]]:
+    """A text file's first rows, as each separator would split them."""
     lines = list(open_text(path, head=True))
-    tops = {
+    return {
         separator: list(itertools.islice(_split(lines, separator, strict=False), TOP_ROWS))
         for separator in SEPARATORS + " "
     }
+
+
+def text_top(path: Path) -> tuple[str, list[Row]]:
+    """A delimited file's separator, which is the one that splits most rows, and its first rows."""
+    tops = text_tops(path)
 
     def share_split(separator: str) -> float:
         split = [len(cells) > 1 for _, cells in tops[separator] if not is_blank(cells)]

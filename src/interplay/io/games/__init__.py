@@ -1,0 +1,1 @@
+"""Games in files: Gambit's format, sheets, NumPy archives and typed matrices."""

@@ -1,0 +1,168 @@
+"""What the cells of a payoff table say: one number each, or one for each player."""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from interplay.core.errors import InputError
+from interplay.io.cells import as_keyword, as_name, decimal_mark, plain_number
+from interplay.io.games.draft import Draft, Kind, finish
+from interplay.io.games.numbers import NUMBER, NumberError, Numbers, quoted, read_numbers
+from interplay.io.output import FORMULA_STARTS
+
+Where = Callable[[int], str]
+"""Names the place of the cell with a given flat index, to begin a message."""
+
+_ORNAMENTS = str.maketrans("", "", "*$€£¥")  # a star often marks a best reply
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,2}[-. ]+[^\W\d]{3}\.?$|[^\W\d]{3}-\d\d$")
+_remembered = functools.lru_cache(maxsize=1 << 14)
+
+
+@_remembered
+def one_number(cell: str, decimal: str | None = ".") -> str | None:
+    """A cell's number as `read_numbers` takes it, if it holds just one."""
+    if decimal != "," and NUMBER.fullmatch(cell):
+        return cell
+    cell = as_name(cell.translate(_ORNAMENTS)).removeprefix("'")
+    plain = plain_number(cell, decimal) or cell
+    plain += "e-2" if cell.endswith("%") else ""
+    return plain if NUMBER.fullmatch(plain) else None
+
+
+@_remembered
+def split_payoffs(cell: str, count: int = 2) -> tuple[str, ...] | None:
+    """The `count` numbers of ``3,1``, ``(3, 1)`` or ``0,5; 1``, each still as it was typed."""
+    text = as_keyword(cell).strip("*' ")
+    bracketed = text[:1] + text[-1:] in ("()", "[]", "{}")
+    text = text[1:-1].strip() if bracketed else text
+    for separator in (";", "|", "\\", ", ", ",", *[None] * bracketed):
+        parts = text.split(separator)
+        if len(parts) == count and all(map(one_number, parts)):
+            return tuple(part.strip() for part in parts)
+    return None
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell holds a payoff or a pair of them."""
+    return bool(cell and (one_number(cell) or split_payoffs(cell)))
+
+
+def is_pair(cell: str) -> bool:
+    """Whether a cell can be read as a pair."""
+    return not NUMBER.fullmatch(cell) and split_payoffs(cell) is not None
+
+
+def as_cell(name: str) -> str:
+    """A name behind an apostrophe if it could be run, trimmed or taken for a payoff."""
+    return f"'{name}" if _needs_apostrophe(name) else name
+
+
+def as_label(cell: str) -> str:
+    """The name in a cell: the inverse of `as_cell`."""
+    return cell[1:] if cell[:1] == "'" and _needs_apostrophe(cell[1:]) else as_name(cell)
+
+
+def _needs_apostrophe(name: str) -> bool:
+    bare = name.lstrip("'")
+    if not bare or bare != as_name(bare) or bare.startswith((*FORMULA_STARTS, "#", "(", "[", ":")):
+        return True
+    return is_value(bare)
+
+
+def read_cells(cells: Sequence[str], where: Where, count: int) -> Numbers:
+    """Cells that hold `count` payoffs each, as an array of shape ``(count, cells)``."""
+    parts = list(cells) if count == 1 else []
+    for index, cell in enumerate(cells if count > 1 else ()):
+        if (own := split_payoffs(cell, count)) is None:
+            raise InputError(f"{where(index)} has {quoted(cell)}, and not {count} payoffs.")
+        parts += own
+    marked = [part for part in set(parts) if "," in part]
+    decimal = decimal_mark(set(parts)) if marked else "."
+    texts = [one_number(part, decimal) or part for part in parts]
+    try:
+        return read_numbers(texts).reshape(-1, count).T
+    except NumberError as error:
+        place = where(texts.index(error.text) // count)
+        if "," in error.text and one_number(error.text):
+            raise InputError(
+                f"{place} has {quoted(error.text)}, whose comma may mark decimals or thousands. "
+                "Write a decimal point, and no thousands separator."
+            ) from None
+        raise InputError(f"{place}: {error}") from None
+
+
+def read_matrix(
+    rows: Sequence[Sequence[str]], where: Where, labelled: Draft, kind: Kind | None
+) -> Draft:
+    """Give `labelled` the payoffs in a rectangle of cells.
+
+    ``3,1`` is a pair unless another cell rules that out, the table is known to be one player's
+    (`kind` is None), or as pairs the cells are not the kind of game that the user says it is.
+    """
+    cells = [cell for row in rows for cell in row]
+    distinct = dict.fromkeys(cells)
+
+    def first(test: Callable[[str], object]) -> str | None:
+        return next((cell for cell in distinct if test(cell)), None)
+
+    def place(cell: str) -> str:
+        return f"{where(cells.index(cell))} has {quoted(cell)}"
+
+    def draft(count: int) -> Draft:
+        payoffs = read_cells(cells, where, count).reshape(count, len(rows), -1)
+        return replace(labelled, payoffs=payoffs)
+
+    if (fault := first(lambda cell: not is_value(cell))) is not None:
+        raise InputError(_not_a_payoff(where(cells.index(fault)), fault))
+    if (pair := first(is_pair)) is None:
+        return replace(draft(1), doubt=labelled.doubt or _converted_pairs(list(distinct)))
+    single, sure_pair = first(lambda cell: not is_pair(cell)), first(lambda c: not one_number(c))
+    if single and sure_pair:
+        raise InputError(
+            f"{place(single)}, where other cells have pairs such as {quoted(sure_pair)}. "
+            "Write both payoffs in brackets, as in (3, 1): a spreadsheet may make 3,1 a number."
+        )
+    as_pairs = f"Each cell is a pair, such as {quoted(pair)}: the row player's payoff comes first."
+    if sure_pair:
+        return draft(2).noting(as_pairs)
+    single = single or first(re.compile(r",0\d").search)  # nobody writes the payoff 05
+    if not single and kind is not None:
+        if not any(kind):
+            return draft(2).noting(as_pairs, "For decimal commas, add --zero-sum or --symmetric.")
+        if _fits(pairs := draft(2), kind):
+            return pairs.noting(as_pairs)
+    doubt = f"{place(single)}, so {quoted(pair)} was not taken for a pair." if single else ""
+    note = f"Each cell is one number: {quoted(pair)} is not a pair of payoffs."
+    return replace(draft(1), doubt=doubt).noting(note)
+
+
+def _fits(draft: Draft, kind: Kind) -> bool:
+    try:
+        finish(draft, kind)
+    except InputError:
+        return False
+    return True
+
+
+def _not_a_payoff(place: str, cell: str) -> str:
+    if not cell:
+        return f"{place} is empty. Every cell of the table needs its payoffs."
+    remedy = "Write a number such as 0.5 or 1/3, or a pair such as (3, 1)."
+    if _DATE.match(cell):
+        remedy = "A spreadsheet may have made a date of it. Format the cell as text, and retype it."
+    return f"{place} has {quoted(cell)}, which is not a payoff. {remedy}"
+
+
+def _converted_pairs(cells: list[str]) -> str:
+    """A hint, if every number could be a pair of small payoffs that lost its comma."""
+    decimals = [cell for cell in cells if "." in cell]
+    if decimals and all(re.fullmatch(r"-?\d{1,2}(\.\d{1,2})?", cell) for cell in cells):
+        pair = decimals[0].replace(".", ", ")
+        return f"If a spreadsheet made {decimals[0]} of a pair, type each pair as ({pair})."
+    return ""
+
+
+NO_PAYOFFS = np.empty(0)

@@ -1,0 +1,82 @@
+"""A table with a row for each profile, which serves any number of players.
+
+Its header has the players' names, and then ``payoffs`` for cells such as ``(1, 0, 2)``, or one
+column for each player whose label begins with ``payoff``.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from interplay.core.errors import InputError
+from interplay.core.limits import check_limit
+from interplay.games.normal_form import Game
+from interplay.io.cells import as_key
+from interplay.io.games.blocks import Line
+from interplay.io.games.draft import MAX_PLAYERS, Draft
+from interplay.io.games.numbers import spell_payoffs
+from interplay.io.games.payoff_cells import as_cell, read_cells
+from interplay.io.grids import TOP_ROWS
+
+
+def read_profiles(lines: list[Line]) -> Draft | None:
+    """The game, or None if no line is the header of such a table."""
+    for top, header in enumerate(lines[:TOP_ROWS]):
+        columns = header.filled(range(len(header.cells)))
+        if players := _count_players([as_key(header[column]) for column in columns]):
+            body = lines[top + 1 :]
+            if body and len(body[0].filled(columns)) == len(columns):
+                title = lines[0].claim(0) if top else ""
+                return _read(header, body, columns[:players], columns[players:], title)
+    return None
+
+
+def _count_players(keys: list[str]) -> int:
+    if keys[-1:] == ["payoffs"]:
+        return len(keys) - 1
+    half, odd = divmod(len(keys), 2)
+    paid = [key.startswith("payoff") for key in keys]
+    return half if half > 1 and not odd and paid == [False] * half + [True] * half else 0
+
+
+def _read(header: Line, body: list[Line], named: list[int], paid: list[int], title: str) -> Draft:
+    check_limit(len(named), MAX_PLAYERS, "players")
+    indices: list[dict[str, int]] = [{} for _ in named]
+    row_of: dict[tuple[int, ...], int] = {}
+    for row, line in enumerate(body):
+        if len(line.filled(named + paid)) < len(named + paid):
+            raise InputError(f"Row {line.number} needs an action and a payoff for each player.")
+        profile = tuple(
+            own.setdefault(line.claim(column), len(own))
+            for own, column in zip(indices, named, strict=True)
+        )
+        if (earlier := row_of.setdefault(profile, row)) != row:
+            raise InputError(
+                f"Row {line.number} repeats the actions of row {body[earlier].number}."
+            )
+    shape, actions = [len(own) for own in indices], [list(own) for own in indices]
+    every = itertools.product(*map(range, shape))
+    if len(body) < math.prod(shape):
+        absent = next(profile for profile in every if profile not in row_of)
+        names = ", ".join(own[index] for own, index in zip(actions, absent, strict=True))
+        raise InputError(f"There is no row for ({names}). Every profile needs its payoffs.")
+    payoffs = read_cells(
+        [line[column] for line in body for column in paid],
+        lambda index: f"Row {body[index // len(paid)].number}",
+        len(named) // len(paid),
+    )
+    by_profile = payoffs.T.reshape(len(body), -1)[[row_of[profile] for profile in every]]
+    players = [header.claim(column) for column in named]
+    return Draft(by_profile.T.reshape(-1, *shape), actions, players, title)
+
+
+def profile_rows(game: Game) -> Iterator[list[str]]:
+    """The header and rows that `read_profiles` reads."""
+    yield [*map(as_cell, game.players), "payoffs"]
+    texts = spell_payoffs(game)
+    for profile in np.ndindex(game.shape):
+        payoffs = ", ".join(texts[:, *profile])
+        cell = f"({payoffs})" if game.n_players > 1 else as_cell(payoffs)
+        yield [*map(as_cell, game.profile_names(profile)), cell]

@@ -1,0 +1,129 @@
+"""`read_game`: a game from a file, two files, the catalogue or a typed matrix."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from interplay.core.errors import InputError, name_some
+from interplay.core.limits import check_limit
+from interplay.games import catalogue
+from interplay.games.normal_form import Game
+from interplay.io.files import format_of, open_text, plain_file
+from interplay.io.games.archives import read_archive
+from interplay.io.games.draft import Draft, Kind, LoadedGame, finish, join
+from interplay.io.games.inline import is_inline, read_inline
+from interplay.io.games.nfg import read_nfg
+from interplay.io.games.numbers import is_rounded, quoted
+from interplay.io.games.sheets import read_text, read_workbook
+from interplay.io.grids import WORKBOOKS
+
+MAX_TEXT_BYTES = 1 << 30
+Source = str | os.PathLike[str]
+
+
+def read_game(
+    path: Source,
+    second: Source | None = None,
+    *,
+    zero_sum: bool = False,
+    symmetric: bool = False,
+    sheet: str | int | None = None,
+) -> Game:
+    """Read a game. Typed decimals and fractions are kept exactly.
+
+    ``docs/game-files.md`` lists the layouts.
+
+    Args:
+        path: A Gambit .nfg, CSV, TSV, xlsx, npy or npz file, gzipped or not. A string that names
+            no file may be a catalogue name, or a matrix such as ``"3,3 0,5; 5,0 1,1"``.
+        second: The column player's matrix, if `path` is only the row player's.
+        zero_sum: A lone matrix is what the row player wins from the column player.
+        symmetric: A lone matrix is what each action earns against each, in one population.
+            With either option, a source that gives both players' payoffs is checked.
+        sheet: A worksheet's name, or its number from 1. By default, the first with payoffs.
+
+    Raises:
+        InputError: The source cannot be read as given. The message names the line and the value.
+    """
+    return load_game(path, second, zero_sum=zero_sum, symmetric=symmetric, sheet=sheet).game
+
+
+def load_game(
+    path: Source,
+    second: Source | None = None,
+    *,
+    zero_sum: bool = False,
+    symmetric: bool = False,
+    sheet: str | int | None = None,
+) -> LoadedGame:
+    """`read_game`, with sentences on how the source was read."""
+    kind, sources = Kind(zero_sum, symmetric), [path] if second is None else [path, second]
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            raise InputError(f"Give a path, not {type(source).__name__}. Game takes arrays.")
+    if sheet is not None and not any(format_of(Path(source)) in WORKBOOKS for source in sources):
+        raise InputError("Only a workbook has sheets: leave out the option `sheet`.")
+    drafts = []
+    for source in sources:
+        with _naming(source):
+            drafts.append(_read(source, kind if second is None else None, sheet))
+    with _naming(*sources):
+        if second is None:
+            return finish(drafts[0], kind)
+        note = "The row player gets the first matrix, and the column player the second."
+        return finish(join(*drafts).noting(note), kind)
+
+
+@contextmanager
+def _naming(*sources: Source) -> Iterator[None]:
+    """Begin the message of any error with the sources that it is about."""
+    try:
+        yield
+    except InputError as error:
+        texts = [os.fspath(source) for source in sources]
+        names = " and ".join(quoted(text) if is_inline(text) else text for text in texts)
+        error.args = (f"{names}: {error}".removeprefix(": "),)
+        raise error from None
+
+
+def _read(source: Source, kind: Kind | None, sheet: str | int | None) -> Draft:
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises for an unknown user
+    # Unlike Path.exists, this takes a matrix that is too long to be a file's name.
+    if isinstance(source, str) and (not os.path.exists(path) or path.is_dir()):  # noqa: PTH110
+        if is_inline(source):
+            return read_inline(source, kind)
+        if not re.search(r"[./\\]", source.partition(":")[0]) and "\\" not in source:
+            return _from_catalogue(source)
+    with tempfile.TemporaryDirectory() as scratch:
+        return _read_file(plain_file(path, Path(scratch)), format_of(path), kind, sheet)
+
+
+def _from_catalogue(name: str) -> Draft:
+    key = re.sub(r"[_ ]", "-", name.partition(":")[0].strip().lower())
+    if key not in catalogue.names():
+        raise InputError(
+            "There is no such file, nor such a game in the catalogue, which has "
+            f"{name_some(catalogue.names(), most=99)}."
+        )
+    game = catalogue.load(name)
+    payoffs = game.exact_payoffs if is_rounded(game) else game.payoffs
+    return Draft(payoffs, game.actions, game.players, game.title, game.one_population)
+
+
+def _read_file(path: Path, extension: str, kind: Kind | None, sheet: str | int | None) -> Draft:
+    if not (size := path.stat().st_size):
+        raise InputError("The file is empty.")
+    if extension in WORKBOOKS:
+        return read_workbook(path, sheet, kind)
+    if extension in ("npy", "npz"):
+        return read_archive(path)
+    check_limit(size, MAX_TEXT_BYTES, "bytes of text", "Save a game this large as npy or npz.")
+    start = open_text(path, head=True).read().lstrip()
+    if extension in ("nfg", "efg") or re.match(r'(NFG 1|EFG 2) [RD] "', start):
+        return read_nfg(open_text(path).read())
+    if re.match(r"\[\s*\[", start):
+        return read_inline(open_text(path).read(), kind)
+    return read_text(path, kind)

@@ -1,0 +1,204 @@
+"""Games typed into a spreadsheet, and saved as a workbook or as delimited text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from interplay.core.errors import InputError, counted, name_some
+from interplay.core.limits import check_limit
+from interplay.io import grids
+from interplay.io.cells import as_keyword
+from interplay.io.games.blocks import ONE_POPULATION, Block, Line, find_blocks, take_lines
+from interplay.io.games.draft import Draft, Kind, finish, join
+from interplay.io.games.payoff_cells import NO_PAYOFFS, is_pair, is_value, one_number, read_matrix
+from interplay.io.games.profiles import read_profiles
+from interplay.io.grids import Row
+
+MAX_CELLS = 10_000_000
+_OF_ROW_PLAYER = re.compile(r"\b(row|first|p(layer)?[ _]?[1a])\b|^a$")
+_OF_COLUMN_PLAYER = re.compile(r"\b(col|column|second|p(layer)?[ _]?[2b])\b|^b$")
+
+
+class NoTableError(InputError):
+    """A sheet with no payoffs, as opposed to a table with a fault in it."""
+
+
+def read_text(path: Path, kind: Kind | None) -> Draft:
+    """A delimited file. `kind` is None if it is known to hold one player's matrix.
+
+    Pairs and decimals have commas and semicolons of their own, so the separator is the one that
+    leaves most numbers in whole cells. Of two that tie, it is the first to give a game.
+    """
+    scores = {mark: _numbers_kept(top, mark) for mark, top in grids.text_tops(path).items()}
+    faults = []
+    for separator in (mark for mark, score in scores.items() if score == max(scores.values())):
+        try:
+            rows = (_rejoined(row, separator) for row in grids.text_rows(path, separator))
+            draft = read_grid(rows, kind, separator)
+            if kind is not None:
+                finish(draft, kind)
+            return draft
+        except InputError as fault:
+            faults.append(fault)
+        if not scores[separator]:
+            break
+    raise faults[0]
+
+
+def _numbers_kept(top: list[Row], separator: str) -> int:
+    rows = (_rejoined(row, separator).cells for row in top)
+    values = (cell for row in rows if len(row) > 1 for cell in row if is_value(cell.strip()))
+    return sum(1 + is_pair(cell) for cell in values)
+
+
+def _rejoined(row: Row, separator: str) -> Row:
+    """Put ``(3`` and ``1)`` together again, which a file without quotation marks has split."""
+    cells: list[str] = []
+    opened = None
+    for cell in row.cells:
+        cells.append(cell)
+        if re.match(r"\s*[(\[][^()\[\]]*$", cell):
+            opened = len(cells) - 1
+        elif opened is not None and cell.rstrip().endswith((")", "]")):
+            cells[opened:], opened = [separator.join(cells[opened:])], None
+    return Row(row.number, cells)
+
+
+def read_workbook(path: Path, sheet: str | int | None, kind: Kind | None) -> Draft:
+    """The first sheet with payoffs. If just two sheets have a matrix each, they are one game."""
+    found: list[tuple[str, Draft]] = []
+    others: list[str] = []
+    for name, rows, rest in grids.sheets(path, sheet):
+        try:
+            found.append((name, read_grid(rows, kind)))
+        except NoTableError:
+            continue
+        except InputError as error:
+            error.args = (f"sheet {name!r}: {error}",)
+            raise
+        others = others or rest
+        if kind is None or any(kind) or not found[0][1].is_lone:
+            break
+    if not found:
+        raise NoTableError("The workbook has no table of payoffs.")
+    if len(found) == 2 and found[1][1].is_lone:
+        return _join_captioned([(f"sheet {name!r}", name, draft) for name, draft in found])
+    if len(found) > 1:
+        names = name_some(name for name, _ in found)
+        raise InputError(f"The sheets {names} all hold payoffs. Choose one with --sheet.")
+    name, draft = found[0]
+    if sheet is None and others:
+        return draft.noting(f"Read sheet {name!r}, and not {name_some(others)}; --sheet chooses.")
+    return draft
+
+
+def read_grid(rows: Iterable[Row], kind: Kind | None, separator: str = "") -> Draft:
+    """One table, two matrices, or a list of profiles."""
+    lines = take_lines(_limited(rows))
+    if listed := read_profiles(lines):
+        return listed
+    blocks = find_blocks(lines, square=kind is not None and kind.symmetric)
+    if not blocks:
+        raise NoTableError("There is no table of payoffs, such as 3, 0.5 or (3, 1).")
+    if len(blocks) > 2 or (len(blocks) == 2 and kind is None):
+        raise _several_tables(blocks)
+    drafts = [_read_block(block, kind, separator) for block in blocks]
+    if len(blocks) == 1:
+        draft = _with_names(drafts[0], blocks[0])
+    else:
+        if drafts[0].is_lone != drafts[1].is_lone:  # one may have only cells such as 0,5
+            drafts = [_read_block(block, None, separator) for block in blocks]
+        if not all(draft.is_lone for draft in drafts):
+            raise _several_tables(blocks)
+        captioned = [
+            (f"the matrix at {_place(block)}", _caption(block), draft)
+            for block, draft in zip(blocks, drafts, strict=True)
+        ]
+        draft = _join_captioned(captioned)
+    for block in blocks:
+        for line in block.body:
+            line.cells[block.columns.start : block.columns.stop] = [""] * len(block.columns)
+    if stray := [cell for line in lines for cell in line.cells if cell]:
+        return draft.noting(
+            f"Ignored {counted(len(stray), 'cell')} outside the table: {name_some(stray, 3)}."
+        )
+    return draft
+
+
+def _limited(rows: Iterable[Row]) -> Iterator[Row]:
+    cells = 0
+    for row in rows:
+        cells += len(row.cells)
+        check_limit(cells, MAX_CELLS, "cells", "Save a game this large as npy or npz.")
+        yield row
+
+
+def _read_block(block: Block, kind: Kind | None, separator: str) -> Draft:
+    rows, step = block.texts(), 1 + block.split
+    draft = Draft(NO_PAYOFFS, [block.row_labels, block.column_labels], notes=list(block.notes))
+    if block.split:
+        # Split at a comma, 3,1 is as ambiguous as it would have been in one cell.
+        template = "{},{}" if separator == "," else "({}; {})"
+        rows = [list(map(template.format, row[::2], row[1::2])) for row in rows]
+        draft = draft.noting("Each column label stands over two cells, which were read together.")
+    elif not block.column_labels and len(block.columns) % 2 == 0 and len(block.columns) > 2:
+        doubt = "If commas split its pairs, label the columns, or write each pair as (3, 1)."
+        draft = replace(draft, doubt=doubt if len(block.columns) != len(rows) else "")
+
+    def where(index: int) -> str:
+        row, column = divmod(index, len(rows[0]))
+        return f"Row {block.body[row].number}, column {block.columns[step * column] + 1}"
+
+    return read_matrix(rows, where, draft, kind)
+
+
+def _with_names(draft: Draft, block: Block) -> Draft:
+    """Add the players' names and the title, from where textbooks put them."""
+    players, above = block.both_players(), block.above
+    one_population = as_keyword(block.corner) == ONE_POPULATION
+    if not (players or one_population) and above and block.row_labels:
+        over = _only_name([above[-1]], range(block.columns.start, block.columns.stop))
+        beside = _only_name(block.body, range(block.columns.start - 1))
+        if over and (beside or block.corner):
+            players = [beside or block.corner, over]
+            for line in [above.pop(), *block.body]:
+                line.cells = ["" if cell in players else cell for cell in line.cells]
+    headings = (line.claim(n) for line in above for n, cell in enumerate(line.cells) if cell)
+    return replace(draft, players=players, title=next(headings, ""), one_population=one_population)
+
+
+def _only_name(lines: list[Line], columns: range) -> str:
+    names = {line[column] for line in lines for column in columns} - {""}
+    return names.pop() if len(names) == 1 and not any(map(one_number, names)) else ""
+
+
+def _caption(block: Block) -> str:
+    """The text nearest to a matrix, which may say whose payoffs it holds."""
+    columns = range(block.columns.start - 1, block.columns.stop)
+    over = (line.claim(column) for line in block.above[-1:] for column in line.filled(columns))
+    return " ".join(over) or block.corner
+
+
+def _join_captioned(matrices: list[tuple[str, str, Draft]]) -> Draft:
+    """Join two matrices, each with its place and caption. The row player's is normally first."""
+    first, second = (as_keyword(caption) for _, caption, _ in matrices)
+    swapped = _OF_COLUMN_PLAYER.search(first) and _OF_ROW_PLAYER.search(second)
+    if swapped and not (_OF_ROW_PLAYER.search(first) or _OF_COLUMN_PLAYER.search(second)):
+        matrices = matrices[::-1]
+    (row_place, _, row), (column_place, _, column) = matrices
+    return join(row, column).noting(
+        f"The row player gets {row_place}, and the column player {column_place}."
+    )
+
+
+def _several_tables(blocks: list[Block]) -> InputError:
+    places = "; ".join(map(_place, blocks[:4]))
+    return InputError(
+        f"There are {len(blocks)} tables of payoffs ({places}), where a game is one table, or two "
+        "matrices with one number in each cell. Close the gaps, or give each its own file."
+    )
+
+
+def _place(block: Block) -> str:
+    return f"row {block.body[0].number}, column {block.columns.start + 1}"
