@@ -1,0 +1,73 @@
+"""The arguments and options by which a verb takes a game.
+
+A verb declares parameters of these types, hands them to `load`, and is registered with
+``cls=Command``.
+"""
+
+import os.path
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+from typer.core import TyperCommand
+
+from interplay.core.errors import counted
+
+if TYPE_CHECKING:
+    from interplay.io.games.draft import LoadedGame
+
+Source = Annotated[
+    str,
+    Argument(
+        metavar="GAME",
+        help="A file (nfg, CSV, TSV, xlsx, npy, npz), a catalogue name such as stag-hunt, or a "
+        'matrix such as "3,3 0,5; 5,0 1,1".',
+    ),
+]
+Second = Annotated[
+    str | None,
+    Argument(metavar="[SECOND]", help="The column player's matrix, if GAME is the row player's."),
+]
+ZeroSum = Annotated[
+    bool, Option("--zero-sum", help="One matrix gives what the row player wins from the other.")
+]
+Symmetric = Annotated[
+    bool, Option("--symmetric", help="One matrix gives what each action earns against each.")
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="Which sheet of a workbook to read.")]
+
+_NEGATIVE_MATRIX = re.compile(r"-\.?\d[^=]*[\s,;]")
+
+
+class Command(TyperCommand):
+    """A verb that takes ``"-1 2; 0 1"`` for a matrix, and not for the option ``-1``."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Hide the leading minus of a matrix behind a space."""
+        shielded = [f" {arg}" if _NEGATIVE_MATRIX.match(arg) else arg for arg in args]
+        return super().parse_args(ctx, shielded)
+
+
+def load(
+    source: str, second: str | None, zero_sum: bool, symmetric: bool, sheet: str | None
+) -> "LoadedGame":
+    """The game, and sentences on how it was read."""
+    from interplay.io.games.reading import load_game
+
+    return load_game(source, second, zero_sum=zero_sum, symmetric=symmetric, sheet=sheet)
+
+
+def files(*sources: str | None) -> list[Path]:
+    """The sources that are files, which no output may overwrite."""
+    # Unlike Path's, this test takes a matrix that is too long to be a file's name.
+    return [Path(source) for source in sources if source and os.path.isfile(source)]  # noqa: PTH113
+
+
+def describe(loaded: "LoadedGame") -> list[str]:
+    """What the game is and how it was read, to print before any result."""
+    game = loaded.game
+    who = counted(game.n_players, "player")
+    size = f"{'one population' if game.one_population else who}, {'×'.join(map(str, game.sizes))}"
+    title = " ".join(game.title.split())
+    return [f"{title or 'Game'}: {size} actions.", *loaded.notes]

@@ -1,0 +1,119 @@
+"""``interplay solve``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from interplay.cli import game_source
+from interplay.core.errors import InputError
+from interplay.io.output import check_output
+
+if TYPE_CHECKING:
+    from interplay.core.arrays import Floats
+    from interplay.core.results import Result
+    from interplay.games.normal_form import Game
+
+EXAMPLE = "Example: interplay solve hawk-dove"
+OBJECTIVES = ("welfare", "worst", "entropy")
+
+
+def command(
+    source: game_source.Source,
+    second: game_source.Second = None,
+    zero_sum: game_source.ZeroSum = False,
+    symmetric: game_source.Symmetric = False,
+    sheet: game_source.Sheet = None,
+    one: Annotated[bool, Option("--one", help="Find one Nash equilibrium, quickly.")] = False,
+    correlated: Annotated[
+        bool, Option("--correlated", help="Find the best correlated equilibrium.")
+    ] = False,
+    coarse: Annotated[
+        bool, Option("--coarse", help="Find the best coarse correlated equilibrium.")
+    ] = False,
+    objective: Annotated[
+        str | None,
+        Option(
+            metavar="WHAT",
+            help="What is best for those two: welfare (the default), worst, entropy, or a matrix "
+            "of scores to maximise.",
+        ),
+    ] = None,
+    logit: Annotated[
+        float | None,
+        Option(metavar="TEMPERATURE", help="Find the logit equilibrium; in payoff units."),
+    ] = None,
+    dominance: Annotated[
+        bool, Option("--dominance", help="Remove strictly dominated actions, round by round.")
+    ] = False,
+    weak: Annotated[bool, Option("--weak", help="Remove weakly dominated actions too.")] = False,
+    write: Annotated[
+        Path | None, Option(metavar="FILE", help="Also save the game, as .nfg, .npz or .csv.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Find the Nash equilibria of a game, and say which are strict or an ESS."""
+    import interplay as ip
+    from interplay.cli.terminal import print_json, print_sentences
+    from interplay.io.games.writing import check_format
+
+    correlated, dominance = correlated or coarse, dominance or weak
+    if one + correlated + (logit is not None) + dominance > 1:
+        raise InputError("Choose one of --one, --correlated or --coarse, --logit and --dominance.")
+    if objective is not None and not correlated:
+        raise InputError("--objective needs --correlated or --coarse.")
+    if write is not None:
+        check_format(write)
+        check_output(write, game_source.files(source, second, objective))
+    loaded = game_source.load(source, second, zero_sum, symmetric, sheet)
+    game, wanted = loaded.game, _objective(objective or "welfare", loaded.game)
+    if write is not None:
+        ip.write_game(game, write)
+        loaded.notes.append(f"Saved as {write}.")
+    if not as_json:  # before the search, so that a misread game need not be waited for
+        print_sentences(game_source.describe(loaded))
+        print(flush=True)
+
+    from interplay.cli.equilibria import print_result, print_survey, survey_document
+    from interplay.equilibria.survey import survey
+
+    about = {
+        "title": game.title,
+        "players": game.players,
+        "actions": game.actions,
+        "one_population": game.one_population,
+        "notes": loaded.notes,
+    }
+    result: Result
+    if correlated:
+        key, result = "correlated", ip.correlated_equilibrium(game, coarse, wanted, progress=True)
+    elif logit is not None:
+        key, result = "logit", ip.logit_equilibrium(game, logit, progress=True)
+    elif dominance:
+        key, result = "dominance", ip.iterated_dominance(game, weak=weak, progress=True)
+    else:
+        found = survey(game, one=one, progress=True)
+        return print_json(about | survey_document(found)) if as_json else print_survey(found)
+    if as_json:
+        return print_json(about | {key: result.to_dict()})
+    if logit is not None:
+        print_sentences(
+            [f"Logit play at temperature {logit:g}; the gap is its distance from Nash."]
+        )
+    return print_result(result)
+
+
+def _objective(text: str, game: "Game") -> "str | Floats":
+    """A named objective, or a matrix of scores whose labels, if it has the game's, are followed."""
+    from interplay.io.games.reading import read_game
+
+    if text.lower() in OBJECTIVES:
+        return text.lower()
+    if text.isalpha() and not game_source.files(text):
+        raise InputError(f"--objective is {', '.join(OBJECTIVES)} or a matrix, not {text!r}.")
+    scores = read_game(text, zero_sum=True)
+    matrix: Floats = scores.payoffs[0]
+    for axis, (given, wanted) in enumerate(zip(scores.actions, game.actions, strict=False)):
+        if set(given) == set(wanted):
+            matrix = matrix.take([given.index(name) for name in wanted], axis)
+    return matrix
