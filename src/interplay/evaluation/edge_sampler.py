@@ -56,7 +56,9 @@ class Layout(NamedTuple):
     @classmethod
     def of_pairs(cls, pairs: Ints) -> "Layout":
         """One population, in which only these pairs, shape ``(k, 2)``, are compared."""
-        return cls(2, pairs, np.arange(pairs.size).reshape(-1, 2), np.arange(len(pairs)).reshape(-1, 1))
+        return cls(
+            2, pairs, np.arange(pairs.size).reshape(-1, 2), np.arange(len(pairs)).reshape(-1, 1)
+        )
 
     @classmethod
     def of_profiles(cls, shape: tuple[int, ...]) -> "Layout":

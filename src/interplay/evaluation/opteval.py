@@ -16,7 +16,7 @@ from interplay.core.results import plain
 from interplay.evaluation.edge_sampler import DEFAULT_CONFIDENCE, Plan, Sampler
 from interplay.evaluation.intervals import Interval
 from interplay.evaluation.opteval_entries import Cover, spread_pairs
-from interplay.evaluation.opteval_estimate import estimate
+from interplay.evaluation.opteval_estimate import estimate, leads
 from interplay.evaluation.pair_sampler import PairSampler
 from interplay.evaluation.policy import Policy, Settings
 from interplay.evaluation.tally import Tally
@@ -110,8 +110,7 @@ class OptEval(Policy):
         if rated.group.any():
             return super().leaderboard(tally)
         completion = self.complete(tally)
-        lead = np.clip(completion.matrix - completion.matrix.T, -1, 1)
-        table = Matches.from_win_rates(0.5 + lead / 2, tally.names)
+        table = Matches.from_win_rates(np.clip(0.5 + leads(completion), 0, 1), tally.names)
         board = rank(table, alpha=settings.alpha, population=settings.population)
         parts = {each.name: getattr(board, each.name) for each in fields(board)}
         if settings.noisy:  # only the matches themselves can give intervals

@@ -1,7 +1,5 @@
 """Which entries OptEval plays."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
@@ -14,27 +12,33 @@ class Cover:
     def __init__(self, tally: Tally, rng: np.random.Generator) -> None:
         taken = tally.played + tally.pending
         self._rows, self._columns = taken.sum(axis=1), taken.sum(axis=0)
+        self._closed = ~tally.available(noisy=False)
         self._expected, self._rng = tally.total + tally.in_flight, rng
-        self._last: list[int] = []
+        self._last: tuple[int, int] | None = None
 
     def follows(self, tally: Tally) -> bool:
-        """Count the last match as it was seated. False if anything else changed."""
-        for agent in self._last:
-            self._rows[agent] = tally.played[agent].sum() + tally.pending[agent].sum()
-            self._columns[agent] = tally.played[:, agent].sum() + tally.pending[:, agent].sum()
+        """Whether the tally has gained just the matches drawn here. If not, build a new one."""
         return (len(self._rows), self._expected) == (tally.size, tally.total + tally.in_flight)
 
     def next_entry(self, tally: Tally) -> Ints:
         """A pair that has not met, shape ``(1, 2)``; or none, shape ``(0, 2)``."""
+        if self._last is not None:  # only now is it known who was listed first
+            a, b = self._last if _taken(tally, *self._last) else self._last[::-1]
+            self._rows[a] += 1
+            self._columns[b] += 1
+            self._last = None
+        counts = np.minimum(self._rows, self._columns)
+        while (pair := _neediest(counts, self._closed, self._rng)) is not None:
+            a, b = sorted(pair, key=lambda agent: self._rows[agent] - self._columns[agent])
+            self._closed[a, b] = self._closed[b, a] = True
+            if not (tally.barred[a, b] or _taken(tally, a, b) or _taken(tally, b, a)):
+                self._last, self._expected = (a, b), self._expected + 1
+                return np.array([[a, b]])
+        return np.empty((0, 2), np.int64)
 
-        def closed(a: int) -> Bools:
-            met = tally.played[a] + tally.played[:, a] + tally.pending[a] + tally.pending[:, a]
-            return np.asarray(tally.barred[a] | (met > 0))
 
-        pair = _neediest(np.minimum(self._rows, self._columns), closed, self._rng)
-        self._last = sorted(pair or [], key=lambda a: self._rows[a] - self._columns[a])
-        self._expected += pair is not None
-        return np.array(self._last, np.int64).reshape(-1, 2)
+def _taken(tally: Tally, a: int, b: int) -> bool:
+    return bool(tally.played[a, b] or tally.pending[a, b])
 
 
 def spread_pairs(tally: Tally, wanted: float, rng: np.random.Generator) -> Ints:
@@ -42,7 +46,7 @@ def spread_pairs(tally: Tally, wanted: float, rng: np.random.Generator) -> Ints:
     chosen = tally.committed() > 0
     closed, counts = chosen | tally.barred, chosen.sum(axis=1).astype(np.float64)
     share = 2 * wanted // tally.size
-    while (pair := _neediest(counts, closed.__getitem__, rng)) is not None:
+    while (pair := _neediest(counts, closed, rng)) is not None:
         a, b = pair
         if counts.sum() >= 2 * wanted and counts[a] >= share - 1:
             break
@@ -51,14 +55,13 @@ def spread_pairs(tally: Tally, wanted: float, rng: np.random.Generator) -> Ints:
     return np.argwhere(np.triu(chosen))
 
 
-def _neediest(
-    counts: Floats, closed: Callable[[int], Bools], rng: np.random.Generator
-) -> tuple[int, int] | None:
+def _neediest(counts: Floats, closed: Bools, rng: np.random.Generator) -> tuple[int, int] | None:
     """An open pair of the agents with the lowest counts, with ties broken at random."""
     order = counts + rng.random(len(counts))
-    for a in np.argsort(order).tolist():
-        if not (taken := closed(a)).all():
+    while order[a := int(order.argmin())] < np.inf:
+        if not (taken := closed[a]).all():
             # The rival is drawn from a wider band, or the same few would keep meeting.
             rivals = counts + 2 * rng.random(len(counts))
             return a, int(np.where(taken, np.inf, rivals).argmin())
+        order[a] = np.inf
     return None

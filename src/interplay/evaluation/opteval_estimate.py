@@ -18,6 +18,7 @@ from interplay.ranking.completion.complete import (
 # many entries, and must cut the held-out error to this share.
 LEAST_GENERAL_ENTRIES = 100
 CLEARLY_BETTER = 0.7
+TIE = 1e-7
 SIGNIFICANT = 4.0  # standard deviations
 
 
@@ -49,6 +50,13 @@ def estimate(
     general = fitted(False)
     better = general.exact or general.held_out_error < CLEARLY_BETTER * mirrored.held_out_error
     return general if better else mirrored
+
+
+def leads(fit: Completion) -> Floats:
+    """``(M - M') / 2``, with the ties restored that a fit's rounding would break at large α."""
+    lead = fit.matrix / 2 - fit.matrix.T / 2
+    rounded = (np.abs(lead) < TIE * np.abs(lead).max()) & ~(fit.observed & fit.observed.T)
+    return np.where(rounded, 0.0, lead)
 
 
 def _noisy_mirrors_add_up(tally: Tally, means: Floats) -> bool | None:

@@ -14,6 +14,7 @@ from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.evaluation.intervals import checked_bounds
 from interplay.evaluation.opteval import OptEval
+from interplay.evaluation.opteval_estimate import leads
 from interplay.evaluation.policy import Settings, make_policy
 from interplay.evaluation.tally import Tally
 from interplay.games.normal_form import Game, Names
@@ -91,7 +92,7 @@ def opteval(
             tally.record(a, b, (payoff - shift) / unit)
             report(tally.total, budget)
     completion = _rescaled(policy.complete(tally, pair_sum=None), shift, unit)
-    ranked = alpharank(Game.symmetric(completion.matrix), alpha, population)
+    ranked = alpharank(Game.symmetric(leads(completion)), alpha, population)
     return CompletedRanking(tally.names, ranked.mass, ranked.log_mass, completion, tally.total)
 
 

@@ -17,6 +17,7 @@ ENOUGH_HELD_OUT = 200
 PATIENCE = 4
 WORTHWHILE = 0.995  # a more complex fit must cut the held-out error to this share
 EXACT = 1e-11
+EXACT_OPTSPACE = 1e-7  # its descent stops sooner
 # A fit with spare entries whose error is this small beside the held-out error is no accident.
 DECISIVE = 0.01
 
@@ -52,7 +53,7 @@ def by_gauss_newton(
 
     if not folds:
         return Choice(Factors.constant(entries), float(ridges[0]), math.nan)
-    step, fit, error = _best_held_out(folds, path(), PATIENCE)
+    step, fit, error = _best_held_out(folds, path(), EXACT)
     fit = refit(entries, fit, ridges[step], most_rank, rng) if step else Factors.constant(entries)
     choice = Choice(fit, float(ridges[step]), error)
     # Near the fewest entries that determine the matrix, the held-out ones are what the folds
@@ -82,7 +83,9 @@ def by_optspace(
             report(step, None)
             yield [optspace(fold.seen, each, rng) for fold in folds]
 
-    step, _, error = _best_held_out(folds, ladder(), PATIENCE) if folds else (0, None, math.nan)
+    step, _, error = (
+        _best_held_out(folds, ladder(), EXACT_OPTSPACE) if folds else (0, None, math.nan)
+    )
     return Choice(optspace(entries, ranks[step], rng), 0.0, error)
 
 
@@ -96,7 +99,7 @@ def _folds(entries: Entries, rng: np.random.Generator) -> list[Fold]:
 
 
 def _best_held_out(
-    folds: list[Fold], candidates: Iterable[list[Factors]], patience: int
+    folds: list[Fold], candidates: Iterable[list[Factors]], enough: float
 ) -> tuple[int, Factors, float]:
     """Of ever more complex fits to each fold: which is best, one of its fits, and its error."""
     weight = np.concatenate([fold.held.weight for fold in folds])
@@ -106,7 +109,7 @@ def _best_held_out(
         error = math.sqrt(np.average(np.concatenate(misses) ** 2, weights=weight))
         if error < WORTHWHILE * best[2]:
             best = step, fits[0], error
-        if error < EXACT or step - best[0] >= patience:
+        if error < enough or step - best[0] >= PATIENCE:
             break
     return best
 
