@@ -95,13 +95,15 @@ def test_generic_games_have_an_odd_number_from_either_side(shape):
 
 @quick
 @given(payoffs)
-def test_sets_are_those_whose_midpoints_are_equilibria(P):
+def test_sets_are_those_joined_by_segments_of_equilibria(P):
     game = ip.Game(P)
     found = ip.nash_equilibria(game)
     linked = np.eye(len(found), dtype=bool)
     for i, j in combinations(range(len(found)), 2):
-        middle = list(map(np.add, found[i].exact_strategies, found[j].exact_strategies))
-        linked[i, j] = linked[j, i] = ip.Equilibrium.of(game, middle).gap == 0
+        ends = list(zip(found[i].exact_strategies, found[j].exact_strategies, strict=True))
+        # Ties are linear, so those that hold at two inner points hold all along.
+        inner = [[np.array(x) + weight * np.array(y) for x, y in ends] for weight in (1, 2)]
+        linked[i, j] = linked[j, i] = all(ip.Equilibrium.of(game, z).gap == 0 for z in inner)
     covered = np.zeros_like(linked)
     for corners in found.convex_sets:
         assert tuple(np.flatnonzero(linked[list(corners)].all(axis=0))) == corners

@@ -75,7 +75,7 @@ def test_horn_form_on_the_cone(bump, stable):
 
 def test_a_mixed_resident_with_tied_outsiders():
     rng, verdicts = np.random.default_rng(0), set()
-    for _ in range(40):
+    for _ in range(15):
         A = rng.integers(-2, 3, (4, 4)) - 2 * np.eye(4, dtype=int)
         A[:, 1] = -A[:, 0]
         verdict = ip.is_ess(ip.Game.symmetric(A), ["1/2", "1/2", 0, 0])

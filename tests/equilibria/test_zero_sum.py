@@ -197,6 +197,8 @@ def test_limit(monkeypatch):
 def test_raises_rather_than_return_an_uncertified_answer(monkeypatch):
     monkeypatch.setattr(simplex.Tableau, "strategies", lambda *_: (np.full(4, 0.5), 0.5))
     monkeypatch.setattr(simplex, "INTERIOR_ACTIONS", 0)
+    assert solve_zero_sum(TEXTBOOK).gap < 1e-15  # exact arithmetic is the last resort
+    monkeypatch.setattr(simplex, "EXACT_SUPPORTS", 0)
     with pytest.raises(SolverError, match="gap of 1"):
         solve_zero_sum(TEXTBOOK)
 

@@ -187,11 +187,15 @@ def _settle(numbers: Words, values: Floats, index: Ints, status: Ints, scratch: 
             if decided < 0 or not _may_hold_vertex(values[side], index[side], status):
                 return False
             changed |= decided > 0
-    for variable in range(len(status)):
-        if status[variable] == POSITIVE:
-            for side in range(len(index)):
-                if not can_rise(numbers[side], values[side], index[side], scratch, variable):
-                    return False
+    for side in range(len(index)):
+        own = index[side]
+        for place in range(own[ROWS] + own[COLUMNS] - 1):
+            basic = place < own[ROWS]
+            variable = own[HEADER + place if basic else column_slot(own, place - own[ROWS] + 1)]
+            if status[variable] != POSITIVE or (basic and values[side, cell(own, place, 0)] > 0):
+                continue
+            if not can_rise(numbers[side], values[side], own, scratch, variable):
+                return False
     return True
 
 
@@ -205,7 +209,7 @@ def _impose_zeros(
             drop_column(numbers, values, index, column)
     for row in range(index[ROWS] - 1, -1, -1):
         if status[index[HEADER + row]] == ZERO:
-            column = entering_column(values, index, row, np.bool_(True))
+            column = entering_column(values, index, row, np.True_)  # type: ignore[arg-type]
             if column:
                 pivot(numbers, values, index, scratch, row, column)
                 drop_column(numbers, values, index, column)

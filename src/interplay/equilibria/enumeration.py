@@ -15,7 +15,7 @@ from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.complementary import Vertex, complementary_vertices
 from interplay.equilibria.components import Compatibility, Groups
-from interplay.equilibria.equilibrium import Equilibrium, readable
+from interplay.equilibria.equilibrium import Equilibrium, Fractions, readable
 from interplay.equilibria.never_best import possible_replies
 from interplay.equilibria.responses import require_game
 from interplay.games.exact import Exact
@@ -186,7 +186,7 @@ def _check_size(kept: Sequence[Ints]) -> None:
     else:
         fits = math.comb(sum(sizes), sizes[0]) <= math.comb(2 * MAX_SQUARE, MAX_SQUARE)
         fits = fits and max(sizes) <= MAX_ACTIONS
-        limit = f"{MAX_SQUARE}×{MAX_SQUARE} (or 10×96, or 4×{MAX_ACTIONS:,})"
+        limit = f"{MAX_SQUARE}×{MAX_SQUARE} (or 10×96, or 5×{MAX_ACTIONS:,})"
     if not fits:
         raise LimitError(
             f"{'×'.join(f'{size:,}' for size in sizes)} undominated actions is past the limit of "
@@ -196,8 +196,9 @@ def _check_size(kept: Sequence[Ints]) -> None:
 
 def _ranks(integers: Exact) -> Ints:
     """Machine integers in the same order."""
-    rank = {value: place for place, value in enumerate(sorted(set(integers.flat)))}
-    return np.array([rank[value] for value in integers.flat]).reshape(integers.shape)
+    values = integers.ravel().tolist()
+    rank = {value: place for place, value in enumerate(sorted(set(values)))}
+    return np.array([rank[value] for value in values]).reshape(integers.shape)
 
 
 def _by_population(game: Game, weights: list[int]) -> list[list[int]]:
@@ -206,10 +207,10 @@ def _by_population(game: Game, weights: list[int]) -> list[list[int]]:
 
 
 def _played(equilibria: Sequence[Equilibrium]) -> Bools:
-    return np.array([[bool(p) for own in _exact(one) for p in own] for one in equilibria])
+    return np.array([sum(_exact(one), ()) for one in equilibria], dtype=bool)
 
 
-def _exact(equilibrium: Equilibrium) -> Sequence[Sequence[Any]]:
+def _exact(equilibrium: Equilibrium) -> tuple[Fractions, ...]:
     return equilibrium.exact_strategies or ()
 
 

@@ -1,7 +1,7 @@
 """The result of every equilibrium solver."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
@@ -65,7 +65,7 @@ class Equilibrium(Result):
             mixes = tuple(np.asarray(strategy, dtype=np.float64) for strategy in strategies)
             payoffs = np.array(list(map(np.dot, mixes, payoff_vectors(game, mixes))))
             return cls(mixes, payoffs, copies * float(deviation_gains(game, mixes).sum()), *names)
-        weights = [whole_weights(strategy) for strategy in strategies]
+        weights = [whole_weights(list(strategy)) for strategy in strategies]
         exact_payoffs, gap, strict = _measure_exactly(game, weights * copies)
         scaled = [(own, sum(own)) for own in weights]
         return cls(
@@ -84,11 +84,10 @@ class Equilibrium(Result):
         return {name: value for name, value in fields.items() if getattr(self, name) is not None}
 
     def _summary(self) -> Summary:
+        shown: Sequence[Any] = self.exact_strategies or self.strategies
         rows = (
             [player, names[action], readable(strategy[action])]
-            for player, names, strategy in zip(
-                self.players, self.actions, self.exact_strategies or self.strategies, strict=True
-            )
+            for player, names, strategy in zip(self.players, self.actions, shown, strict=True)
             for action in np.argsort(np.negative(strategy), kind="stable")
             if strategy[action]
         )
@@ -125,8 +124,10 @@ def _measure_exactly(game: Game, weights: Sequence[list[int]]) -> tuple[Fraction
     return tuple(payoffs), gap, strict
 
 
-def whole_weights(strategy: Iterable[Any]) -> list[int]:
+def whole_weights(strategy: Sequence[Any]) -> list[int]:
     """Integers in the proportions of some fractions."""
+    if set(map(type, strategy)) == {int}:
+        return list(strategy)
     ratios = [(int(weight.numerator), int(weight.denominator)) for weight in strategy]
     common = math.lcm(*(below for _, below in ratios))
     return [above * (common // below) for above, below in ratios]

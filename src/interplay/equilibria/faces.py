@@ -36,6 +36,12 @@ GREEDY_PIVOTS = 30
 
 
 @inner_kernel
+def _nowhere() -> int:
+    """−1. Starting from the literal would make Numba compile a second `pivot` just for it."""
+    return np.int64(-1)  # type: ignore[return-value]
+
+
+@inner_kernel
 def cell(index: Ints, row: int, column: int) -> int:
     """Where an entry lies in `numbers` and `values`."""
     return int(1 + column * index[STRIDE] + row)
@@ -179,7 +185,7 @@ def make_feasible(numbers: Words, values: Floats, index: Ints, scratch: Words) -
     pivots = 0
     while True:
         greedy = pivots < GREEDY_PIVOTS
-        leaving, least = np.int64(-1), np.inf
+        leaving, least = _nowhere(), np.inf
         for row in range(index[ROWS]):
             value = values[cell(index, row, 0)]
             if value < 0:
@@ -205,7 +211,7 @@ def can_rise(numbers: Words, values: Floats, index: Ints, scratch: Words, variab
     This is the simplex method with the least-index rule, stopped before its first real step.
     """
     while True:
-        own_row = entering = leaving = np.int64(-1)
+        own_row = entering = leaving = _nowhere()
         for row in range(index[ROWS]):
             if index[HEADER + row] == variable:
                 own_row = row

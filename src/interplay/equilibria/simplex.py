@@ -1,6 +1,7 @@
 """Solve a matrix game to rounding error: pivot, check the answer, and repair it if need be."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,8 +12,10 @@ from interplay.core.errors import SolverError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Report
 from interplay.equilibria.certificate import measure, payoff_offset
+from interplay.equilibria.complementary import complementary_vertices
 from interplay.equilibria.interior import interior_strategies
 from interplay.equilibria.tableau import Tableau
+from interplay.games.exact import integer_payoffs
 
 MAX_TABLEAU = 10_000**2
 
@@ -28,6 +31,8 @@ SLOP = 1e-14
 RESTART_SLOPS = (1e-12, 1e-16, 1e-11, 1e-10, 1e-9, 1e-8)
 MENDING_ROUNDS = 6
 INTERIOR_ACTIONS = 5_000
+# The exact search is exponential, so it is the last resort only up to the work of a 20×20 game.
+EXACT_SUPPORTS = math.comb(40, 20)
 
 WARM_START_ACTIONS = 250
 FIRST_SUBGAME = 32
@@ -152,7 +157,17 @@ def _first_certified(A: Floats, shift: float, attempts: Iterator[Attempt]) -> At
     _, gap, best = min(tried, key=lambda outcome: outcome[1])
     if gap <= NEGLIGIBLE_GAP * np.median(np.abs(A[shift != A] - shift)):
         return best
+    if math.comb(sum(A.shape), len(A)) <= EXACT_SUPPORTS:
+        return _exact_strategies(A), True
     raise SolverError(
         f"No equilibrium could be certified: the best had a gap of {gap:.2g}. The game turns on "
         "differences near the rounding error of its payoffs; round them to fewer digits."
     )
+
+
+def _exact_strategies(A: Floats) -> Floats:
+    """The first equilibrium that exact enumeration comes to, rounded to floats."""
+    wins = integer_payoffs(A).integers
+    search = complementary_vertices([wins.max() - wins.T, wins], lambda done, total: None)
+    x, y = np.split(np.array(next(search).weights, dtype=object), [len(A)])
+    return np.concatenate([x / x.sum(), y / y.sum()]).astype(np.float64)

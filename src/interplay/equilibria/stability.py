@@ -140,9 +140,10 @@ def _resident(game: Game, strategy: Any) -> Exact:
     """The whole weights that a user's strategy stands for."""
     A = game.integer_payoffs[0].integers
     if isinstance(strategy, Equilibrium):
-        strategy, *others = strategy.exact_strategies or strategy.strategies
-        if not all(np.allclose(*np.array([strategy, y], float), 0, NEAR) for y in others):
+        first, *others = strategy.strategies
+        if any(y.shape != first.shape or np.abs(y - first).max() > NEAR for y in others):
             raise InputError("An ESS is one strategy, but the players of this equilibrium differ.")
+        strategy = (strategy.exact_strategies or strategy.strategies)[0]
     entries = np.array(strategy, dtype=object)
     if entries.shape not in ((len(A),), (1, len(A))):
         raise InputError(f"The strategy needs the shape ({len(A)},), but has {entries.shape}.")

@@ -88,7 +88,7 @@ def exact_number(entry: Any, what: str) -> int | Fraction | float:
 
 def integer_payoffs(payoffs: Floats | Exact) -> IntegerPayoffs:
     """One player's finite payoffs exactly, with floats read as `read_floats` reads them."""
-    numbers = payoffs.ravel().tolist()
+    numbers: list[Any] = payoffs.ravel().tolist()
     floats = sorted({number for number in numbers if isinstance(number, float)})
     denominator = 1
     if payoffs.dtype != object and all(map(_is_whole, floats)):
@@ -166,17 +166,17 @@ def _simple_fraction(value: float, slack: float, chance: float) -> Fraction | No
     may only be as large as `chance` allows.
     """
     largest = math.sqrt(chance) / math.sqrt(slack)
-    above, below = abs(value).as_integer_ratio()
-    p, q, last_p, last_q = 1, 0, 0, 1
-    while below:
-        whole, remainder = divmod(above, below)
+    p, q, last_p, last_q, rest = 1, 0, 0, 1, value
+    while True:
+        whole = round(rest)  # the nearest integer takes fewer steps than the floor
         p, q, last_p, last_q = whole * p + last_p, whole * q + last_q, p, q
-        if q > largest:
-            break
-        if abs(p / q - abs(value)) <= slack:
-            return Fraction(p if value > 0 else -p, q)
-        above, below = below, remainder
-    return None
+        if abs(q) > largest:
+            return None
+        if abs(p / q - value) <= slack:
+            return Fraction(p, q)
+        if abs(rest - whole) * largest < 0.5:
+            return None
+        rest = 1 / (rest - whole)
 
 
 def _on_grid(values: list[float]) -> list[Fraction] | None:
