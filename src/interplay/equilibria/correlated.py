@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, as_finite
+from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.barrier import Matrix
 from interplay.equilibria.one_nash import nash_equilibrium
 from interplay.equilibria.programme import best_distribution
 from interplay.equilibria.responses import (
@@ -21,6 +20,7 @@ from interplay.equilibria.responses import (
     tied_payoffs,
     to_floats,
 )
+from interplay.equilibria.saddle import Matrix
 from interplay.games.normal_form import Game, Names
 
 # Profiles times the actions that the players could switch to.
@@ -144,7 +144,8 @@ def _score(game: Game, objective: str | ArrayLike) -> Floats | None:
 def _incentives(game: Game, coarse: bool) -> Matrix:
     """A row for each deviation, with what it gains at each profile."""
     cells = np.arange(math.prod(game.shape)).reshape(game.shape)
-    gains, places = [], []
+    gains: list[Floats] = []
+    places: list[Ints] = []
     for player, size in enumerate(game.shape):
         payoffs = tied_payoffs(game, player)
         if coarse:
@@ -157,7 +158,7 @@ def _incentives(game: Game, coarse: bool) -> Matrix:
     if coarse:
         return np.concatenate(gains)
     lengths = np.concatenate([np.full(*block.shape) for block in gains])
-    entries, columns = (np.concatenate(blocks, axis=None) for blocks in (gains, places))
+    entries, columns = np.concatenate(gains, axis=None), np.concatenate(places, axis=None)
     if len(lengths) * cells.size <= SMALL_MATRIX:
         G = np.zeros((len(lengths), cells.size))
         G[np.arange(len(lengths)).repeat(lengths), columns] = entries

@@ -59,7 +59,7 @@ class Dominance(Result):
     def game(self) -> Game:
         """The game of the surviving actions, with their names."""
         whole, cells = self.original, _cells(self.original, self.surviving)
-        floats = whole.payoffs[:, *cells]
+        floats = np.stack([own[cells] for own in whole.payoffs])
         exact = np.stack([u.integers[cells] * u.unit + u.offset for u in whole.integer_payoffs])
         payoffs = exact if np.array_equal(exact.astype(np.float64), floats) else floats
         names = [
@@ -177,5 +177,5 @@ def _cells(game: Game, surviving: tuple[Ints, ...]) -> tuple[Ints, ...]:
 def _spelt(strategy: Floats, names: Names) -> str:
     played = np.flatnonzero(strategy)
     if len(played) == 1:
-        return names[played[0]]
-    return " + ".join(f"{strategy[action]:.3g} {names[action]}" for action in played)
+        return names[int(played[0])]
+    return " + ".join(f"{strategy[action]:.3g}×{names[action]}" for action in played)

@@ -36,28 +36,34 @@ FRESH, ARRIVED, LOST = -1, -2, -3
 
 def lemke_howson(game: Game, report: Report) -> Iterator[Floats]:
     """Candidate equilibria, strategies end to end. The last is found in exact arithmetic."""
-    # Starting from the actions that do best on average makes the answer independent of their order.
-    order = np.argsort(-game.payoffs[0].sum(axis=1), kind="stable").tolist()
-    if not game.one_population:
-        order += (len(order) + np.argsort(-game.payoffs[1].sum(axis=0), kind="stable")).tolist()
-    for failures, end in enumerate(_race(game.payoffs, order, report), 1):
+    for failures, end in enumerate(_race(game, game.payoffs, report), 1):
         if end is not None:
             yield end
         if failures == FAILURES_BEFORE_EXACT:
             break
     fractions = np.frompyfunc(Fraction, 1, 1)(game.payoffs)
-    yield from (end for end in _race(fractions, order, report) if end is not None)
+    yield from (end for end in _race(game, fractions, report) if end is not None)
 
 
-def _race(payoffs: Any, order: list[int], report: Report) -> Iterator[Floats | None]:
+def _race(game: Game, payoffs: Any, report: Report) -> Iterator[Floats | None]:
     """The ends of paths as they are reached, or None where rounding has derailed one.
 
     Path lengths differ by orders of magnitude. So half of the pivots go to one path that is never
     given up, and half to trying every other label in turn, with an allowance that grows.
     """
-    main = Path(payoffs, len(order), report)
-    main.start(order[0])
-    scout, allowance, waiting = None, FIRST_ALLOWANCE, order[1:]
+    # Taking the actions that do best on average first makes the answer independent of their order.
+    totals, labels = np.add.reduce(game.payoffs[0], 1), sum(game.sizes)
+    main = Path(payoffs, labels, report)
+    main.start(first := int(totals.argmax()))
+    if ended := main.advance(FIRST_ALLOWANCE):
+        yield main.strategies()
+    waiting = np.argsort(-totals, kind="stable").tolist()
+    if not game.one_population:
+        waiting += (len(totals) + np.argsort(-game.payoffs[1].sum(0), kind="stable")).tolist()
+    waiting.remove(first)
+    if ended and waiting:
+        main.start(waiting.pop())
+    scout, allowance = Path(payoffs, labels, lambda done, total: None), FIRST_ALLOWANCE
     while True:
         for label in list(waiting) or [None]:
             if main.advance(allowance):
@@ -66,7 +72,6 @@ def _race(payoffs: Any, order: list[int], report: Report) -> Iterator[Floats | N
                     return
                 main.start(waiting.pop())
             elif label in waiting:
-                scout = scout or Path(payoffs, len(order), lambda done, total: None)
                 scout.start(label)
                 if scout.advance(allowance):
                     yield scout.strategies()

@@ -13,7 +13,6 @@ from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
 from interplay.equilibria.multilinear import Multilinear
 
-
 MAX_STEPS = 20_000
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
 NEWTON_STEPS = 8

@@ -9,13 +9,14 @@ import numpy as np
 from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError
 from interplay.core.progress import Progress, Report, track
+from interplay.equilibria.assessment import Assessment, assess
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.lemke_howson import lemke_howson
 from interplay.equilibria.logit_path import LogitPath
 from interplay.equilibria.multilinear import MAX_ACTIONS, Multilinear
-from interplay.equilibria.polish import is_equilibrium, polish
+from interplay.equilibria.polish import WORST_SHORTFALL, polish
 from interplay.equilibria.pure import best_pure_equilibrium
-from interplay.equilibria.responses import require_game, split
+from interplay.equilibria.responses import population_names, require_game, split
 from interplay.equilibria.simplex import solve_matrix
 from interplay.games.normal_form import Game
 
@@ -50,30 +51,34 @@ def nash_equilibrium(game: Game, *, progress: Progress = False) -> Equilibrium:
     require_game(game)
     if pure := best_pure_equilibrium(game):
         return pure
-    with track(progress, "Solving") as report:
-        found = _by_pivoting(game, report) if game.n_players == 2 else _by_logit_paths(game, report)
-        for x in found:
-            if x is not None:
-                return Equilibrium.of(game, split(game, x))
-    raise SolverError(
-        "No equilibrium could be certified. The game turns on differences near the rounding error "
-        "of its payoffs; round them to fewer digits."
-    )
+    solve = _by_pivoting if game.n_players == 2 else _by_logit_paths
+    if progress:
+        with track(progress, "Solving") as report:
+            found = solve(game, report)
+    else:  # entering `track` would be a tenth of the time that a small game takes
+        found = solve(game, lambda done, total: None)
+    if found is None:
+        raise SolverError(
+            "No equilibrium could be certified. The game turns on differences near the rounding "
+            "error of its payoffs; round them to fewer digits."
+        )
+    return Equilibrium(split(game, found.x), found.payoffs, found.gap, *population_names(game))
 
 
-def _by_pivoting(game: Game, report: Report) -> Iterator[Floats | None]:
+def _by_pivoting(game: Game, report: Report) -> Assessment | None:
     for x in chain(_if_opposed(game, report), lemke_howson(game, report)):
-        if is_equilibrium(game, x):
-            yield x
-        elif len(x) <= MAX_ACTIONS:
-            yield polish(game, Multilinear(game), x)
+        if (found := assess(game, x)).worst <= WORST_SHORTFALL:
+            return found
+        if len(x) <= MAX_ACTIONS and (polished := polish(game, Multilinear(game), x)):
+            return polished
+    return None
 
 
 def _if_opposed(game: Game, report: Report) -> Iterator[Floats]:
     """The minimax strategies, if the game is zero-sum once each player's units are changed."""
-    A, B = game.payoffs
     if min(game.shape) <= SHORT_PATHS:
         return
+    A, B = game.payoffs
     # Neither range is zero, since there is no pure equilibrium.
     low, high = game.payoffs.min(axis=(1, 2)), game.payoffs.max(axis=(1, 2))
     for rows in (slice(1), slice(None)):  # the first row alone gives most games away
@@ -85,7 +90,7 @@ def _if_opposed(game: Game, report: Report) -> Iterator[Floats]:
         yield y if game.one_population else np.concatenate([x, y])
 
 
-def _by_logit_paths(game: Game, report: Report) -> Iterator[Floats | None]:
+def _by_logit_paths(game: Game, report: Report) -> Assessment | None:
     """Polish points ever further along the path from uniform play, and then along biased paths.
 
     In a game with ties or symmetries the first may end in a tangle of branches. With a random
@@ -100,7 +105,8 @@ def _by_logit_paths(game: Game, report: Report) -> Iterator[Floats | None]:
             if point[-1] >= due:
                 due, near = 2 * point[-1], np.exp(point[:-1])
                 for kept in {(near > cutoff).sum(): near > cutoff for cutoff in CUTOFFS}.values():
-                    x = polish(game, payoffs, near * kept)
-                    if x is not None and np.abs(x - near).max() < NEARBY:
-                        yield x
+                    found = polish(game, payoffs, near * kept)
+                    if found and np.abs(found.x - near).max() < NEARBY:
+                        return found
         bias, rates = rng.normal(size=len(bias)), rng.uniform(0.5, 2, len(rates))
+    return None

@@ -5,11 +5,11 @@ from itertools import pairwise
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats
+from interplay.equilibria.assessment import Assessment, assess
 from interplay.equilibria.multilinear import Multilinear
-from interplay.equilibria.responses import shortfalls
 from interplay.games.normal_form import Game
 
-# The most that a played action may fall short of the best, as `shortfalls` measures it.
+# The most that a played action may fall short of the best, as `assess` measures it.
 WORST_SHORTFALL = 1e-12
 NEWTON_STEPS = 30
 # Newton's method has settled once no weight changes by more than this share of itself.
@@ -19,12 +19,7 @@ VANISHING = 1e-3
 ROUNDING = 1e-14
 
 
-def is_equilibrium(game: Game, x: Floats) -> bool:
-    """Whether every action played in x, the strategies end to end, is a best reply to it."""
-    return bool(shortfalls(game, x).max(where=x != 0, initial=0.0) <= WORST_SHORTFALL)
-
-
-def polish(game: Game, payoffs: Multilinear, x: Floats) -> Floats | None:
+def polish(game: Game, payoffs: Multilinear, x: Floats) -> Assessment | None:
     """An equilibrium that plays no action that x does not, or None if Newton's method finds none.
 
     Played actions are made to earn alike. One whose weight vanishes is dropped, and an unplayed
@@ -40,9 +35,10 @@ def polish(game: Game, payoffs: Multilinear, x: Floats) -> Floats | None:
         if np.abs(change).max() < SETTLED:
             x = x * (1 + change)
             x /= payoffs.totals(x)
-            if is_equilibrium(game, x):
-                return x
-            gaining = (shortfalls(game, x) <= WORST_SHORTFALL) & ~level
+            found = assess(game, x)
+            if found.worst <= WORST_SHORTFALL:
+                return found
+            gaining = (found.shortfalls <= WORST_SHORTFALL) & ~level
             if not gaining.any():
                 return None
             level |= gaining

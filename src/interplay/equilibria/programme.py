@@ -11,8 +11,10 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import SolverError
+from interplay.core.limits import check_limit
 from interplay.core.progress import Report
-from interplay.equilibria.barrier import Candidate, Matrix, dense, interior_candidates
+from interplay.equilibria.barrier import Candidate, interior_candidates
+from interplay.equilibria.saddle import Factorise, Matrix, by_cholesky, by_lu, dense
 from interplay.equilibria.simplex import solve_matrix
 
 # Relative errors, of feasibility and of optimality: the one aimed at, and the worst ever returned.
@@ -20,10 +22,10 @@ TARGET_ERROR = 1e-11
 WORST_ERROR = 1e-8
 FINEST = 1e-20  # an entry smaller than this share of its row's largest sets no finer standard
 FIRST_PENALTY, PENALTY_GROWTH, LAST_PENALTY = 300.0, 30.0, 1e40
-# How many columns to add in a round. Past a support of the greater of that and this multiple of
-# the root of its order, the interior-point method is likely to be quicker.
-BATCH = 40
-WIDE_SUPPORT = 3
+BATCH = 40  # columns added in a round
+# Entries of the subproblem: how many are always worth trying, and how many never.
+SMALL_SUBPROBLEM, LARGE_SUBPROBLEM = 10_000, 1_000_000
+MAX_DENSE_ORDER = 5_000
 
 
 def best_distribution(G: Matrix, score: Floats | None, report: Report | None = None) -> Floats:
@@ -42,11 +44,9 @@ def best_distribution(G: Matrix, score: Floats | None, report: Report | None = N
     problem = Programme(G, score, tick)
     best, least = None, WORST_ERROR
     with np.errstate(all="ignore"):  # what rounding has ruined just fails the check
-        for method in (problem.quick, problem.interior, problem.patient):
-            for p, multipliers in method():
-                error = np.maximum(
-                    problem.violations(p).max(initial=0), problem.loss(p, multipliers)
-                )
+        for method in problem.methods():
+            for p, multipliers in method:
+                error = problem.error(p, multipliers)
                 if error <= TARGET_ERROR:
                     return p
                 if error <= least:
@@ -80,6 +80,10 @@ class Programme:
         self.sizes, self.finest = abs(self.G), np.maximum(least / largest, FINEST)
         self.score, self.tick = score, tick
 
+    def error(self, p: Floats, multipliers: Floats) -> float:
+        """The larger of the worst violation and the loss; NaN if either is."""
+        return float(np.maximum(self.violations(p).max(initial=0), self.loss(p, multipliers)))
+
     def violations(self, p: Floats) -> Floats:
         """Each ``(G p)ᵢ`` as a share of its terms, or of its row's least entry if that is more."""
         return np.asarray(self.G @ p / np.maximum(self.sizes @ p, self.finest))
@@ -91,39 +95,51 @@ class Programme:
         logits, played = -(multipliers @ self.G), p[p > 0]
         return float(np.logaddexp.reduce(logits) + played @ np.log(played))
 
-    def quick(self) -> Iterator[Candidate]:
-        """The uniform distribution for entropy; for a score, an answer of small support."""
+    def methods(self) -> Iterator[Iterator[Candidate]]:
+        """Ever more laborious ways to the answer, each with the candidates that it proposes."""
         rows, cells = self.G.shape
+        order = min(rows, cells)
         if self.score is None:
-            yield np.full(cells, 1 / cells), np.zeros(rows)
+            yield iter([(np.full(cells, 1 / cells), np.zeros(rows))])
         else:
-            yield from self._generate(self.score, WIDE_SUPPORT * min(rows, cells) ** 0.5)
-
-    def interior(self) -> Iterator[Candidate]:
-        """Answers of any support, from the interior-point method."""
-        if self.G.shape[0]:
-            rescaled = self.G * (1 / self.finest[:, None])
-            if not isinstance(rescaled, np.ndarray):
-                rescaled = rescaled.tocsr()
-            for p, multipliers in interior_candidates(rescaled, self.score, self.tick):
-                yield p, multipliers / self.finest
-
-    def patient(self) -> Iterator[Candidate]:
-        """Like `quick`, with no bound on the support."""
+            # Past this size, the interior-point method is likely to be quicker.
+            budget = order * (rows * cells) ** 0.5 / 20
+            yield self._generate(self.score, min(max(budget, SMALL_SUBPROBLEM), LARGE_SUBPROBLEM))
+        check_limit(
+            order,
+            MAX_DENSE_ORDER,
+            "profiles or incentive constraints in contention",
+            "Remove dominated actions, or ask for a coarse correlated equilibrium.",
+        )
+        yield self._interior(by_cholesky)
+        if rows + cells <= MAX_DENSE_ORDER:
+            yield self._interior(by_lu)
         if self.score is not None:
-            yield from self._generate(self.score, np.inf)
+            yield self._generate(self.score, LARGE_SUBPROBLEM)
+
+    def _interior(self, factorise: Factorise) -> Iterator[Candidate]:
+        rescaled = self.G * (1 / self.finest[:, None])
+        if not isinstance(rescaled, np.ndarray):
+            rescaled = rescaled.tocsr()
+
+        def judge(p: Floats, multipliers: Floats) -> float:
+            self.tick()
+            return self.error(p, multipliers / self.finest)
+
+        for p, multipliers in interior_candidates(rescaled, self.score, factorise, judge):
+            yield p, multipliers / self.finest
 
     def _gains(self, p: Floats, multipliers: Floats) -> Floats:
         """The reduced cost of each column, as a share of its terms."""
         assert self.score is not None
         lead = self.score - self.score[p.argmax()]
         if not lead.any():
-            return lead
+            return np.zeros(len(p))
         finest = np.abs(lead[lead != 0]).min()
         terms = np.abs(lead) + np.abs(lead) @ p + multipliers @ self.sizes + finest
         return np.asarray((lead - lead @ p - multipliers @ self.G) / terms)
 
-    def _generate(self, score: Floats, widest: float) -> Iterator[Candidate]:
+    def _generate(self, score: Floats, budget: float) -> Iterator[Candidate]:
         """Solve on a few rows and columns, adding those that are violated or would gain.
 
         With a large enough penalty on violation the programme is a matrix game, in which an
@@ -132,9 +148,9 @@ class Programme:
         """
         G, (height, cells) = self.G, self.G.shape
         columns = np.argsort(-score, kind="stable")[:BATCH]
-        rows = np.arange(height if cells <= BATCH else 0)
+        rows = np.arange(height if max(height, cells) <= 2 * BATCH else 0)
         penalties = np.full(height, FIRST_PENALTY)
-        while penalties.max(initial=0) < LAST_PENALTY:
+        while penalties.max(initial=0) < LAST_PENALTY and len(rows) * len(columns) <= budget:
             self.tick()
             game = np.zeros((1 + len(rows), len(columns)))
             game[1:] = dense(G[rows][:, columns]) * penalties[rows, None]
@@ -145,8 +161,6 @@ class Programme:
             p, multipliers = np.zeros(cells), np.zeros(height)
             p[columns], multipliers[rows] = weights, enforced[1:] * penalties[rows]
             yield p, multipliers
-            if np.count_nonzero(weights) > max(widest, BATCH):
-                return
             violations = self.violations(p)
             gains = (score - multipliers @ G) - (score - multipliers @ G) @ p
             gains[self._gains(p, multipliers) <= TARGET_ERROR] = 0

@@ -5,13 +5,15 @@ from functools import cache, reduce
 
 import numpy as np
 
-from interplay.core.arrays import Bools, Floats
+from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.jit import kernel
 from interplay.core.limits import check_limit
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.responses import TIE_TOLERANCE, population_names, require_game
 from interplay.games.normal_form import Game
 
 MAX_PURE_EQUILIBRIA = 1_000_000
+MERIT_TOLERANCE = 1e-9  # so that rounding does not choose between equally good equilibria
 
 
 def pure_equilibria(game: Game, *, strict: bool = False) -> tuple[Equilibrium, ...]:
@@ -41,19 +43,11 @@ def pure_equilibria(game: Game, *, strict: bool = False) -> tuple[Equilibrium, .
 
 def best_pure_equilibrium(game: Game) -> Equilibrium | None:
     """The pure equilibrium, if any, that gives the players most of their ranges of payoff."""
-    best = [own == own.max(axis=p, keepdims=True) for p, own in enumerate(game.payoffs)]
-    stable = _for_everyone(game, best)
-    cells = stable.ravel().nonzero()[0]
-    if not len(cells):
+    table = game.payoffs.reshape(game.n_players, -1)
+    cell = _best_stable_cell(table, np.array(game.shape), game.one_population)
+    if cell < 0:
         return None
-    cell = cells[0]
-    if len(cells) > 1:
-        table = game.payoffs.reshape(game.n_players, -1)
-        low, high = table.min(axis=1, keepdims=True), table.max(axis=1, keepdims=True)
-        earned = table[:, cells * (len(stable) + 1) if game.one_population else cells]
-        shares = ((earned - low) / np.where(high > low, high - low, 1)).sum(axis=0)
-        cell = cells[np.argmax(shares >= shares.max() - TIE_TOLERANCE)]
-    profile = list(map(int, np.unravel_index(cell, stable.shape)))
+    profile = list(map(int, np.unravel_index(cell, game.shape)))[: len(game.sizes)]
     return _at(game, profile, tuple(map(_certain, game.sizes, profile)), None)
 
 
@@ -83,5 +77,33 @@ def _at(
     game: Game, profile: list[int], strategies: tuple[Floats, ...], strict: bool | None
 ) -> Equilibrium:
     count = len(profile)
-    payoffs = game.payoffs[:count, *(profile * 2 if game.one_population else profile)].copy()
+    cell = tuple(profile * 2 if game.one_population else profile)
+    payoffs = np.array([game.payoffs.item(player, *cell) for player in range(count)])
     return Equilibrium(strategies, payoffs, 0.0, *population_names(game), strict=strict)
+
+
+@kernel
+def _best_stable_cell(table: Floats, shape: Ints, symmetric: bool) -> int:
+    """The flat index of the profile that `best_pure_equilibrium` wants, or −1."""
+    players, profiles = table.shape
+    merit, stride = np.zeros(profiles), profiles
+    for player in range(players):
+        own, block = table[player], stride
+        stride //= shape[player]
+        low = high = own[0]
+        for payoff in own:
+            low, high = payoff if payoff < low else low, payoff if payoff > high else high
+        width = high - low if high > low else 1.0
+        for start in range(0, profiles, block):
+            for first in range(start, start + stride):
+                best = own[first]
+                for cell in range(first, start + block, stride):
+                    best = own[cell] if own[cell] > best else best
+                share = (best - low) / width
+                for cell in range(first, start + block, stride):
+                    merit[cell] += share if own[cell] == best else -np.inf
+    chosen, greatest = -1, -1.0
+    for cell in range(0, profiles, shape[0] + 1 if symmetric else 1):
+        if merit[cell] > greatest + MERIT_TOLERANCE:
+            chosen, greatest = cell, merit[cell]
+    return chosen

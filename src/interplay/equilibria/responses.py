@@ -5,7 +5,6 @@ functions take arrays as they are. Wherever a shape begins with ``...``, batch a
 """
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError
-from interplay.core.jit import kernel
+from interplay.equilibria.assessment import assess
 from interplay.games.normal_form import Game, Names
 
 # Probabilities kept in single precision, or typed to six places, add up to one only this closely.
 SUM_TOLERANCE = 1e-5
 # Payoffs tie if they differ by less than this share of the terms summed to find the difference.
 TIE_TOLERANCE = 1e-12
-PAYOFF_ROUNDING = 2 * float(np.finfo(np.float64).eps)
 
 
 def payoff_vectors(game: Game, strategies: Sequence[Floats]) -> tuple[Floats, ...]:
@@ -104,20 +102,10 @@ def joint_gap(game: Game, joint: Floats, coarse: bool) -> Any:
     return gap
 
 
-def shortfalls(game: Game, x: Floats) -> Floats:
-    """How far each action is from a best reply to the strategies x, which are laid end to end.
-
-    It is the action's loss, less what rounding of the payoffs explains, as a share of the terms
-    that were summed to find it. So units do not matter, and nor does a huge payoff elsewhere.
-    """
-    shares = np.empty(len(x))
-    _shortfalls(game.payoffs.reshape(game.n_players, -1), np.array(game.shape), x, shares)
-    return shares
-
-
 def split(game: Game, joined: NDArray[Any]) -> tuple[NDArray[Any], ...]:
     """Cut an array with an entry for every action into one array per population."""
-    return tuple(joined[a:b] for a, b in pairwise(accumulate(game.sizes, initial=0)))
+    end = 0
+    return tuple([joined[end : (end := end + size)] for size in game.sizes])
 
 
 def best_responses(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> tuple[Ints, ...]:
@@ -132,7 +120,7 @@ def best_responses(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> t
     profile = as_strategies(game, strategies)
     if profile[0].ndim > 1:
         raise InputError("best_responses takes one strategy per population, not a batch of them.")
-    tied = shortfalls(game, np.concatenate(profile)) <= TIE_TOLERANCE
+    tied = assess(game, np.concatenate(profile)).shortfalls <= TIE_TOLERANCE
     return tuple(map(np.flatnonzero, split(game, tied)))
 
 
@@ -227,44 +215,3 @@ def _as_distribution(values: ArrayLike, shape: tuple[int, ...], what: str) -> Fl
 def _seated(game: Game, strategies: Sequence[Floats]) -> Sequence[Floats]:
     """One strategy per player: a single population sits in both seats."""
     return [strategies[0]] * 2 if game.one_population else strategies
-
-
-@kernel
-def _shortfalls(payoffs: Floats, shape: Ints, x: Floats, shares: Floats) -> None:
-    players, profiles = payoffs.shape
-    one_population = len(x) == shape[0] and players > 1
-    own, stride = 0, profiles
-    for player in range(1 if one_population else players):
-        table, size = payoffs[player], shape[player]
-        stride //= size
-        # The profiles that the others may bring about, with this player at action 0.
-        cells, chance = np.zeros(profiles // size, np.int64), np.ones(profiles // size)
-        count, seat, step = 1, 0, profiles
-        for other in range(players):
-            step //= shape[other]
-            if other != player:
-                grown = 0
-                before, odds = cells[:count].copy(), chance[:count].copy()
-                for j in range(shape[other]):
-                    if x[seat + j] != 0.0:
-                        for s in range(count):
-                            cells[grown], chance[grown] = (
-                                before[s] + j * step,
-                                odds[s] * x[seat + j],
-                            )
-                            grown += 1
-                count = grown
-            seat += 0 if one_population else shape[other]
-        leader = 0
-        for settled in (False, True):  # one pass finds the best reply, and the next measures
-            for i in range(size):
-                loss = terms = rounding = 0.0
-                for s in range(count):
-                    best = table[cells[s] + leader * stride]
-                    lead = best - table[cells[s] + i * stride]
-                    loss += chance[s] * lead
-                    terms += chance[s] * abs(lead)
-                    rounding += chance[s] * min(abs(lead), PAYOFF_ROUNDING * abs(best))
-                leader = i if loss < 0.0 and not settled else leader
-                shares[own + i] = 0.0 if loss <= rounding else (loss - rounding) / terms
-        own += size

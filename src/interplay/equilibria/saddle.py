@@ -1,0 +1,86 @@
+"""The linear systems of an interior-point method over distributions."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from interplay.core.arrays import Floats
+
+Matrix: TypeAlias = Any
+"""A NumPy array or a SciPy CSR array."""
+Solver: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
+"""From (a, b) to the (dp, dy) with ``θ dp + Gᵀ dy = a`` and ``G dp − w dy = b``."""
+Factorise: TypeAlias = Callable[[Matrix, Floats, Floats], Solver]
+
+
+def saddle_solver(
+    G: Matrix, theta: Floats, w: Floats, factorise: Factorise
+) -> Callable[[Floats, Floats, float], tuple[Floats, Floats, float]]:
+    """Solves ``θ dp + Gᵀ dy + dν = a``, ``G dp − w dy = b``, ``Σ dp = c`` for any (a, b, c)."""
+    unnormalised, transposed = factorise(G, theta, w), G.T
+    p_unit, y_unit = unnormalised(np.ones(len(theta)), np.zeros(len(w)))
+
+    def solve(a: Floats, b: Floats, c: float) -> tuple[Floats, Floats, float]:
+        dp, dy, dnu = np.zeros(len(theta)), np.zeros(len(w)), 0.0
+        for _ in range(2):  # the second round is iterative refinement
+            more_p, more_y = unnormalised(
+                a - theta * dp - transposed @ dy - dnu, b - G @ dp + w * dy
+            )
+            more_nu = (dp.sum() + more_p.sum() - c) / p_unit.sum()
+            dp, dy = dp + more_p - more_nu * p_unit, dy + more_y - more_nu * y_unit
+            dnu += more_nu
+        return dp, dy, dnu
+
+    return solve
+
+
+def by_cholesky(G: Matrix, theta: Floats, w: Floats) -> Solver:
+    """Eliminate the larger of dp and dy. This is quick, but squares the spread of G's entries."""
+    from scipy.linalg import lapack
+
+    by_rows, transposed = G.shape[0] < G.shape[1], G.T
+    wide, kept, gone = (G, w, theta) if by_rows else (transposed, theta, w)
+    normal = dense((wide * (1 / gone)) @ wide.T)
+    diagonal = normal.diagonal() + kept
+    for boost in (1e-15, 1e-13, 1e-11, 1e-8):
+        np.fill_diagonal(normal, diagonal * (1 + boost))
+        factor, failed = lapack.dpotrf(normal.T, clean=False)
+        if not failed:
+            break
+    else:
+        raise np.linalg.LinAlgError
+
+    def solve(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        if by_rows:
+            dy = lapack.dpotrs(factor, G @ (a / theta) - b)[0] if len(b) else b
+            return (a - transposed @ dy) / theta, dy
+        dp = lapack.dpotrs(factor, a + transposed @ (b / w))[0]
+        return dp, (G @ dp - b) / w
+
+    return solve
+
+
+def by_lu(G: Matrix, theta: Floats, w: Floats) -> Solver:
+    """Factorise the whole system with pivoting, which copes with payoffs of unlike sizes."""
+    from scipy.linalg import lapack
+
+    cells, scaled = len(theta), dense(G) * theta**-0.5
+    scale = np.append(theta, w + (scaled * scaled).max(axis=1)) ** -0.5
+    scaled *= scale[cells:, None]
+    system = np.diag(np.append(theta, -w) * scale**2)
+    system[cells:, :cells], system[:cells, cells:] = scaled, scaled.T
+    lu, swaps, singular = lapack.dgetrf(system.T, overwrite_a=True)
+    if singular:
+        raise np.linalg.LinAlgError
+
+    def solve(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        both = scale * lapack.dgetrs(lu, swaps, scale * np.append(a, b))[0]
+        return both[:cells], both[cells:]
+
+    return solve
+
+
+def dense(matrix: Matrix) -> Floats:
+    """The matrix as a NumPy array."""
+    return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())

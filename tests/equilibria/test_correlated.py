@@ -1,0 +1,138 @@
+import itertools
+from functools import reduce
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+
+import interplay as ip
+from tests.small_games import UNITS, in_units, own_units, seeds, shuffled, tied_games
+from tests.support import hard_cases
+
+
+def incentives(game, coarse):
+    rows = []
+    for p, size in enumerate(game.shape):
+        gains = np.zeros((size, size, *game.shape))
+        for at, k in itertools.product(np.ndindex(game.shape), range(size)):
+            switched = game.payoffs[p][*at[:p], k, *at[p + 1 :]]
+            gains[at[p], k][at] = switched - game.payoffs[p][at]
+        rows.append((gains.sum(axis=0) if coarse else gains).reshape(-1, game.payoffs[0].size))
+    return np.vstack(rows)
+
+
+def greatest(score, game, coarse):
+    G = incentives(game, coarse)
+    return -linprog(-score.ravel(), G, np.zeros(len(G)), np.ones((1, score.size)), [1]).fun
+
+
+def assert_correlated(game, joint, coarse):
+    assert joint.min() >= 0
+    assert joint.sum() == pytest.approx(1, abs=1e-13)
+    assert (incentives(game, coarse) @ joint.ravel()).max() < 1e-9
+
+
+def assert_greatest_entropy(game, joint, coarse):
+    """No equilibrium plays anything else, and none lies uphill."""
+    assert_correlated(game, joint, coarse)
+    assert greatest(1.0 * (joint == 0), game, coarse) < 1e-7
+    slope = -np.log(np.where(joint > 0, joint, 1))
+    assert greatest(slope, game, coarse) == pytest.approx((slope * joint).sum(), abs=1e-6)
+
+
+@pytest.mark.parametrize("case", hard_cases("ce"))
+def test_hard_cases(case):
+    game, expected = ip.Game([case["input"]["A"], case["input"]["B"]]), case["expected"]
+    for kind, end in itertools.product(("ce", "cce"), ("max", "min")):
+        found = ip.correlated_equilibrium(
+            game, kind == "cce", "worst" if end == "min" else "welfare"
+        )
+        assert found.welfare == pytest.approx(expected[f"{kind}_{end}_welfare"], rel=1e-12, abs=0)
+
+
+def test_chicken():
+    found = ip.correlated_equilibrium(ip.Game.symmetric([[6, 2], [7, 0]], ["swerve", "dare"]))
+    assert found.joint == pytest.approx(np.array([[0.5, 0.25], [0.25, 0]]))
+    assert found.welfare == pytest.approx(10.5)
+    assert found.marginals[1] == pytest.approx([0.75, 0.25])
+    assert repr(found).splitlines()[2].split() == ["swerve", "swerve", "0.5"]
+
+
+@given(tied_games(), st.sampled_from(UNITS), st.booleans(), st.sampled_from([1, -1]))
+def test_welfare_matches_a_linear_programme(game, units, coarse, sign):
+    scaled, welfare = in_units(game, [units] * 4), sign * game.payoffs.sum(axis=0)
+    joint = ip.correlated_equilibrium(scaled, coarse, "welfare" if sign > 0 else "worst").joint
+    assert_correlated(game, joint, coarse)
+    assert (joint * welfare).sum() == pytest.approx(greatest(welfare, game, coarse), abs=1e-8)
+
+
+@given(tied_games(), own_units, st.booleans(), seeds)
+def test_any_score_with_each_player_in_their_own_units(game, units, coarse, seed):
+    score = np.random.default_rng(seed).integers(0, 9, game.shape)
+    scale, shift = units[-1]
+    joint = ip.correlated_equilibrium(in_units(game, units), coarse, score * scale + shift).joint
+    assert_correlated(game, joint, coarse)
+    assert (joint * score).sum() == pytest.approx(greatest(score, game, coarse), abs=1e-8)
+
+
+@given(tied_games(), own_units, st.booleans(), seeds)
+def test_entropy_is_greatest_in_any_units_and_order(game, units, coarse, seed):
+    joint = ip.correlated_equilibrium(game, coarse, "entropy").joint
+    assert_greatest_entropy(game, joint, coarse)
+    other, orders = shuffled(in_units(game, units), seed)
+    moved = ip.correlated_equilibrium(other, coarse, "entropy").joint
+    assert moved == pytest.approx(joint[np.ix_(*orders)], abs=1e-8)
+
+
+@given(tied_games())
+def test_nash_is_correlated_and_correlated_is_coarse(game):
+    strategies = ip.nash_equilibrium(game).strategies * (2 if game.one_population else 1)
+    product = reduce(np.multiply.outer, strategies)
+    assert ip.ce_gap(game, product) < 1e-11
+    fine, coarse = (ip.correlated_equilibrium(game, kind) for kind in (False, True))
+    assert ip.cce_gap(game, fine.joint) < 1e-10
+    assert (product * game.payoffs).sum() - 1e-9 <= fine.welfare <= coarse.welfare + 1e-9
+
+
+@pytest.mark.parametrize("coarse", [False, True])
+@pytest.mark.parametrize("kind", ["random", "opposed", "three players"])
+def test_larger_games(kind, coarse):
+    shape = (3, 6, 5, 6) if kind == "three players" else (2, 14, 15)
+    payoffs = np.random.default_rng(5).normal(size=shape)
+    if kind == "opposed":  # the equilibria have no interior
+        payoffs[1] = -3 * payoffs[0]
+    game = ip.Game(payoffs)
+    for objective, sign in (("welfare", 1), ("worst", -1)):
+        found = ip.correlated_equilibrium(game, coarse, objective)
+        assert_correlated(game, found.joint, coarse)
+        assert sign * found.welfare == pytest.approx(greatest(sign * payoffs.sum(0), game, coarse))
+    assert_greatest_entropy(game, ip.correlated_equilibrium(game, coarse, "entropy").joint, coarse)
+
+
+@pytest.mark.parametrize("objective", ["welfare", "worst", "entropy"])
+def test_a_forbidden_action_changes_nothing(objective):
+    for payoffs in np.random.default_rng(6).normal(size=(5, 2, 5, 4)):
+        payoffs[0, 0] = -1e9
+        joint = ip.correlated_equilibrium(ip.Game(payoffs), objective=objective).joint
+        without = ip.correlated_equilibrium(ip.Game(payoffs[:, 1:]), objective=objective).joint
+        assert joint[1:] == pytest.approx(without, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"objective": "best"}, "'welfare', 'worst', 'entropy'"),
+        ({"objective": [1, 2]}, "shape"),
+        ({"coarse": "entropy"}, "objective="),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(ip.InputError, match=message):
+        ip.correlated_equilibrium(ip.catalogue.chicken(), **options)
+
+
+def test_too_large_a_game_is_refused():
+    with pytest.raises(ip.LimitError, match="profiles"):
+        ip.correlated_equilibrium(ip.Game(np.zeros((2, 300, 300))))
