@@ -3,6 +3,9 @@ from .core.errors import InputError as InputError
 from .core.errors import InterplayError as InterplayError
 from .core.errors import LimitError as LimitError
 from .core.errors import SolverError as SolverError
+from .dynamics import rules as rules
+from .dynamics.simulate import simulate as simulate
+from .dynamics.trajectory import Trajectory as Trajectory
 from .equilibria.correlated import CorrelatedEquilibrium as CorrelatedEquilibrium
 from .equilibria.correlated import correlated_equilibrium as correlated_equilibrium
 from .equilibria.dominance import Dominance as Dominance

@@ -1,0 +1,131 @@
+"""What a driver knows of a game: how strategies become payoffs, and who follows which rule."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from interplay.core.arrays import Floats, Ints
+from interplay.core.errors import InputError
+from interplay.dynamics.routine import Routine
+from interplay.dynamics.rule import Rule
+from interplay.games.normal_form import Names
+
+
+class Cohort(NamedTuple):
+    """Populations that share a rule and an action count, and so are updated as one block.
+
+    Action ``a`` of member ``m`` is row ``first + a * members + m`` of a profile, so
+    ``window(profile, first, actions, members)`` has a lane for each member and run.
+    """
+
+    rule: Rule
+    first: int
+    actions: int
+    populations: Sequence[int] | Ints
+
+    @property
+    def members(self) -> int:
+        """How many populations there are."""
+        return len(self.populations)
+
+    @property
+    def rows(self) -> slice:
+        """Where they are in a profile."""
+        return slice(self.first, self.first + self.actions * self.members)
+
+
+class Arena(ABC):
+    """A game with its learners. Each kind of game has a subclass, which must pickle.
+
+    A *profile* has a row for every action of every population, cohort after cohort.
+
+    Attributes:
+        game: The game as the user gave it.
+        cohorts: In the order of their rows.
+        cost: A rough count of the operations that one run's payoffs take.
+        blas: Whether they are left to BLAS.
+    """
+
+    game: Any
+    cohorts: tuple[Cohort, ...]
+    cost: int
+    blas: bool = False
+
+    @abstractmethod
+    def payoffs(self, relative: bool | None = None) -> Routine:
+        """The routine ``(strategies, payoffs, scratch)``: what each action of a profile earns.
+
+        With `relative`, a population's payoffs may all be off by one amount, which depends on the
+        others' strategies. By default each population gets what its `Rule.relative` asks for.
+        """
+
+    @abstractmethod
+    def join(self, strategies: Any) -> Floats:
+        """Check a user's strategies, and lay them out as profiles: ``(..., rows)``."""
+
+    @abstractmethod
+    def split(self, profiles: Floats) -> Sequence[Floats]:
+        """Views of ``(..., rows)`` profiles: one ``(..., actions)`` array per population."""
+
+    @abstractmethod
+    def names(self) -> tuple[Sequence[Names], Sequence[str]]:
+        """The names of each population's actions, and of the populations."""
+
+    def seats(self) -> tuple[Cohort, ...]:
+        """The cohort that each axis of joint play belongs to."""
+        raise InputError("Joint play is defined for games in normal form only.")
+
+    def starts(self, runs: int, random: np.random.Generator | None = None) -> Floats:
+        """``(runs, rows)`` profiles: even mixtures, or drawn uniformly from the simplices."""
+        shape = (runs, self.rows)
+        profiles = np.ones(shape) if random is None else random.standard_exponential(shape)
+        for weights in self.by_cohort(profiles):
+            weights /= weights.sum(axis=-2, keepdims=True)
+        return profiles
+
+    @property
+    def rows(self) -> int:
+        """The length of a profile."""
+        return int(self.cohorts[-1].rows.stop)
+
+    @property
+    def populations(self) -> int:
+        """How many populations learn."""
+        return sum(cohort.members for cohort in self.cohorts)
+
+    @property
+    def layout(self) -> list[int]:
+        """``first, actions, members`` of each cohort in turn, for a routine's indices."""
+        return [
+            n for cohort in self.cohorts for n in (cohort.first, cohort.actions, cohort.members)
+        ]
+
+    def by_cohort(self, profiles: Floats) -> list[Floats]:
+        """Views of ``(..., rows)`` profiles: one ``(..., actions, members)`` array per cohort."""
+        batch = profiles.shape[:-1]
+        return [profiles[..., c.rows].reshape(*batch, c.actions, c.members) for c in self.cohorts]
+
+    def by_population(self, values: Sequence[Floats]) -> Floats:
+        """Merge one ``(..., members)`` array per cohort into ``(..., populations)``."""
+        merged = np.empty((*values[0].shape[:-1], self.populations))
+        for cohort, own in zip(self.cohorts, values, strict=True):
+            merged[..., np.asarray(cohort.populations)] = own
+        return merged
+
+
+def rule_for_each(rule: Rule | Sequence[Rule], populations: int) -> Sequence[Rule]:
+    """Check a user's `rule`: one for everyone, or one for each population."""
+    rules = rule if isinstance(rule, list | tuple) else [rule] * populations
+    for each in rules:
+        if isinstance(each, type) and issubclass(each, Rule):
+            raise InputError(f"Give a rule and not its class: write {each.__name__}().")
+        if not isinstance(each, Rule):
+            raise InputError(f"Expected a rule such as rules.Replicator(), but got {each!r}.")
+    if len(rules) != populations:
+        raise InputError(
+            f"Give one rule, or one for each population ({populations}), not {len(rules)}."
+            + (" For two populations, use Game([A, A.T])." if populations == 1 else "")
+        )
+    return rules

@@ -1,0 +1,99 @@
+"""Deal an ensemble out to threads in blocks, with progress and Ctrl-C."""
+
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeAlias
+
+from interplay.core.progress import Progress, Report, track
+
+MAX_LANES = 64
+SLICE_SECONDS = 0.05
+_BLOCK_NUMBERS = 1 << 22
+
+Job: TypeAlias = Callable[[slice], Iterator[float]]
+"""Works on some runs, and after each slice of work yields the share of it that is done."""
+
+
+def block_width(numbers_per_run: int) -> int:
+    """How many runs go in a block. It ignores the number of threads, so that results do too."""
+    return max(1, min(MAX_LANES, _BLOCK_NUMBERS // numbers_per_run))
+
+
+def slices(cost: float) -> Iterator[int]:
+    """How many iterations to ask of a kernel at each call, so that it returns every 50 ms or so.
+
+    `cost` is a rough count of the operations in one iteration. The clock corrects it.
+    """
+    count = max(1, int(2e7 / cost))
+    while True:
+        began = time.perf_counter()
+        yield count
+        growth = SLICE_SECONDS / max(time.perf_counter() - began, 1e-6)
+        if growth < 1 or count * cost < 1e9:  # a kernel that returned early says nothing of speed
+            count = max(1, int(count * min(growth, 2)))
+
+
+def run_blocks(
+    job: Job, runs: int, width: int, *, threads: int | None, progress: Progress, blas: bool = False
+) -> None:
+    """Run `job` on each block of `width` runs. An error or Ctrl-C stops them all within a slice.
+
+    Args:
+        job: It stores its own results, and should spend its time in kernels, which free the GIL.
+        runs: How many runs there are.
+        width: From `block_width`.
+        threads: At most this many; None for one per core.
+        progress: It is told how many runs are done, from the calling thread.
+        blas: Whether the job calls BLAS, whose own threads would contend with these.
+    """
+    blocks = [slice(first, min(first + width, runs)) for first in range(0, runs, width)]
+    workers = min(threads or _cores(), len(blocks))
+    with track(progress, "Simulating") as report, contextlib.ExitStack() as stack:
+        if blas and len(blocks) > 1:
+            from threadpoolctl import threadpool_limits
+
+            stack.enter_context(threadpool_limits(1, "blas"))
+        if workers > 1:
+            _run_on_threads(job, blocks, workers, report)
+        else:
+            for block in blocks:
+                for share in job(block):
+                    report(block.start + share * (block.stop - block.start), runs)
+        report(runs, runs)
+
+
+def _run_on_threads(job: Job, blocks: list[slice], workers: int, report: Report) -> None:
+    waiting, stop = blocks[::-1], threading.Event()
+    done = [0.0] * workers
+
+    def work(worker: int) -> None:
+        while True:
+            try:
+                block = waiting.pop()
+            except IndexError:
+                return
+            before, size = done[worker], block.stop - block.start
+            for share in job(block):
+                if stop.is_set():
+                    return
+                done[worker] = before + share * size
+            done[worker] = before + size
+
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            running = {pool.submit(work, worker) for worker in range(workers)}
+            while running:
+                ended, running = wait(running, 2 * SLICE_SECONDS, FIRST_EXCEPTION)
+                for future in ended:
+                    future.result()
+                report(sum(done), blocks[-1].stop)
+        finally:
+            stop.set()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

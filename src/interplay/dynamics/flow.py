@@ -1,0 +1,194 @@
+"""The driver of rules that are differential equations, and the base class of those rules."""
+
+import dataclasses
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, cast
+
+import numpy as np
+
+from interplay.core.arrays import Floats, Ints
+from interplay.core.limits import check_limit
+from interplay.dynamics.arena import Arena
+from interplay.dynamics.blocks import block_width, run_blocks
+from interplay.dynamics.ode.explicit import LAYERS
+from interplay.dynamics.ode.integrate import Integrator
+from interplay.dynamics.ode.system import System, recorder_at
+from interplay.dynamics.plan import MAX_SAVED, Plan
+from interplay.dynamics.routine import Routine, call, routine, window
+from interplay.dynamics.rule import Driver, Rule
+from interplay.dynamics.statistics import Statistic, observer
+from interplay.dynamics.trajectory import Trajectory
+
+RULE_SCRATCH = 4
+"""The rows of scratch space that a rule's routines get."""
+
+
+@dataclass(frozen=True)
+class FlowRule(Rule):
+    """A rule in continuous time. Its state has a number for each action.
+
+    Attributes:
+        tolerance: The absolute and relative error allowed in the state, in units of ``rtol``.
+    """
+
+    tolerance: ClassVar[tuple[float, float]]
+
+    @property
+    def driver(self) -> Driver:
+        """See `Rule.driver`."""
+        return run_flow
+
+    @abstractmethod
+    def initial_state(self, strategies: Floats) -> Floats:
+        """The state that plays each share, entry by entry."""
+
+    @abstractmethod
+    def choice(self) -> Routine:
+        """The routine ``(state, strategy, scratch)``. Any state must give a valid strategy."""
+
+    @abstractmethod
+    def motion(self) -> Routine:
+        """The routine ``(state, strategy, payoffs, velocity, scratch)``."""
+
+
+class Flow:
+    """The differential equation that an arena's rules make together.
+
+    Attributes:
+        system: For the integrator. Its field leaves the strategies at the top of its scratch.
+        choice: The routine ``(state, strategies, scratch)`` for whole profiles.
+    """
+
+    def __init__(self, arena: Arena) -> None:
+        self._arena = arena
+        self._rules = [cast(FlowRule, cohort.rule) for cohort in arena.cohorts]
+        rows, layout, payoffs = arena.rows, arena.layout, arena.payoffs()
+        spare = RULE_SCRATCH * max(cohort.members for cohort in arena.cohorts)
+        choices = [rule.choice() for rule in self._rules]
+        self.choice = Routine(_choose, (), layout, parts=choices, rows=rows, scratch=spare)
+        parts = [self.choice, payoffs, *(rule.motion() for rule in self._rules)]
+        scratch = 2 * rows + max(spare, payoffs.scratch)
+        field = Routine(_learn, (), layout, parts=parts, rows=rows, scratch=scratch)
+        heights = [cohort.actions * cohort.members for cohort in arena.cohorts]
+        absolute, relative = np.repeat([rule.tolerance for rule in self._rules], heights, axis=0).T
+        self.system = System(field, absolute, relative, arena.cost + 20 * rows)
+
+    def initial_state(self, strategies: Floats) -> Floats:
+        """The block of states that play a block of profiles."""
+        pairs = zip(self._rules, self._arena.cohorts, strict=True)
+        return np.concatenate([rule.initial_state(strategies[c.rows]) for rule, c in pairs])
+
+    def with_totals(self, observe: Routine) -> System:
+        """The system with the integral of a statistic in further rows. Its steps are the same."""
+        field = self.system.field
+        scratch = max(field.scratch, field.rows + observe.scratch)
+        rows = field.rows + observe.rows
+        both = Routine(_total, (), [field.rows], parts=[field, observe], rows=rows, scratch=scratch)
+        return dataclasses.replace(self.system, field=both, cost=2 * self.system.cost + rows)
+
+
+def run_flow(plan: Plan) -> Trajectory:
+    """The driver of every `FlowRule`."""
+    times = plan.saved_times()
+    flow = Flow(plan.arena)
+    strategies = _integrate(plan, times, flow, flow.system, read=flow.choice)
+    # A progress function need not pickle, and belongs to this call alone.
+    replay = dataclasses.replace(plan, progress=plan.progress is True)
+    return Trajectory.of(plan, times, strategies, _Replay(replay, times))
+
+
+@dataclass(frozen=True, eq=False)
+class _Replay:
+    """The `History` of a flow: it takes the same steps again, and records something else."""
+
+    plan: Plan
+    times: Floats
+
+    def states(self) -> Floats:
+        flow = Flow(self.plan.arena)
+        return _integrate(self.plan, self.times, flow, flow.system)
+
+    def mean(self, statistic: Statistic) -> Floats:
+        plan, times = self.plan, self.times
+        plan.check_saved(len(times), statistic.rows(plan.arena))
+        flow, observe = Flow(plan.arena), observer(plan.arena, statistic)
+        means = _integrate(plan, times, flow, flow.with_totals(observe), skip=plan.arena.rows)
+        at_start = int(np.searchsorted(times, 0.0, "right"))
+        means[:, :at_start] = observe.map(plan.starts)[:, None]
+        means[:, at_start:] /= times[at_start:, None]
+        if statistic in (Statistic.STRATEGY, Statistic.JOINT):
+            np.clip(means, 0.0, 1.0, out=means)
+        return means
+
+
+def _integrate(
+    plan: Plan,
+    times: Floats,
+    flow: Flow,
+    system: System,
+    read: Routine | None = None,
+    skip: int = 0,
+) -> Floats:
+    """``(runs, times, rows)``: the states without their first `skip` rows, or `read` of them."""
+    arena, runs, rows = plan.arena, len(plan.starts), system.field.rows
+    # The width ignores any totals: BLAS may round differently at another, and a replay must not.
+    width = block_width(arena.rows * (LAYERS + len(times)) + flow.system.field.scratch)
+    check_limit(min(width, runs) * rows * LAYERS, MAX_SAVED, "working numbers", "Use fewer runs.")
+    integrator = Integrator(system, recorder_at(times), float(times[-1]), plan.rtol)
+    saved = np.empty((runs, len(times), rows - skip))
+
+    def job(block: slice) -> Iterator[float]:
+        lanes = block.stop - block.start
+        start, output = np.zeros((rows, lanes)), np.empty((rows, lanes * len(times)))
+        start[: arena.rows] = flow.initial_state(plan.starts[block].T)
+        yield from integrator.run(start, output)
+        values = output[skip:] if read is None else read(output)
+        saved[block].reshape(-1, len(values))[:] = values.T
+
+    run_blocks(job, runs, width, threads=plan.threads, progress=plan.progress, blas=arena.blas)
+    return saved
+
+
+@routine
+def _choose(state: Floats, x: Floats, scratch: Floats, _: Floats, indices: Ints) -> None:
+    cohorts = len(indices) // 4
+    for c in range(cohorts):
+        at = cohorts + 3 * c
+        first, actions, members = indices[at], indices[at + 1], indices[at + 2]
+        call(
+            indices[c],
+            window(state, first, actions, members),
+            window(x, first, actions, members),
+            window(scratch, 0, RULE_SCRATCH, members),
+        )
+
+
+@routine
+def _learn(state: Floats, velocity: Floats, scratch: Floats, _: Floats, indices: Ints) -> None:
+    rows, cohorts = len(state), (len(indices) - 2) // 4
+    x, payoffs = window(scratch, 0, rows, 1), window(scratch, rows, rows, 1)
+    rest = window(scratch, 2 * rows, len(scratch) - 2 * rows, 1)
+    call(indices[0], state, x, rest)
+    call(indices[1], x, payoffs, rest)
+    for c in range(cohorts):
+        at = 2 + cohorts + 3 * c
+        first, actions, members = indices[at], indices[at + 1], indices[at + 2]
+        call(
+            indices[2 + c],
+            window(state, first, actions, members),
+            window(x, first, actions, members),
+            window(payoffs, first, actions, members),
+            window(velocity, first, actions, members),
+            window(rest, 0, RULE_SCRATCH, members),
+        )
+
+
+@routine
+def _total(state: Floats, velocity: Floats, scratch: Floats, _: Floats, indices: Ints) -> None:
+    rows = indices[2]
+    call(indices[0], window(state, 0, rows, 1), window(velocity, 0, rows, 1), scratch)
+    values = window(velocity, rows, len(velocity) - rows, 1)
+    rest = window(scratch, rows, len(scratch) - rows, 1)
+    call(indices[1], window(scratch, 0, rows, 1), values, rest)

@@ -1,0 +1,155 @@
+"""Explicit Runge-Kutta steps for a block of runs, each with its own time and step size."""
+
+import math
+
+from interplay.core.arrays import Floats, Ints
+from interplay.dynamics.ode.system import ALLOWANCE, BEFORE, DUE, NOW, STEP, TAKEN, System
+from interplay.dynamics.ode.tableau import (
+    DEGREE,
+    END_SLOPE,
+    ERROR_SUMS,
+    LENGTHS,
+    SLOPES,
+    SOURCES,
+    TERM_SUMS,
+    WEIGHTS,
+)
+from interplay.dynamics.routine import Routine, call, routine, window
+
+SAFETY = 0.85
+MOST_GROWTH = 6.0
+MOST_SHRINKAGE = 0.2
+
+# The workspace is a stack of arrays shaped like the state. The slopes come first, and the state
+# is the constant term of the curve through a step.
+STATE = SLOPES
+_TRIAL = STATE + DEGREE + 1
+_PROPOSAL = _TRIAL + 1
+_STEPS = _PROPOSAL + 1  # each run's step, repeated in every row, so that sums are flat loops
+_ZERO = _STEPS + 1
+LAYERS = _ZERO + 1
+# The rows of the control block: the step being tried, and its two estimates of error.
+_TRIED, _FINE, _COARSE = range(3)
+CONTROL_ROWS = 3
+
+
+def stepper(system: System, recorder: Routine, tolerances: Floats, end: float) -> Routine:
+    """The routine ``(clock, workspace, control, scratch, output, attempts)``.
+
+    It makes up to ``attempts[0, 0]`` attempts at a step in each run that has not reached `end` or
+    spent its allowance. Slope 0 must be the velocity at the state, and the rest start at zero.
+    `tolerances` holds the absolute and the relative error allowed in each row.
+    """
+    parts = [system.field, recorder, Routine(_measure, tolerances)]
+    return Routine(_advance, [end], parts=parts)
+
+
+@routine
+def _advance(
+    clock: Floats,
+    space: Floats,
+    control: Floats,
+    scratch: Floats,
+    output: Floats,
+    attempts: Floats,
+    numbers: Floats,
+    parts: Ints,
+) -> None:
+    rows, lanes = len(space) // LAYERS, space.shape[1]
+    field, recorder, end = parts[0], parts[1], numbers[0]
+    layers = window(space, 0, LAYERS, rows)
+    for _ in range(int(attempts[0, 0])):
+        if not _choose_steps(clock, control, window(space, _STEPS * rows, rows, 1), end):
+            return
+        for stage in range(1, SLOPES):
+            target = _PROPOSAL if stage == END_SLOPE else _TRIAL
+            _add_slopes(layers, stage - 1, STATE, target)
+            point, slope = (
+                window(space, target * rows, rows, 1),
+                window(space, stage * rows, rows, 1),
+            )
+            call(field, point, slope, scratch)
+            if stage == END_SLOPE:
+                # The curve's terms are not needed yet, so two of them hold the errors.
+                for estimate in range(2):
+                    _add_slopes(layers, ERROR_SUMS + estimate, _ZERO, STATE + 1 + estimate)
+                call(parts[2], space, control)
+                if not _judge(clock, control, end):
+                    break
+        else:
+            for term in range(DEGREE):
+                _add_slopes(layers, TERM_SUMS + term, _ZERO, STATE + 1 + term)
+            call(recorder, clock, window(space, STATE * rows, (DEGREE + 1) * rows, 1), output)
+        for source, target in ((_PROPOSAL, STATE), (END_SLOPE, 0)):
+            new, old = window(space, source * rows, rows, 1), window(space, target * rows, rows, 1)
+            for row in range(rows):
+                for lane in range(lanes):
+                    old[row, lane] = new[row, lane] if clock[TAKEN, lane] > 0.0 else old[row, lane]
+
+
+@routine
+def _choose_steps(clock: Floats, control: Floats, steps: Floats, end: float) -> bool:
+    """Set each run's step, which is zero if it is idle. Say whether any is not."""
+    busy = False
+    for lane in range(clock.shape[1]):
+        step = min(clock[STEP, lane], end - clock[NOW, lane])
+        control[_TRIED, lane] = step if clock[ALLOWANCE, lane] > 0.0 else 0.0
+        busy |= control[_TRIED, lane] > 0.0
+    for row in range(len(steps)):
+        for lane in range(clock.shape[1]):
+            steps[row, lane] = control[_TRIED, lane]
+    return busy
+
+
+@routine
+def _add_slopes(layers: Floats, which: int, base: int, target: int) -> None:
+    """Set one layer to another plus one of the tableau's sums."""
+    for term in range(0, LENGTHS[which], 4):
+        a, b = SOURCES[which, term], SOURCES[which, term + 1]
+        c, d = SOURCES[which, term + 2], SOURCES[which, term + 3]
+        wa, wb = WEIGHTS[which, term], WEIGHTS[which, term + 1]
+        wc, wd = WEIGHTS[which, term + 2], WEIGHTS[which, term + 3]
+        for k in range(layers.shape[1]):
+            total = wa * layers[a, k] + wb * layers[b, k] + wc * layers[c, k] + wd * layers[d, k]
+            before = layers[target, k] if term else layers[base, k]
+            layers[target, k] = before + layers[_STEPS, k] * total
+
+
+@routine
+def _measure(space: Floats, control: Floats, tolerances: Floats, _: Ints) -> None:
+    """Find each run's worst errors, in units of what is allowed. NaN counts as infinite."""
+    rows, steered = len(space) // LAYERS, len(tolerances) // 2
+    state = window(space, STATE * rows, rows, 1)
+    for estimate in range(2):
+        errors = window(space, (STATE + 1 + estimate) * rows, rows, 1)
+        worst = window(control, _FINE + estimate, 1, 1)
+        for lane in range(space.shape[1]):
+            worst[0, lane] = 0.0
+        for row in range(steered):
+            absolute, relative = tolerances[row], tolerances[steered + row]
+            for lane in range(space.shape[1]):
+                error = abs(errors[row, lane]) / (absolute + relative * abs(state[row, lane]))
+                error = error if error == error else math.inf
+                worst[0, lane] = error if error > worst[0, lane] else worst[0, lane]
+
+
+@routine
+def _judge(clock: Floats, control: Floats, end: float) -> bool:
+    """Accept or reject each run's step, and size its next. Say whether any output is due."""
+    due = False
+    for lane in range(clock.shape[1]):
+        step, fine, coarse = control[_TRIED, lane], control[_FINE, lane], control[_COARSE, lane]
+        failed_before, clock[TAKEN, lane] = clock[TAKEN, lane] == 0.0, 0.0
+        if step == 0.0:
+            continue
+        error = fine * fine / math.sqrt(fine * fine + 0.01 * coarse * coarse + 1e-300)
+        factor = SAFETY / math.sqrt(math.sqrt(math.sqrt(error)))
+        factor = factor if factor > MOST_SHRINKAGE else MOST_SHRINKAGE
+        clock[STEP, lane] = step * min(factor, 1.0 if failed_before else MOST_GROWTH)
+        clock[ALLOWANCE, lane] -= 1.0
+        if error <= 1.0:
+            now = clock[NOW, lane]
+            clock[BEFORE, lane], clock[TAKEN, lane] = now, step
+            clock[NOW, lane] = end if step == end - now else now + step
+            due |= clock[NOW, lane] >= clock[DUE, lane]
+    return due

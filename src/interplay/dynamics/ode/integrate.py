@@ -1,0 +1,106 @@
+"""Integrate a block of runs to the end, explicitly or implicitly as each needs.
+
+No run is tested for stiffness. Instead, one that is getting on slowly is reviewed now and then:
+the implicit method tries a step long enough to repay its cost, and keeps the run for as long as
+such steps succeed. That also catches runs that have settled, and fields with kinks.
+"""
+
+import numbers
+from collections.abc import Iterator
+
+import numpy as np
+
+from interplay.core.arrays import Floats
+from interplay.core.errors import InputError, LimitError, SolverError
+from interplay.dynamics.blocks import slices
+from interplay.dynamics.ode import explicit
+from interplay.dynamics.ode.system import ALLOWANCE, CLOCK_ROWS, NOW, STEP, TAKEN, System
+from interplay.dynamics.ode.tableau import DEGREE, SLOPES
+from interplay.dynamics.routine import Routine, run
+
+DEFAULT_RTOL = 1e-10
+RTOL_RANGE = (1e-14, 1e-2)
+MAX_STEPS = 10**11
+# Reviews come after this many explicit attempts, and ever more rarely while they change nothing.
+FIRST_REVIEW = 512
+RAREST_REVIEW = 1 << 18
+_ROUNDING = 4 * float(np.finfo(np.float64).eps)
+
+
+class Integrator:
+    """Integrates a system from time 0 to `end`, and shows its steps to a recorder.
+
+    It holds no state of any run, so threads share it.
+    """
+
+    def __init__(self, system: System, recorder: Routine, end: float, rtol: float | None) -> None:
+        rtol = DEFAULT_RTOL if rtol is None else rtol
+        least, most = RTOL_RANGE
+        if not (isinstance(rtol, numbers.Real) and least <= float(rtol) <= most):
+            raise InputError(f"rtol must be between {least:g} and {most:g}, not {rtol!r}.")
+        self.system, self.recorder, self.end = system, recorder, end
+        self.tolerances = np.array([rtol * system.absolute, rtol * system.relative + _ROUNDING])
+        self._stepper = explicit.stepper(system, recorder, self.tolerances, end)
+
+    def run(self, start: Floats, output: Floats) -> Iterator[float]:
+        """Integrate a block from `start`, and yield the share done after each slice of work.
+
+        `output` is the block that the recorder writes to.
+        """
+        rows, lanes = start.shape
+        space, clock = np.zeros((explicit.LAYERS * rows, lanes)), np.zeros((CLOCK_ROWS, lanes))
+        curve = space[explicit.STATE * rows : (explicit.STATE + DEGREE + 1) * rows]
+        state, slope = curve[:rows], space[:rows]
+        scratch = np.empty((self.system.field.scratch, lanes))
+        control = np.empty((explicit.CONTROL_ROWS, lanes))
+
+        state[:] = start
+        run(self.system.field.handle, state, slope, scratch)
+        run(self.recorder.handle, clock, curve, output)
+        clock[STEP] = clock[TAKEN] = self._first_steps(slope)
+        clock[ALLOWANCE] = FIRST_REVIEW
+        granted, reviewed = clock[ALLOWANCE].copy(), np.zeros(lanes)
+
+        for attempts in slices(SLOPES * (lanes * (self.system.cost + 20 * rows) + 300)):
+            budget = np.array([[float(attempts)]])
+            run(self._stepper.handle, clock, space, control, scratch, output, budget)
+            unfinished = clock[NOW] < self.end
+            if not unfinished.any():
+                return
+            yield float(clock[NOW].mean() / self.end)
+            if (unfinished & (clock[ALLOWANCE] > 0) & (clock[STEP] > 0)).any():
+                continue
+            pace = (clock[NOW] - reviewed) / granted
+            reached = clock[NOW].copy()
+            # IMPLICIT
+            helped = clock[NOW] > reached
+            self._check_headway(clock, pace, unfinished & ~helped, granted)
+            granted = np.where(helped, FIRST_REVIEW, np.minimum(2 * granted, RAREST_REVIEW))
+            clock[ALLOWANCE], reviewed = granted, clock[NOW].copy()
+
+    def _first_steps(self, slope: Floats) -> Floats:
+        """Steps that move each run a little. They scale with the unit of time."""
+        speed = np.abs(slope[: self.tolerances.shape[1]]).max(axis=0)
+        if not np.isfinite(speed).all():
+            raise SolverError(
+                "The rule's velocity is not finite at the start. Look for a division by zero or "
+                "the logarithm of a zero share, or scale the payoffs down."
+            )
+        with np.errstate(divide="ignore", over="ignore"):
+            return np.asarray(np.minimum(0.1 / speed, self.end))
+
+    def _check_headway(self, clock: Floats, pace: Floats, slow: Floats, granted: Floats) -> None:
+        """Raise if a run has stalled, or would never finish."""
+        now = clock[NOW]
+        if (stalled := slow & ((pace <= _ROUNDING * now) | (clock[STEP] == 0))).any():
+            raise SolverError(
+                f"No step is accurate enough at time {now[stalled][0]:.6g}: the rule's velocity "
+                "jumps there, is not finite, or changes faster than time can be resolved."
+            )
+        endless = slow & (granted == RAREST_REVIEW) & (pace * MAX_STEPS < self.end - now)
+        if endless.any():
+            raise LimitError(
+                f"Play keeps changing within {pace[endless][0]:.0e} units of time, so reaching "
+                f"time {self.end:g} is past the limit of {MAX_STEPS:.0e} steps. Large payoffs make "
+                "play fast: scale them down, or end sooner."
+            )

@@ -1,0 +1,68 @@
+"""What the integrator works on: a system, the clock of each run, and a recorder of output."""
+
+from dataclasses import dataclass
+
+from interplay.core.arrays import Floats, Ints
+from interplay.dynamics.ode.tableau import DEGREE
+from interplay.dynamics.routine import Routine, routine
+
+# The rows of the clock, a block with a lane for each run.
+NOW = 0
+STEP = 1  # the step to try next
+TAKEN = 2  # the length of the step that led to NOW, or 0 if the last attempt failed
+BEFORE = 3  # when that step began
+DUE = 4  # the recorder wants to see the first step that reaches this time
+RECORDED = 5  # the recorder's count of what it has written
+ALLOWANCE = 6  # explicit attempts left before the run is reviewed
+CLOCK_ROWS = 7
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """An autonomous differential equation.
+
+    One step may err in row i by ``rtol × (absolute[i] + relative[i] × |state[i]|)``. Rows past the
+    end of those arrays are passengers, such as running totals: they must not act on the others,
+    and they do not affect the steps. A row may rest at minus infinity if its velocity is finite.
+
+    Attributes:
+        field: The routine ``(state, velocity, scratch)``.
+        cost: A rough count of the operations in one run's velocity.
+    """
+
+    field: Routine
+    absolute: Floats
+    relative: Floats
+    cost: int
+
+
+def recorder_at(times: Floats) -> Routine:
+    """A recorder that writes each run's state at these times to ``(rows, lanes × times)``.
+
+    A recorder is a routine ``(clock, curve, output)``. It is called at the start, and after any
+    step that brings a run to its DUE time. `interpolate` reads the state within that step from
+    `curve`. One that looks for events keeps DUE at minus infinity, and so sees every step.
+    """
+    return Routine(_record_at, times)
+
+
+@routine
+def interpolate(curve: Floats, row: int, lane: int, share: float) -> float:
+    """One row of the state, a `share` of the way through the last step."""
+    rows, rest, value = len(curve) // (DEGREE + 1), 1.0 - share, 0.0
+    for term in range(DEGREE, 0, -1):
+        value = (value + curve[term * rows + row, lane]) * (share if term % 2 else rest)
+    return float(curve[row, lane] + value)
+
+
+@routine
+def _record_at(clock: Floats, curve: Floats, output: Floats, times: Floats, _: Ints) -> None:
+    for lane in range(clock.shape[1]):
+        count, taken = int(clock[RECORDED, lane]), clock[TAKEN, lane]
+        while count < len(times) and times[count] <= clock[NOW, lane]:
+            share = (times[count] - clock[BEFORE, lane]) / taken if taken > 0.0 else 0.0
+            for row in range(len(output)):
+                output[row, lane * len(times) + count] = interpolate(curve, row, lane, share)
+            count += 1
+        clock[RECORDED, lane] = count
+        clock[DUE, lane] = times[min(count, len(times) - 1)]

@@ -1,0 +1,127 @@
+"""A checked call of `simulate`, as a driver receives it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Floats, Ints, Seed, as_count, as_finite
+from interplay.core.errors import InputError
+from interplay.core.limits import check_limit
+from interplay.core.progress import Progress
+from interplay.dynamics.arena import Arena
+
+MAX_SAVED = 250_000_000
+DEFAULT_SAVE = 101
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Who plays, from where and for how long. A driver calls `saved_times` or `saved_steps`.
+
+    Attributes:
+        arena: The game and its rules.
+        starts: ``(runs, rows)``, possibly a read-only view.
+        start_given: False if the starts are the default, even mixtures.
+        batch: The leading axes of results: ``()`` for a single run, else usually ``(runs,)``.
+
+    The others are the arguments of `simulate`.
+    """
+
+    arena: Arena
+    starts: Floats
+    start_given: bool
+    batch: tuple[int, ...]
+    times: ArrayLike | None
+    steps: int | None
+    save: int | None
+    rtol: float | None
+    seed: Seed
+    threads: int | None
+    progress: Progress
+
+    def saved_times(self) -> Floats:
+        """The times to report, for a rule in continuous time. Play starts at time 0."""
+        if self.times is None or self.steps is not None:
+            raise InputError(
+                f"{self._rule_name} runs in continuous time: give times=, as an end time or as "
+                "the times to report" + ("." if self.steps is None else ", and not steps=.")
+            )
+        times = as_finite(self.times, "times")
+        if times.ndim > 1 or times.size == 0:
+            raise InputError(f"times must be a number or a list of them, not shape {times.shape}.")
+        if times.min() < 0:
+            raise InputError(f"Play starts at time 0, so times cannot include {times.min():g}.")
+        if times.ndim == 0:
+            count = self.save or DEFAULT_SAVE
+            self.check_saved(count, self.arena.rows)
+            return np.linspace(0, float(times), count) if count > 1 else times.reshape(1)
+        if self.save is not None:
+            raise InputError("Give save= with an end time. A list of times says what to save.")
+        if (back := np.flatnonzero(times[1:] < times[:-1])).size:
+            earlier, later = times[back[0] : back[0] + 2]
+            raise InputError(f"times must be in order, but {later:g} follows {earlier:g}.")
+        self.check_saved(len(times), self.arena.rows)
+        return times
+
+    def saved_steps(self) -> Ints:
+        """The rounds to report, for a rule played round by round: evenly spaced, from 0.
+
+        The last is always among them. If `save` is no more than `steps` and divides it, they are
+        its multiples of ``steps / save``, without 0.
+        """
+        if self.steps is None or self.times is not None:
+            raise InputError(
+                f"{self._rule_name} is played round by round: give steps=, the number of rounds"
+                + ("." if self.times is None else ", and not times=.")
+            )
+        count = min(self.save or DEFAULT_SAVE, self.steps + 1)
+        self.check_saved(count, self.arena.rows)
+        if self.save is not None and self.steps % count == 0:
+            return np.arange(1, count + 1) * (self.steps // count)
+        return np.rint(np.linspace(self.steps, 0, count)[::-1]).astype(np.int64)
+
+    def check_saved(self, times: int, rows: int) -> None:
+        """Refuse to save `rows` numbers for each run at each of so many times, if too many."""
+        check_saved(len(self.starts), times, rows)
+
+    @property
+    def _rule_name(self) -> str:
+        return type(self.arena.cohorts[0].rule).__name__
+
+
+def check_saved(runs: int, times: int, rows: int) -> None:
+    """Raise `LimitError` if one array of results would pass `MAX_SAVED` numbers."""
+    what = f"saved numbers ({runs:,} runs × {times:,} times × {rows:,})"
+    check_limit(runs * times * rows, MAX_SAVED, what, "Save fewer times, or split the runs.")
+
+
+def checked_starts(
+    arena: Arena, start: object, runs: int | None, seed: Seed
+) -> tuple[Floats, tuple[int, ...]]:
+    """A user's `start` and `runs` as ``(runs, rows)`` profiles, and the results' leading axes."""
+    batch = () if runs is None else (as_count(runs, "runs"),)
+    count = math.prod(batch)
+    check_saved(count, 1, arena.rows)
+    if isinstance(start, str):
+        if start != "random":
+            raise InputError(f'start must be strategies or "random", not {start!r}.')
+        return arena.starts(count, generator(seed)), batch
+    profiles = arena.starts(1)[0] if start is None else arena.join(start)
+    if profiles.ndim == 1:
+        return np.broadcast_to(profiles, (count, arena.rows)), batch
+    starts = profiles.reshape(-1, arena.rows)
+    if len(starts) == 0:
+        raise InputError("start holds no runs.")
+    if batch and len(starts) != count:
+        raise InputError(f"start holds {len(starts):,} runs, but runs={count}. Leave runs= out.")
+    return starts, profiles.shape[:-1]
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    """The source of randomness for a user's `seed`."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.") from None

@@ -1,0 +1,174 @@
+"""Compiled functions that other compiled functions call by handle.
+
+Numba cannot cache a loop that is specialised on the functions it calls. Its first-class functions
+avoid that, but cost about 60 µs each on entry, and cannot sit in an array or carry data. A handle
+can: a rule for each player is a table of handles, and one routine wraps another by holding its
+handle.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Floats
+from interplay.core.jit import Function, kernel
+
+BLOCK = types.float64[:, ::1]
+_DATA = (types.float64[::1], types.int64[::1])
+_MAPPED_AT_ONCE = 1 << 16  # numbers, so that a chunk stays in the cache
+
+
+def routine(function: Function) -> Function:
+    """`kernel` for a function that only compiled code calls, and that allocates nothing.
+
+    Without reference counts and a Python entry point it compiles in half the time, and threads
+    do not contend for the counts. Sums are never reordered, so a lane's result is the same in a
+    vector register as out of it.
+    """
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return kernel(signature=None, fastmath={"contract"}, **options)(function)
+
+
+class Routine:
+    """A compiled ``function(*blocks, numbers, indices)``, bound to its last two arguments.
+
+    By convention the blocks are the inputs, then the output, then scratch space. A routine is
+    read-only, so threads share it. It cannot be pickled: keep what it was built from.
+
+    Args:
+        function: A `routine` or `kernel` that returns nothing. It is compiled here if need be.
+        numbers: Its floats. A contiguous array is not copied.
+        indices: Its integers, likewise.
+        parts: Routines that it calls. Their handles are put before `indices`.
+        rows: How many rows it writes, if Python is to call it.
+        scratch: How many rows of scratch space it needs, that of its parts included.
+
+    Attributes:
+        handle: What `call` takes. It is valid while this object lives.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., None],
+        numbers: ArrayLike = (),
+        indices: ArrayLike = (),
+        *,
+        parts: Sequence["Routine"] = (),
+        rows: int = 0,
+        scratch: int = 0,
+    ) -> None:
+        floats = np.ascontiguousarray(numbers, np.float64).ravel()
+        integers = np.ascontiguousarray(indices, np.int64).ravel()
+        if parts:
+            integers = np.concatenate([[part.handle for part in parts], integers])
+        data = [floats.ctypes.data, floats.size, integers.ctypes.data, integers.size]
+        record = np.array([*_entry_point(function), *data], np.int64)
+        self._alive = (record, floats, integers, parts)
+        self.handle: int = record.ctypes.data
+        self.rows, self.scratch = rows, scratch
+
+    def __reduce__(self) -> Any:
+        raise TypeError("A Routine holds addresses, so it cannot be pickled or copied.")
+
+    def __call__(self, *inputs: Floats) -> Floats:
+        """Run ``function(*inputs, out, scratch, …)`` on blocks, and return `out`."""
+        lanes = inputs[0].shape[1]
+        out = np.empty((self.rows, lanes))
+        blocks = [np.require(block, np.float64, "CW") for block in inputs]
+        run(self.handle, *blocks, out, np.empty((self.scratch, lanes)))
+        return out
+
+    def map(self, points: Floats) -> Floats:
+        """Apply a routine of one input to each point: ``(..., inputs)`` to ``(..., rows)``."""
+        flat = points.reshape(-1, points.shape[-1])
+        out = np.empty((len(flat), self.rows))
+        lanes = max(1, _MAPPED_AT_ONCE // (flat.shape[1] + self.rows + self.scratch))
+        for first in range(0, len(flat), lanes):
+            out[first : first + lanes] = self(flat[first : first + lanes].T).T
+        return out.reshape(*points.shape[:-1], self.rows)
+
+
+@functools.cache
+def _entry_point(function: Any) -> tuple[int, int]:
+    """The address of a function's machine code, and how many blocks it takes."""
+    blocks = len(inspect.signature(function.py_func).parameters) - len(_DATA)
+    arguments = (BLOCK,) * blocks + _DATA
+    function.compile(arguments)
+    compiled = function.overloads[arguments]
+    return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), blocks
+
+
+def _view(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
+    """Emit a C-ordered array of 8-byte items over memory that it does not own."""
+    array = context.make_array(kind)(context, builder)
+    item = context.get_constant(types.intp, 8)
+    strides = [builder.mul(size, item) for size in shape[1:]] + [item]
+    start = data(array.data.type)
+    context.populate_array(
+        array, data=start, shape=shape, strides=strides, itemsize=item, meminfo=None
+    )
+    return array._getvalue()
+
+
+def _call(typing: Any, handle: Any, *blocks: Any) -> Any:
+    """In compiled code, ``call(handle, *blocks)`` runs a `Routine`. Its exceptions propagate."""
+    if not isinstance(handle, types.Integer) or any(block != BLOCK for block in blocks):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        record = builder.inttoptr(values[0], cgutils.intp_t.as_pointer())
+        code, arity, *data = (builder.load(cgutils.gep(builder, record, k)) for k in range(6))
+        convention = context.call_conv
+        with cgutils.if_unlikely(
+            builder, builder.icmp_signed("!=", arity, arity.type(len(blocks)))
+        ):
+            convention.return_user_exc(builder, TypeError, ("Wrong number of blocks in a call.",))
+        arguments = cgutils.unpack_tuple(builder, values[1]) + [
+            _view(context, builder, kind, functools.partial(builder.inttoptr, address), [size])
+            for kind, address, size in zip(_DATA, data[::2], data[1::2], strict=True)
+        ]
+        kinds = blocks + _DATA
+        target = builder.inttoptr(
+            code, convention.get_function_type(types.none, kinds).as_pointer()
+        )
+        status, _ = convention.call_function(builder, target, types.none, kinds, arguments)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, types.StarArgTuple.from_types(blocks)), emit
+
+
+def _window(typing: Any, block: Any, first: Any, rows: Any, members: Any) -> Any:
+    """In compiled code, ``window(block, first, rows, members)`` is a view of part of a block.
+
+    It is ``block[first : first + rows * members].reshape(rows, -1)``, free and unchecked.
+    """
+    if block != BLOCK:
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = context.make_array(BLOCK)(context, builder, values[0])
+        lanes = builder.extract_value(whole.shape, 1)
+        start = builder.gep(whole.data, [builder.mul(values[1], lanes)])
+        shape = [values[2], builder.mul(values[3], lanes)]
+        return _view(context, builder, BLOCK, functools.partial(builder.bitcast, start), shape)
+
+    return BLOCK(BLOCK, types.intp, types.intp, types.intp), emit
+
+
+call: Callable[..., None] = intrinsic(_call)
+window: Callable[[Floats, int, int, int], Floats] = intrinsic(_window)
+
+
+@kernel
+def run(handle: int, *blocks: Floats) -> None:
+    """`call` from Python, without the GIL."""
+    call(handle, *blocks)

@@ -1,0 +1,3 @@
+from .regularised import FTRL as FTRL
+from .regularised import BoltzmannQ as BoltzmannQ
+from .regularised import Replicator as Replicator

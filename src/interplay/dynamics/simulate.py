@@ -1,0 +1,85 @@
+"""Run any learning rule on any game."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Seed, as_count
+from interplay.core.errors import InputError
+from interplay.core.progress import Progress
+from interplay.dynamics.arena import Arena
+from interplay.dynamics.normal_form import NormalFormArena
+from interplay.dynamics.plan import Plan, checked_starts
+from interplay.dynamics.rule import Rule
+from interplay.dynamics.trajectory import Trajectory
+from interplay.equilibria.responses import require_game
+from interplay.games.normal_form import Game
+
+
+def simulate(
+    game: Game,
+    rule: Rule | Sequence[Rule],
+    start: ArrayLike | Sequence[ArrayLike] | Literal["random"] | None = None,
+    times: ArrayLike | None = None,
+    *,
+    steps: int | None = None,
+    save: int | None = None,
+    runs: int | None = None,
+    rtol: float | None = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Trajectory:
+    """Let the players of a game learn, in one run or in many at once.
+
+    Args:
+        game: One population (`Game.symmetric`), or one for each player.
+        rule: One of `rules` for everyone, or a list with one for each population.
+        start: One strategy per population, or for one population just the strategy. A leading
+            axis makes an ensemble. By default all actions are equally likely; ``"random"`` draws
+            each run's start uniformly.
+        times: For a rule in continuous time, the times to report, or just the last. Play starts
+            at time 0.
+        steps: For a rule played round by round, how many rounds.
+        save: How many evenly spaced times or steps to keep, the last among them; 101 by default.
+        runs: Make an ensemble of this many runs from one start, or from random ones.
+        rtol: The error allowed in one step of the integrator; 1e-10 by default.
+        seed: For random starts and random rules.
+        threads: How many threads share an ensemble; one per core by default. Results do not
+            depend on it.
+        progress: True for a bar, or a function of ``(runs done, runs)``.
+
+    Raises:
+        LimitError: The result would hold more than 250 million numbers.
+        SolverError: The integrator could not keep to `rtol`.
+    """
+    arena = arena_of(game, rule)
+    first, *others = (cohort.rule for cohort in arena.cohorts)
+    for other in others:
+        if other.driver != first.driver:
+            raise InputError(
+                f"{type(first).__name__} and {type(other).__name__} advance time in different "
+                "ways, so they cannot meet in one game. Give every player a rule of one kind."
+            )
+    starts, batch = checked_starts(arena, start, runs, seed)
+    plan = Plan(
+        arena=arena,
+        starts=starts,
+        start_given=start is not None,
+        batch=batch,
+        times=times,
+        steps=None if steps is None else as_count(steps, "steps"),
+        save=None if save is None else as_count(save, "save"),
+        rtol=rtol,
+        seed=seed,
+        threads=None if threads is None else as_count(threads, "threads"),
+        progress=progress,
+    )
+    return first.driver(plan)
+
+
+def arena_of(game: Game, rule: Rule | Sequence[Rule]) -> Arena:
+    """Check a game and its rules, and choose the arena for that kind of game."""
+    require_game(game)
+    return NormalFormArena(game, rule)
