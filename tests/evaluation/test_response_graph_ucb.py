@@ -135,7 +135,8 @@ def test_batches_out_of_order_a_newcomer_and_a_resumed_run():
 
     finish()
     scheduler.add(2)
-    assert Counter(map(sum, batch := scheduler.ask(6))) == {2: 3, 3: 3}
+    batch = scheduler.ask(6)
+    assert Counter(map(sum, batch)) == {2: 3, 3: 3}
     for a, b in batch:
         scheduler.tell(a, b, play(a, b))
     finish()
