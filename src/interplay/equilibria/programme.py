@@ -9,7 +9,7 @@ from itertools import count
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import SolverError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Report
@@ -23,8 +23,10 @@ WORST_ERROR = 1e-8
 FINEST = 1e-20  # an entry smaller than this share of its row's largest sets no finer standard
 FIRST_PENALTY, PENALTY_GROWTH, LAST_PENALTY = 300.0, 30.0, 1e40
 BATCH = 40  # columns added in a round
+FIRST_PATIENCE = 3  # rounds for which an unused row or column is kept
 # Entries of the subproblem: how many are always worth trying, and how many never.
 SMALL_SUBPROBLEM, LARGE_SUBPROBLEM = 10_000, 1_000_000
+FULL_ROUNDS = 50  # all rounds together may cost as much as this many of the largest allowed
 MAX_DENSE_ORDER = 5_000
 
 
@@ -150,7 +152,12 @@ class Programme:
         columns = np.argsort(-score, kind="stable")[:BATCH]
         rows = np.arange(height if max(height, cells) <= 2 * BATCH else 0)
         penalties = np.full(height, FIRST_PENALTY)
-        while penalties.max(initial=0) < LAST_PENALTY and len(rows) * len(columns) <= budget:
+        row_pool, column_pool = Pool(height), Pool(cells)
+        spent = 0
+        while penalties.max(initial=0) < LAST_PENALTY:
+            spent += (size := len(rows) * len(columns))
+            if size > budget or spent > FULL_ROUNDS * budget:
+                return
             self.tick()
             game = np.zeros((1 + len(rows), len(columns)))
             game[1:] = dense(G[rows][:, columns]) * penalties[rows, None]
@@ -167,11 +174,27 @@ class Programme:
             more_rows = _worst(np.where(violations > TARGET_ERROR, G @ p, 0), rows, 2 * BATCH)
             more_columns = _worst(gains, columns, BATCH)
             if len(more_rows) or len(more_columns):
-                rows, columns = np.append(rows, more_rows), np.append(columns, more_columns)
+                rows = row_pool.renew(rows, multipliers > 0, more_rows)
+                columns = column_pool.renew(columns, p > 0, more_columns)
             elif (violated := violations > TARGET_ERROR).any():
                 penalties[violated] *= PENALTY_GROWTH
             else:
                 return
+
+
+class Pool:
+    """Keeps a subproblem small by dropping the rows, or the columns, that have long been idle."""
+
+    def __init__(self, size: int) -> None:
+        self.idle, self.patience = np.zeros(size, np.int64), np.full(size, FIRST_PATIENCE)
+
+    def renew(self, chosen: Ints, used: Bools, more: Ints) -> Ints:
+        """The next round's choice. What comes back stays longer, so the rounds cannot cycle."""
+        self.idle[chosen] = np.where(used[chosen], 0, self.idle[chosen] + 1)
+        stale = self.idle[chosen] >= self.patience[chosen]
+        self.patience[chosen[stale]] *= 2
+        self.idle[more] = 0
+        return np.append(chosen[~stale], more)
 
 
 def _worst(excess: Floats, chosen: Ints, most: int) -> Ints:
