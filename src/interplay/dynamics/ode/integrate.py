@@ -13,8 +13,8 @@ import numpy as np
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, LimitError, SolverError
 from interplay.dynamics.blocks import slices
-from interplay.dynamics.ode import explicit
-from interplay.dynamics.ode.system import ALLOWANCE, CLOCK_ROWS, NOW, STEP, TAKEN, System
+from interplay.dynamics.ode import explicit, implicit
+from interplay.dynamics.ode.system import ALLOWANCE, CLOCK_ROWS, DUE, NOW, STEP, TAKEN, System
 from interplay.dynamics.ode.tableau import DEGREE, SLOPES
 from interplay.dynamics.routine import Routine, run
 
@@ -72,11 +72,22 @@ class Integrator:
                 continue
             pace = (clock[NOW] - reviewed) / granted
             reached = clock[NOW].copy()
-            # IMPLICIT
+            for _ in self._stride(clock, curve, output, pace):
+                yield float(clock[NOW].mean() / self.end)
             helped = clock[NOW] > reached
+            run(self.system.field.handle, state, slope, scratch)
             self._check_headway(clock, pace, unfinished & ~helped, granted)
             granted = np.where(helped, FIRST_REVIEW, np.minimum(2 * granted, RAREST_REVIEW))
             clock[ALLOWANCE], reviewed = granted, clock[NOW].copy()
+
+    def _stride(self, clock: Floats, curve: Floats, output: Floats, pace: Floats) -> Iterator[None]:
+        """Let the implicit method try the runs that have far to go before output is due."""
+        worthwhile = np.where(pace > 0, pace, np.inf) * implicit.break_even(self.system)
+        worthwhile[worthwhile > clock[DUE] - clock[NOW]] = np.inf
+        blocks = (clock, curve, output)
+        return implicit.stride(
+            self.system, self.tolerances, self.recorder, blocks, worthwhile, self.end
+        )
 
     def _first_steps(self, slope: Floats) -> Floats:
         """Steps that move each run a little. They scale with the unit of time."""
