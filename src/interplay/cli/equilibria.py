@@ -10,8 +10,8 @@ from interplay.equilibria.enumeration import spelt
 from interplay.equilibria.equilibrium import readable
 from interplay.equilibria.survey import Marked, Survey
 
-# A lone equilibrium whose line would be longer gets a line for each action.
-LONGEST_LINE = 100
+# Where the table would be wider, each player's strategy gets a line of its own.
+WIDEST_TABLE = 110
 MOST_SETS = 20
 
 
@@ -36,22 +36,27 @@ def print_survey(survey: Survey) -> None:
     """How many there are, the table, and what its sets and marks mean."""
     print_sentences(_headline(survey))
     print()
-    rows = [[str(number), *_cells(marked)] for number, marked in enumerate(survey.found, 1)]
-    header = ["#", *survey.found[0].equilibrium.players, "payoffs", "kind"]
     sets = [group for group in survey.components if len(group) > 1]
-    if sets:
-        set_of = {position: number for number, group in enumerate(sets, 1) for position in group}
-        header.insert(1, "set")
-        for position, row in enumerate(rows):
-            row.insert(1, str(set_of.get(position, "")))
-    if len(rows) == 1 and sum(map(len, rows[0])) > LONGEST_LINE:
-        print_result(survey.found[0].equilibrium)
-        print_sentences([f"Kind: {_kind(survey.found[0])}."])
+    set_of = {position: str(number) for number, group in enumerate(sets, 1) for position in group}
+    header = ["#", "set", *survey.found[0].equilibrium.players, "payoffs", "kind"]
+    rows = [[str(n + 1), set_of.get(n, ""), *_cells(found)] for n, found in enumerate(survey.found)]
+    if sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True)) > WIDEST_TABLE:
+        _print_paragraphs(header[2:-2], rows)
     else:
+        for row in [] if sets else [header, *rows]:
+            del row[1]
         print_table(header, rows, left=header[1:])
     if remarks := list(_remarks(survey)):
         print()
         print_sentences(remarks, bullet="- ")
+
+
+def _print_paragraphs(players: list[str], rows: list[list[str]]) -> None:
+    for number, group, *strategies, payoffs, kind in rows:
+        print_sentences([f"#{number}: {f'set {group}; ' * bool(group)}payoffs {payoffs}; {kind}"])
+        lines = [f"{name}  {own}" for name, own in zip(players, strategies, strict=True)]
+        alike = len(players) > 1 and len(set(strategies)) == 1
+        print_sentences([f"everyone  {strategies[0]}"] if alike else lines, bullet="  ")
 
 
 def print_result(result: Result) -> None:

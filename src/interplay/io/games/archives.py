@@ -60,7 +60,9 @@ def _payoffs(arrays: Mapping[str, NDArray[Any]]) -> Draft:
     payoffs = _numbers(arrays["payoffs" if "payoffs" in keys else keys[0]])
     if "exact" in arrays:
         exact = read_numbers(texts(arrays["exact"]))
-        if not np.array_equal(exact.astype(np.float64), payoffs.ravel()):
+        floats = payoffs.astype(np.float64).ravel()
+        rounding = 1e-14 * np.abs(floats).max(initial=0)
+        if len(exact) != len(floats) or not np.allclose(exact.astype(float), floats, 0, rounding):
             raise InputError("The arrays 'payoffs' and 'exact' disagree. Remove the stale one.")
         payoffs = exact.reshape(payoffs.shape)
     if "players" in arrays and payoffs.shape[:-1] == np.shape(arrays["players"]) == (1,):

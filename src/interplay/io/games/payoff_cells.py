@@ -16,6 +16,8 @@ from interplay.io.output import FORMULA_STARTS
 Where = Callable[[int], str]
 """Names the place of the cell with a given flat index, to begin a message."""
 
+NO_PAYOFFS = np.empty(0)
+
 _ORNAMENTS = str.maketrans("", "", "*$€£¥")  # a star often marks a best reply
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,2}[-. ]+[^\W\d]{3}\.?$|[^\W\d]{3}-\d\d$")
 _remembered = functools.lru_cache(maxsize=1 << 14)
@@ -27,6 +29,8 @@ def one_number(cell: str, decimal: str | None = ".") -> str | None:
     if decimal != "," and NUMBER.fullmatch(cell):
         return cell
     cell = as_name(cell.translate(_ORNAMENTS)).removeprefix("'")
+    if cell.endswith(","):
+        return None  # half of a pair, which float would take for "3."
     plain = plain_number(cell, decimal) or cell
     plain += "e-2" if cell.endswith("%") else ""
     return plain if NUMBER.fullmatch(plain) else None
@@ -67,9 +71,9 @@ def as_label(cell: str) -> str:
 
 def _needs_apostrophe(name: str) -> bool:
     bare = name.lstrip("'")
-    if not bare or bare != as_name(bare) or bare.startswith((*FORMULA_STARTS, "#", "(", "[", ":")):
+    if not bare or bare != as_name(bare) or bare.startswith((*FORMULA_STARTS, "[", "sep=")):
         return True
-    return is_value(bare)
+    return bare == "payoffs" or is_value(bare)
 
 
 def read_cells(cells: Sequence[str], where: Where, count: int) -> Numbers:
@@ -130,13 +134,24 @@ def read_matrix(
         return draft(2).noting(as_pairs)
     single = single or first(re.compile(r",0\d").search)  # nobody writes the payoff 05
     if not single and kind is not None:
+        pairs = draft(2)
+        if not any(kind) and _look_like_decimals(pairs.payoffs):
+            raise InputError(
+                f"{place(pair)}, which may be a pair of payoffs or a decimal. For decimals, add "
+                f"--zero-sum or --symmetric; for pairs, write ({pair.replace(',', ', ')})."
+            )
         if not any(kind):
-            return draft(2).noting(as_pairs, "For decimal commas, add --zero-sum or --symmetric.")
-        if _fits(pairs := draft(2), kind):
+            return pairs.noting(as_pairs, "For decimal commas, add --zero-sum or --symmetric.")
+        if _fits(pairs, kind):
             return pairs.noting(as_pairs)
     doubt = f"{place(single)}, so {quoted(pair)} was not taken for a pair." if single else ""
     note = f"Each cell is one number: {quoted(pair)} is not a pair of payoffs."
     return replace(draft(1), doubt=doubt).noting(note)
+
+
+def _look_like_decimals(pairs: Numbers) -> bool:
+    """Whether what follows the commas dwarfs what precedes them, as in ``0,6`` and ``1,25``."""
+    return bool(np.abs(pairs[1]).max() > 10 * np.abs(pairs[0]).max())
 
 
 def _fits(draft: Draft, kind: Kind) -> bool:
@@ -163,6 +178,3 @@ def _converted_pairs(cells: list[str]) -> str:
         pair = decimals[0].replace(".", ", ")
         return f"If a spreadsheet made {decimals[0]} of a pair, type each pair as ({pair})."
     return ""
-
-
-NO_PAYOFFS = np.empty(0)

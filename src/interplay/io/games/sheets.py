@@ -9,10 +9,12 @@ from interplay.core.errors import InputError, counted, name_some
 from interplay.core.limits import check_limit
 from interplay.io import grids
 from interplay.io.cells import as_keyword
-from interplay.io.games.blocks import ONE_POPULATION, Block, Line, find_blocks, take_lines
+from interplay.io.games.blocks import find_blocks
 from interplay.io.games.draft import Draft, Kind, finish, join
 from interplay.io.games.payoff_cells import NO_PAYOFFS, is_pair, is_value, one_number, read_matrix
+from interplay.io.games.plain_csv import begins_plainly, read_plain
 from interplay.io.games.profiles import read_profiles
+from interplay.io.games.regions import ONE_POPULATION, Block, Line, take_lines
 from interplay.io.grids import Row
 
 MAX_CELLS = 10_000_000
@@ -30,11 +32,16 @@ def read_text(path: Path, kind: Kind | None) -> Draft:
     Pairs and decimals have commas and semicolons of their own, so the separator is the one that
     leaves most numbers in whole cells. Of two that tie, it is the first to give a game.
     """
-    scores = {mark: _numbers_kept(top, mark) for mark, top in grids.text_tops(path).items()}
+    tops = grids.text_tops(path)
+    if begins_plainly(tops[","]) and (
+        plain := read_plain(list(_limited(grids.text_rows(path, ","))), kind)
+    ):
+        return plain
+    scores = {mark: _numbers_kept(top, mark) for mark, top in tops.items()}
     faults = []
     for separator in (mark for mark, score in scores.items() if score == max(scores.values())):
         try:
-            rows = (_rejoined(row, separator) for row in grids.text_rows(path, separator))
+            rows = _mended(grids.text_rows(path, separator), separator)
             draft = read_grid(rows, kind, separator)
             if kind is not None:
                 finish(draft, kind)
@@ -47,9 +54,19 @@ def read_text(path: Path, kind: Kind | None) -> Draft:
 
 
 def _numbers_kept(top: list[Row], separator: str) -> int:
-    rows = (_rejoined(row, separator).cells for row in top)
+    rows = (row.cells for row in _mended(top, separator))
     values = (cell for row in rows if len(row) > 1 for cell in row if is_value(cell.strip()))
     return sum(1 + is_pair(cell) for cell in values)
+
+
+def _mended(rows: Iterable[Row], separator: str) -> Iterator[Row]:
+    """Rows with their pairs whole, and comments such as NumPy's blanked."""
+    for row in rows:
+        text = separator.join(row.cells)
+        if text.startswith("# ") and not any(map(is_pair, row.cells[1:])):
+            yield Row(row.number, [])
+        else:
+            yield _rejoined(row, separator) if "(" in text or "[" in text else row
 
 
 def _rejoined(row: Row, separator: str) -> Row:

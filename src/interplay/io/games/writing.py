@@ -2,18 +2,13 @@
 
 import csv
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from interplay.core.errors import InputError
 from interplay.games.normal_form import Game
-from interplay.io.cells import as_key
 from interplay.io.games.archives import write_archive
-from interplay.io.games.blocks import ONE_POPULATION
 from interplay.io.games.nfg import nfg_lines
-from interplay.io.games.numbers import spell_payoffs
-from interplay.io.games.payoff_cells import as_cell
-from interplay.io.games.profiles import profile_rows
+from interplay.io.games.plain_csv import every_name, plain_rows
 from interplay.io.output import whole_file
 
 FORMATS = (".nfg", ".npz", ".csv")
@@ -38,10 +33,9 @@ def write_game(game: Game, path: str | os.PathLike[str], *, outcomes: bool = Fal
                 stream.writelines(f"{line}\n" for line in nfg_lines(game, outcomes=outcomes))
         else:
             # Without the byte order mark, Excel misreads letters outside ASCII.
-            names = [game.title, *game.players, *(name for own in game.actions for name in own)]
-            encoding = "utf-8" if all(map(str.isascii, names)) else "utf-8-sig"
+            encoding = "utf-8" if all(map(str.isascii, every_name(game))) else "utf-8-sig"
             with scratch.open("w", encoding=encoding, newline="") as stream:
-                csv.writer(stream, lineterminator="\n").writerows(_csv_rows(game))
+                csv.writer(stream, lineterminator="\n").writerows(plain_rows(game))
 
 
 def check_format(path: Path) -> str:
@@ -49,16 +43,3 @@ def check_format(path: Path) -> str:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"Cannot write {path}: end its name with one of {', '.join(FORMATS)}.")
     return path.suffix.lower()
-
-
-def _csv_rows(game: Game) -> Iterator[list[str]]:
-    if game.title:
-        yield [as_cell(game.title)]
-    corner = ONE_POPULATION if game.one_population else " \\ ".join(game.players)
-    if game.n_players != 2 or not all(as_key(name) and "\\" not in name for name in game.players):
-        yield from profile_rows(game)
-        return
-    yield [as_cell(corner), *map(as_cell, game.actions[1])]
-    for name, *payoffs in zip(game.actions[0], *spell_payoffs(game).tolist(), strict=True):
-        # In brackets, no spreadsheet takes 1/3 for a date or 3,1 for a decimal.
-        yield [as_cell(name), *map("({}, {})".format, *payoffs)]
