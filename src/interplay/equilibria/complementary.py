@@ -32,6 +32,7 @@ from interplay.equilibria.faces import (
     drop_column,
     drop_row,
     entering_column,
+    foresees_empty,
     make_feasible,
     pivot,
 )
@@ -112,7 +113,7 @@ def _stack_of_faces(matrices: Sequence[Exact], actions: int) -> tuple[Words, Flo
         numbers[0, side, : len(words), :length] = words
         slack, weight = actions + starts[side - 1], starts[side]
         variables = [*range(slack, slack + rows), -1, *range(weight, weight + columns)]
-        index[0, side] = [rows, columns + 1, rows, length, 0, *variables]
+        index[0, side] = [rows, columns + 1, rows, length, 0, 0, *variables]
         approximate(numbers[0, side], values[0, side], index[0, side])
     return numbers, values, index
 
@@ -211,6 +212,8 @@ def _impose_zeros(
         if status[index[HEADER + row]] == ZERO:
             column = entering_column(values, index, row, np.True_)  # type: ignore[arg-type]
             if column:
+                if foresees_empty(values, index, row, column, True):
+                    return False
                 pivot(numbers, values, index, scratch, row, column)
                 drop_column(numbers, values, index, column)
             elif values[cell(index, row, 0)] == 0:
@@ -273,8 +276,13 @@ def _branch_variable(values: Floats, index: Ints, status: Ints, heights: Floats)
     for variable in range(len(status)):
         heights[variable] = 0.0
     for side in range(len(index)):
-        for row in range(index[side, ROWS]):
-            heights[index[side, HEADER + row]] = values[side, cell(index[side], row, 0)]
+        own, total = index[side], 0.0
+        for row in range(own[ROWS]):
+            total += values[side, cell(own, row, 0)] if own[HEADER + row] < actions else 0.0
+        for row in range(own[ROWS]):
+            variable, value = own[HEADER + row], values[side, cell(own, row, 0)]
+            # As probabilities, weights compare across polytopes and payoff units.
+            heights[variable] = value / total if variable < actions and value > 0 else value
     best, most = -1, -1.0
     for variable in range(len(status)):
         if status[variable] == OPEN:

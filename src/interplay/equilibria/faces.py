@@ -2,35 +2,40 @@
 
 Row r says ``basic[r] = (T[r, 0] − Σ T[r, c] nonbasic[c]) / determinant``, over columns c ≥ 1.
 Fraction-free pivoting (Edmonds 1967) keeps every entry a minor of M. Beside each integer lies its
-quotient by the determinant as a float, whose sign is exact. Sizes only choose among pivots; all
-that is concluded about the face follows from signs.
+quotient by the determinant as a float, whose sign is exact. All that is concluded about the face
+follows from exact signs, or from sums of floats that exceed their bound on rounding.
 
 A face is three arrays. `numbers` holds a long integer for each cell, the determinant first and
 then column after column. `values` holds the floats. `index` holds the counts named below, then
 the variable of each row and of each column.
 """
 
+import math
+
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.equilibria.long_integers import (
     Words,
-    add_product,
     bare_kernel,
     bit_length,
-    clear,
     inner_kernel,
     invert,
     leading,
+    multiply,
     negate,
     shift_down,
+    sum_products,
     trailing_zeros,
 )
 
 # STRIDE is the number of rows at the start. Every integer fills LENGTH words, and has at most
-# GROWTH bits more than the determinant.
-ROWS, COLUMNS, STRIDE, LENGTH, GROWTH, HEADER = range(6)
+# GROWTH bits more than the determinant. CAPPED says that some float has only its sign right.
+ROWS, COLUMNS, STRIDE, LENGTH, GROWTH, CAPPED, HEADER = range(7)
 SCRATCH_NUMBERS = 5
+# Each float is within 2⁻⁴⁹ of its quotient, relatively; this bounds the error of three in a term.
+ROUNDING = 2.0**-44
+CAP_WORDS = 4
 # Greedy pivots can cycle, so after this many the least-index rule (Bland 1977) takes over.
 GREEDY_PIVOTS = 30
 
@@ -58,16 +63,35 @@ def approximate(numbers: Words, values: Floats, index: Ints) -> None:
     """Bring the floats, and the bound on the integers, up to date."""
     below, below_words = leading(numbers[0], index[LENGTH])
     scale, largest, most_words = 1 / below, abs(below), below_words
+    index[CAPPED] = 0
     for column in range(index[COLUMNS]):
         for at in range(cell(index, 0, column), cell(index, index[ROWS], column)):
             value, words = leading(numbers[at], index[LENGTH])
             if words > most_words or (words == most_words and abs(value) > largest):
                 largest, most_words = abs(value), words
             # Capped, so that no quotient underflows to a false zero.
-            for _ in range(min(abs(words - below_words), 4)):
+            if value != 0 and abs(words - below_words) > CAP_WORDS:
+                index[CAPPED] = 1
+            for _ in range(min(abs(words - below_words), CAP_WORDS)):
                 value *= 2.0**64 if words > below_words else 2.0**-64
             values[at] = value * scale
     index[GROWTH] = bit_length(largest, most_words) - bit_length(below, below_words) + 3
+
+
+@inner_kernel
+def _growth_in_pivot(values: Floats, index: Ints, row: int, column: int) -> int:
+    """How many more bits than the present determinant any integer can have after a pivot."""
+    if index[CAPPED]:
+        return int(2 * index[GROWTH])
+    centre, largest = abs(values[cell(index, row, column)]), 1.0
+    for other in range(index[COLUMNS]):
+        cross = abs(values[cell(index, row, other)])
+        for i in range(index[ROWS]):
+            beside = abs(values[cell(index, i, column)])
+            if other != column and i != row:
+                largest = max(largest, abs(values[cell(index, i, other)]) * centre + beside * cross)
+            largest = max(largest, beside, cross)
+    return math.frexp(largest)[1] + 1
 
 
 @inner_kernel
@@ -77,7 +101,7 @@ def pivot(
     """Exchange the variables of a row and a column whose entry is not zero."""
     rows, columns, old = index[ROWS], index[COLUMNS], index[LENGTH]
     below, below_words = leading(numbers[0], old)
-    bits = bit_length(below, below_words) + 2 * index[GROWTH]
+    bits = bit_length(below, below_words) + _growth_in_pivot(values, index, row, column)
     twos = trailing_zeros(numbers[0])
     # Dividing by a power of two shifts bits out, so as many more are computed.
     length, wide = (bits >> 6) + 1, ((bits + twos) >> 6) + 1
@@ -92,21 +116,17 @@ def pivot(
     shift_down(odd, numbers[0], twos, wide)
     invert(inverse, odd, total, wide)
     centre, first = cell(index, row, column), cell(index, 0, column)
-    clear(own, wide)
-    add_product(own, numbers[centre], inverse, wide)
+    multiply(own, numbers[centre], inverse, wide)
     negate(own, wide)
     # T[i, j] becomes (T[i, j] T[row, column] − T[i, column] T[row, j]) / determinant.
     for other in range(columns):
         if other == column:
             continue
         start = cell(index, 0, other)
-        clear(cross, wide)
-        add_product(cross, numbers[start + row], inverse, wide)
+        multiply(cross, numbers[start + row], inverse, wide)
         for i in range(rows):
             if i != row:
-                clear(total, wide)
-                add_product(total, numbers[start + i], own, wide)
-                add_product(total, numbers[first + i], cross, wide)
+                sum_products(total, numbers[start + i], own, numbers[first + i], cross, wide)
                 total[wide] = total[wide - 1] >> 63
                 shift_down(numbers[start + i], total, twos, length)
     for i in range(rows):
@@ -180,6 +200,32 @@ def entering_column(values: Floats, index: Ints, row: int, greedy: bool) -> int:
 
 
 @inner_kernel
+def foresees_empty(values: Floats, index: Ints, row: int, column: int, held: bool) -> bool:
+    """Whether a pivot would surely leave a negative row that nothing raises, so can be spared.
+
+    If `held`, the variable that leaves the basis is to stay at zero.
+    """
+    if index[CAPPED]:
+        return False
+    for i in range(index[ROWS]):
+        factor = values[cell(index, i, column)] / values[cell(index, row, column)]
+        hopeless = i != row and (held or factor <= 0)
+        for other in range(index[COLUMNS]):
+            if not hopeless:
+                break
+            if other != column:
+                entry, taken = (
+                    values[cell(index, i, other)],
+                    factor * values[cell(index, row, other)],
+                )
+                after, error = entry - taken, ROUNDING * (abs(entry) + abs(taken))
+                hopeless = after >= error if other else after < -error
+        if hopeless:
+            return True
+    return False
+
+
+@inner_kernel
 def make_feasible(numbers: Words, values: Floats, index: Ints, scratch: Words) -> bool:
     """Pivot to a vertex of the face; False if it is empty."""
     pivots = 0
@@ -200,6 +246,8 @@ def make_feasible(numbers: Words, values: Floats, index: Ints, scratch: Words) -
         if leaving < 0:
             return True
         column = entering_column(values, index, leaving, greedy)
+        if foresees_empty(values, index, leaving, column, False):
+            return False
         pivot(numbers, values, index, scratch, leaving, column)
         pivots += 1
 

@@ -54,18 +54,29 @@ def _multiply_add(context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
 
 
 @inner_kernel
-def add_product(total: Words, a: Words, b: Words, length: int) -> None:
-    """Add ``a b`` to `total`, modulo `length` words."""
+def multiply(product: Words, a: Words, b: Words, length: int) -> None:
+    """Write ``a b``, modulo `length` words."""
+    _clear(product, length)
     for i in range(length):
-        carry, factor = 0, a[np.uint64(i)]
+        carry = 0
         for j in range(length - i):
-            k = np.uint64(i + j)  # an unsigned index is not tested for being negative
-            total[k], carry = _multiply_add(factor, b[np.uint64(j)], total[k], carry)
+            product[i + j], carry = _multiply_add(a[i], b[j], product[i + j], carry)
 
 
 @inner_kernel
-def clear(number: Words, length: int) -> None:
-    """Set to zero."""
+def sum_products(total: Words, a: Words, b: Words, c: Words, d: Words, length: int) -> None:
+    """Write ``a b + c d``, modulo `length` words. Pivoting spends most of its time here."""
+    for i in range(length):
+        first_carry = second_carry = 0
+        first, second = a[np.uint64(i)], c[np.uint64(i)]
+        for step in range(length - i):
+            j, k = np.uint64(step), np.uint64(i + step)  # unsigned, so not tested for a sign
+            word, first_carry = _multiply_add(first, b[j], total[k] if i else 0, first_carry)
+            total[k], second_carry = _multiply_add(second, d[j], word, second_carry)
+
+
+@inner_kernel
+def _clear(number: Words, length: int) -> None:
     for i in range(length):
         number[i] = 0
 
@@ -106,7 +117,7 @@ def invert(inverse: Words, odd: Words, rest: Words, length: int) -> None:
     first = odd[0]  # its own inverse to 3 bits, which each of Newton's steps doubles
     for _ in range(5):
         first *= 2 - odd[0] * first
-    clear(rest, length)
+    _clear(rest, length)
     rest[0] = 1
     for i in range(length):
         inverse[i], carry = -first * rest[i], 0
