@@ -36,6 +36,25 @@ class Cohort(NamedTuple):
         return slice(self.first, self.first + self.actions * self.members)
 
 
+class Stakes(NamedTuple):
+    """The size of a cohort's payoffs, from which rules take their defaults.
+
+    Attributes:
+        low: The least that it can earn.
+        high: The most.
+        typical: A smallish difference between actions, which no huge prize or penalty inflates.
+    """
+
+    low: float
+    high: float
+    typical: float
+
+    @property
+    def width(self) -> float:
+        """The range of the payoffs, or 1 if they are all the same."""
+        return self.high - self.low or 1.0
+
+
 class Arena(ABC):
     """A game with its learners. Each kind of game has a subclass, which must pickle.
 
@@ -46,12 +65,16 @@ class Arena(ABC):
         cohorts: In the order of their rows.
         cost: A rough count of the operations that one run's payoffs take.
         blas: Whether they are left to BLAS.
+        degree: Their degree as polynomials in the strategies, and at least 1.
+        meets_itself: Whether there is one population, which sits in two seats.
     """
 
     game: Any
     cohorts: tuple[Cohort, ...]
     cost: int
     blas: bool = False
+    degree: int = 1
+    meets_itself: bool = False
 
     @abstractmethod
     def payoffs(self, relative: bool | None = None) -> Routine:
@@ -59,6 +82,28 @@ class Arena(ABC):
 
         With `relative`, a population's payoffs may all be off by one amount, which depends on the
         others' strategies. By default each population gets what its `Rule.relative` asks for.
+        """
+
+    def pure_payoffs(
+        self, relative: bool | None = None, played_only: Sequence[bool] = ()
+    ) -> Routine | None:
+        """A faster `payoffs` for pure play, ``(actions, payoffs, scratch)``, if there is one.
+
+        `actions` has a row for each population, cohort after cohort, or for each seat if it
+        `meets_itself`. A cohort that is `played_only` needs no payoff but its own action's.
+        """
+        return None
+
+    @abstractmethod
+    def stakes(self, cohort: Cohort) -> Stakes:
+        """The size of a cohort's payoffs."""
+
+    @abstractmethod
+    def sparse_payoffs(self) -> Routine:
+        """Relative `payoffs` for the best-response flow, each population's in any units.
+
+        Blocks have two lanes. The second gets the absolute values of the payoffs, which bound the
+        rounding of the first, and an action with no share in either should cost no time.
         """
 
     @abstractmethod

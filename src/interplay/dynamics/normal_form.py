@@ -9,15 +9,19 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
-from interplay.dynamics.arena import Arena, Cohort, rule_for_each
+from interplay.dynamics.arena import Arena, Cohort, Stakes, rule_for_each
 from interplay.dynamics.routine import Routine, call, routine, window
 from interplay.dynamics.rule import Rule
-from interplay.equilibria.responses import as_strategies, population_names
+from interplay.equilibria.responses import as_strategies, population_names, tied_payoffs
 from interplay.games.normal_form import Game, Names
 
 # From this many profiles on, BLAS is faster than a plain loop.
 BLAS_PROFILES = 256
+# Reading more payoffs than this exactly would take a noticeable time.
+EXACT_PAYOFFS = 20_000
 _MEDIAN_SAMPLE = 8
+_CHEAP_COPY = 100_000
+_TYPICAL_SAMPLE = 4096
 
 
 class NormalFormArena(Arena):
@@ -32,6 +36,8 @@ class NormalFormArena(Arena):
         self.cohorts = tuple(Cohort(rules[p], firsts[p], n, (p,)) for p, n in enumerate(sizes))
         self.cost = len(sizes) * math.prod(game.shape)
         self.blas = math.prod(game.shape) >= BLAS_PROFILES
+        self.degree = max(1, game.n_players - 1)
+        self.meets_itself = game.one_population
 
     def table(self, population: int, relative: bool) -> Floats:
         """A population's payoffs, ``(own actions, profiles of the others)``, the last fastest."""
@@ -42,7 +48,11 @@ class NormalFormArena(Arena):
         # Each column is measured from a middling entry. An offset then cancels exactly, and a
         # huge prize or penalty does not round away the differences between the other actions.
         sample = np.sort(table[:: max(1, len(table) // _MEDIAN_SAMPLE)], axis=0)
-        return np.subtract(table, sample[len(sample) // 2], order="C")
+        middle = sample[len(sample) // 2]
+        spacing = middle - sample[len(sample) // 8]
+        if table.size > _CHEAP_COPY and (np.abs(middle) <= 100 * spacing).all():
+            return table  # there is no offset worth a copy
+        return np.subtract(table, middle, order="C")
 
     def payoffs(self, relative: bool | None = None) -> Routine:
         """See `Arena.payoffs`."""
@@ -53,6 +63,19 @@ class NormalFormArena(Arena):
             )
             for p, cohort in enumerate(self.cohorts)
         ]
+        return self._against_others(products)
+
+    def sparse_payoffs(self) -> Routine:
+        """See `Arena.sparse_payoffs`. A small game is read exactly, so that it keeps its ties."""
+        arena, game = self, self.game
+        if game.payoffs.size <= EXACT_PAYOFFS:
+            exact = Game([tied_payoffs(game, p) for p in range(game.n_players)])
+            arena = NormalFormArena(exact, self.cohorts[0].rule)
+        tables = (arena.table(p, relative=True) for p in range(len(self.cohorts)))
+        return self._against_others([Routine(_sparse_product, table.T) for table in tables])
+
+    def _against_others(self, products: list[Routine]) -> Routine:
+        """Give each population's product the chances of the others' profiles."""
         seats = [n for seat in self.seats() for n in (seat.first, seat.actions)]
         shape = self.game.shape
         if len(shape) == 2:
@@ -60,9 +83,31 @@ class NormalFormArena(Arena):
         others = math.prod(shape) // min(shape)
         return Routine(_many_seats, (), seats, parts=products, rows=self.rows, scratch=others)
 
+    def pure_payoffs(
+        self, relative: bool | None = None, played_only: Sequence[bool] = ()
+    ) -> Routine:
+        """See `Arena.pure_payoffs`. It copies one column of each population's table."""
+        shape, size = self.game.shape, math.prod(self.game.shape)
+        columns, entries = np.empty((len(self.cohorts), size)), []
+        for p, cohort in enumerate(self.cohorts):
+            table = self.table(p, cohort.rule.relative if relative is None else relative)
+            columns[p].reshape(-1, cohort.actions)[:] = table.T
+            entries += [cohort.first, cohort.actions, bool(played_only) and played_only[p]]
+        return Routine(_look_up, columns, [*shape, *entries], rows=self.rows)
+
+    def stakes(self, cohort: Cohort) -> Stakes:
+        """See `Arena.stakes`."""
+        population = int(cohort.populations[0])
+        payoffs, leads = self.game.payoffs[population], self.table(population, relative=True)
+        leads = leads[leads != 0]
+        sample = np.sort(np.abs(leads[:: 1 + len(leads) // _TYPICAL_SAMPLE]))
+        typical = sample[len(sample) // 4] if len(sample) else 0.0
+        return Stakes(float(payoffs.min()), float(payoffs.max()), float(typical))
+
     def join(self, strategies: Any) -> Floats:
         """See `Arena.join`."""
-        return np.concatenate(as_strategies(self.game, strategies), axis=-1)
+        counts = any(cohort.rule.takes_counts for cohort in self.cohorts)
+        return np.concatenate(as_strategies(self.game, strategies, counts), axis=-1)
 
     def split(self, profiles: Floats) -> tuple[Floats, ...]:
         """See `Arena.split`."""
@@ -101,6 +146,27 @@ def _many_seats(x: Floats, payoffs: Floats, scratch: Floats, _: Floats, indices:
 
 
 @routine
+def _look_up(actions: Floats, payoffs: Floats, _: Floats, columns: Floats, indices: Ints) -> None:
+    # Unsigned indices spare the test for a negative one, which would cost as much as the copy.
+    seats, lanes = actions.shape
+    for p in range((len(indices) - seats) // 3):
+        at = seats + 3 * p
+        count, played_only = indices[at + 1], indices[at + 2]
+        earned = window(payoffs, indices[at], count, 1)
+        for lane in range(lanes):
+            column = p
+            for seat in range(seats):
+                if seat != p:
+                    column = column * indices[seat] + int(actions[seat, lane])
+            if played_only:
+                own = np.uint64(int(actions[p, lane]))
+                earned[own, lane] = columns[np.uint64(column * count) + own]
+            else:
+                for a in range(count):
+                    earned[a, lane] = columns[np.uint64(column * count + a)]
+
+
+@routine
 def spread(chances: Floats, count: int, x: Floats) -> int:
     """Replace the first `count` rows by their Kronecker product ``x ⊗ chances``; count those."""
     for action in range(1, len(x)):
@@ -124,6 +190,19 @@ def _product(x: Floats, out: Floats, matrix: Floats, _: Ints) -> None:
             entry = matrix[i * columns + j]
             for lane in range(lanes):
                 out[i, lane] += entry * x[j, lane]
+
+
+@routine
+def _sparse_product(x: Floats, out: Floats, columns: Floats, _: Ints) -> None:
+    for i in range(len(out)):
+        out[i, 0] = out[i, 1] = 0.0
+    for j in range(len(x)):
+        share, bound = x[j, 0], x[j, 1]
+        if share != 0.0 or bound != 0.0:
+            for i in range(len(out)):
+                entry = columns[j * len(out) + i]
+                out[i, 0] += share * entry
+                out[i, 1] += bound * abs(entry)
 
 
 @kernel

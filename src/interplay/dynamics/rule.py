@@ -33,6 +33,11 @@ class Rule(ABC):
         """
         return False
 
+    @property
+    def takes_counts(self) -> bool:
+        """Whether ``start`` may hold counts of earlier play, which need not add up to 1."""
+        return False
+
     def _require_positive(self, *settings: str) -> None:
         for name in settings:
             value = getattr(self, name)

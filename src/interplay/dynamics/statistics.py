@@ -57,11 +57,16 @@ def observer(arena: Arena, statistic: Statistic) -> Routine:
         seats = [n for seat in arena.seats()[::-1] for n in (seat.first, seat.actions)]
         return Routine(_joint, (), seats, rows=rows)
     payoffs = arena.payoffs(relative=statistic is not Statistic.PAYOFF)
-    measure = {Statistic.PAYOFF: _payoff, Statistic.GAIN: _gain, Statistic.SWAP: _swap}[statistic]
     layout = [(c.first, c.actions, c.members, statistic.height(c.actions)) for c in arena.cohorts]
     scratch = arena.rows + max(payoffs.scratch, *(cohort.members for cohort in arena.cohorts))
-    parts = [payoffs, Routine(measure)]
+    parts = [payoffs, per_cohort(statistic)]
     return Routine(_each_cohort, (), layout, parts=parts, rows=rows, scratch=scratch)
+
+
+def per_cohort(statistic: Statistic) -> Routine:
+    """The routine ``(x, u, values, scratch)`` that gives one cohort's payoff, gains or swaps."""
+    measures = {Statistic.PAYOFF: _payoff, Statistic.GAIN: _gain, Statistic.SWAP: _swap}
+    return Routine(measures[statistic])
 
 
 @routine

@@ -158,8 +158,11 @@ def cce_gap(game: Game, joint: ArrayLike) -> Any:
     return joint_gap(game, as_joint(game, joint), coarse=True)
 
 
-def as_strategies(game: Game, strategies: Any) -> tuple[Floats, ...]:
-    """Check a user's strategies; return one array per population, with like leading axes."""
+def as_strategies(game: Game, strategies: Any, counts: bool = False) -> tuple[Floats, ...]:
+    """Check a user's strategies; return one array per population, with like leading axes.
+
+    With `counts`, each may have any positive sum, which it keeps.
+    """
     require_game(game)
     if game.one_population:
         wrapped = isinstance(strategies, tuple | list) and len(strategies) == 1
@@ -168,7 +171,7 @@ def as_strategies(game: Game, strategies: Any) -> tuple[Floats, ...]:
         raise InputError(f"Give {len(game.sizes)} strategies, one for each player.")
     owners = ["the population"] if game.one_population else game.players
     profile = [
-        _as_distribution(strategy, (size,), f"The strategy of {owner}")
+        _as_distribution(strategy, (size,), f"The strategy of {owner}", counts)
         for strategy, size, owner in zip(strategies, game.sizes, owners, strict=True)
     ]
     try:
@@ -199,7 +202,9 @@ def require_game(game: object) -> None:
         )
 
 
-def _as_distribution(values: ArrayLike, shape: tuple[int, ...], what: str) -> Floats:
+def _as_distribution(
+    values: ArrayLike, shape: tuple[int, ...], what: str, counts: bool = False
+) -> Floats:
     weights = as_finite(values, what)
     if weights.shape[-len(shape) :] != shape:
         raise InputError(f"{what} needs the shape {shape}, but has {weights.shape}.")
@@ -207,6 +212,10 @@ def _as_distribution(values: ArrayLike, shape: tuple[int, ...], what: str) -> Fl
         raise InputError(f"{what} has the negative probability {least:.6g}.")
     weights = np.maximum(weights, 0.0)
     totals = weights.sum(axis=tuple(range(-len(shape), 0)), keepdims=True)
+    if counts and totals.all():
+        return np.asarray(weights)
+    if counts:
+        raise InputError(f"{what} is all zeros. Give some action a positive count.")
     if (wrong := totals[np.abs(totals - 1) > SUM_TOLERANCE]).size:
         raise InputError(f"{what} adds up to {wrong[0]:.6g}, not 1. Divide it by its sum.")
     return np.asarray(weights / totals)

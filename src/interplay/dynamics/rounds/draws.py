@@ -1,0 +1,52 @@
+"""Random numbers that depend on the seed, the run, the seat and the round, and on nothing else.
+
+Each is a hash of a key and a counter (SplitMix64: Steele, Lea and Flood 2014). There is no state to
+carry, so lanes vectorise, and neither threads nor saved times can change a draw.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interplay.core.arrays import Floats
+from interplay.core.jit import kernel
+from interplay.dynamics.routine import routine
+
+Keys: TypeAlias = NDArray[np.uint64]
+
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIX = np.uint64(0x94D049BB133111EB)
+_BITS_OF_ONE = np.uint64(0x3FF0000000000000)
+
+
+def _hash(key: Any, counter: Any) -> Any:
+    bits = key + counter * _STRIDE
+    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIX
+    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIX
+    return bits ^ (bits >> np.uint64(31))
+
+
+def stream_keys(root: int, runs: slice, seats: int) -> Keys:
+    """The key of each seat's stream in each of these runs: ``(seats, runs)``."""
+    of_runs = _hash(np.uint64(root), np.arange(runs.start, runs.stop, dtype=np.uint64))
+    return np.asarray(_hash(of_runs, np.arange(seats, dtype=np.uint64)[:, None]))
+
+
+_compiled_hash = kernel(forceinline=True)(_hash)
+
+
+@routine
+def draw(x: Floats, keys: Keys, first: int, counter: int, action: Floats, rest: Floats) -> None:
+    """Draw an action in each lane, from the streams ``keys[first:]``. One row of scratch."""
+    lanes = x.shape[1]
+    for lane in range(lanes):
+        bits = _compiled_hash(keys[np.uint64(first + lane)], np.uint64(counter))
+        rest[0, lane] = np.uint64(bits >> np.uint64(12) | _BITS_OF_ONE).view(np.float64) - 1.0
+    # The last possible action that the draw reaches: rounding cannot pick one of no chance.
+    for a in range(len(x)):
+        for lane in range(lanes):
+            chance, left, drawn = x[a, lane], rest[0, lane], action[0, lane]
+            action[0, lane] = a if (left >= 0.0) & (chance > 0.0) else drawn
+            rest[0, lane] = left - chance

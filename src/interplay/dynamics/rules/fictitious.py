@@ -1,0 +1,113 @@
+"""Fictitious play, plain and smooth: reply to how often the others have played each action.
+
+With one opponent, payoffs are linear in its counts, so a round adds one column to a sum. With
+several, each is believed to mix independently, and the payoffs are worked out afresh each round.
+"""
+
+import math
+from dataclasses import dataclass
+
+from interplay.core.arrays import Floats, Ints
+from interplay.dynamics.rounds.learner import Feedback, Learner, Play, RoundRule, Seat
+from interplay.dynamics.routine import Routine, routine, window
+from interplay.dynamics.rules.choices import TEMPERATURE, choose_boltzmann
+from interplay.equilibria.responses import TIE_TOLERANCE
+
+
+@dataclass(frozen=True)
+class _Believer(RoundRule):
+    """Its state ends with the count of the opponent's plays, which the opening update completes."""
+
+    relative = True
+    takes_counts = True
+
+    @staticmethod
+    def _feedback(seat: Seat) -> Feedback:
+        return Feedback.HISTORY if seat.opponents == 1 else Feedback.BELIEFS
+
+    @staticmethod
+    def _start(state: Floats, _: Floats, seen: Floats) -> None:
+        state[-1] = seen - 1
+
+
+@dataclass(frozen=True)
+class FictitiousPlay(_Believer):
+    """Everyone at once plays a best reply to the others' counts of past play (Brown 1951).
+
+    ``start`` holds each player's prior counts, with any positive total: a strategy weighs as one
+    round. The `strategies` of the result are the pure replies, and its `average` is what converges.
+
+    Ties go to the first action. Mean payoffs tie if they differ by under 1e-12 of the size of the
+    differences between actions, so the units of the payoffs do not matter.
+    """
+
+    def learner(self, seat: Seat) -> Learner:
+        """See `RoundRule.learner`."""
+        feedback = self._feedback(seat)
+        settings = [feedback is Feedback.HISTORY, seat.stakes.typical, TIE_TOLERANCE]
+        update = Routine(_reply, settings)
+        return Learner(self._start, update, None, seat.actions + 1, Play.NAMED, feedback)
+
+
+@dataclass(frozen=True)
+class SmoothFictitiousPlay(_Believer):
+    """Play ``x ∝ exp(u / temperature)``, where u is earned against the others' past play.
+
+    It is due to Fudenberg and Kreps (1993), and its rest points are logit equilibria. ``start``
+    holds prior counts, as for `FictitiousPlay`.
+
+    Args:
+        temperature: In payoff units. By default, a tenth of the range of the player's payoffs.
+        sampled: If false, the mixture itself is played and counted, and nothing is random.
+    """
+
+    temperature: float | None = None
+    sampled: bool = True
+
+    def __post_init__(self) -> None:
+        self._require_positive_if_given("temperature")
+
+    def learner(self, seat: Seat) -> Learner:
+        """See `RoundRule.learner`."""
+        feedback = self._feedback(seat)
+        update = Routine(_average, [feedback is Feedback.HISTORY])
+        temperature = self.temperature or TEMPERATURE * seat.stakes.width
+        choice = Routine(choose_boltzmann, [1 / temperature])
+        play = Play.DRAWN if self.sampled else Play.MIXED
+        return Learner(self._start, update, choice, 1, play, feedback)
+
+
+@routine
+def _reply(state: Floats, x: Floats, action: Floats, u: Floats, settings: Floats, _: Ints) -> None:
+    (actions, lanes), summing, typical, tolerance = u.shape, settings[0], settings[1], settings[2]
+    lost, seen = window(state, actions, actions, 1), window(state, 2 * actions, 1, 1)
+    for lane in range(lanes):
+        top = -math.inf
+        for a in range(actions):
+            score = u[a, lane]
+            if summing:
+                # Kahan's sum: a plain one drifts by more than the tolerance within 10⁵ rounds.
+                before, term = state[a, lane], score - lost[a, lane]
+                score = before + term
+                lost[a, lane] = (score - before) - term
+            state[a, lane] = score
+            top = score if score > top else top
+        seen[0, lane] = summing * seen[0, lane] + 1.0
+        enough = top - tolerance * (seen[0, lane] * typical + abs(top))
+        best = 0
+        for a in range(actions):
+            if state[a, lane] >= enough:
+                best = a
+                break
+        action[0, lane] = best
+
+
+@routine
+def _average(state: Floats, x: Floats, _: Floats, u: Floats, settings: Floats, __: Ints) -> None:
+    (actions, lanes), summing = u.shape, settings[0]
+    seen = window(state, actions, 1, 1)
+    for lane in range(lanes):
+        seen[0, lane] = summing * seen[0, lane] + 1.0
+    for a in range(actions):
+        for lane in range(lanes):
+            state[a, lane] += (u[a, lane] - state[a, lane]) / seen[0, lane]
