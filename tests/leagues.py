@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+import interplay as ip
 from interplay import Matches
 
 
@@ -51,3 +52,35 @@ def coverage(result, strength):
     centre = np.bincount(result.group, strength) / np.bincount(result.group)
     truth = 1000 + 400 / np.log(10) * (strength - centre[result.group])
     return ((result.low <= truth) & (truth <= result.high))[~np.isnan(result.low)]
+
+
+def true_win_rates(rng, agents, cyclic=0.0, deviation=0.0):
+    """Ratings, a cyclic term of rank 2 and each pair's own deviation, all in log-odds."""
+    strength, u, v = rng.standard_normal((3, agents))
+    half = strength[:, None] + cyclic * np.outer(u, v) / np.sqrt(2)
+    half += deviation * np.triu(rng.standard_normal((agents, agents)))
+    return expit(half - half.T)
+
+
+def play_at_random(rng, rates, count):
+    """Decisive matches between random pairs."""
+    size = len(rates)
+    first = rng.integers(size, size=count)
+    second = (first + rng.integers(1, size, size=count)) % size
+    score = 1.0 * (rng.random(count) < rates[first, second])
+    names = [f"agent{i:05}" for i in range(size)]
+    return Matches.from_totals(names, first, second, np.ones(count), score, score)
+
+
+def share_coverage(rng, agents, count, cyclic, alpha):
+    """Whether each interval of α-rank, and of Nash weights, holds the truth to within 0.001.
+
+    NaN for agents with under 1% both in truth and at the top of their interval.
+    """
+    rates = true_win_rates(rng, agents, cyclic, deviation=0.3 * cyclic)
+    board, game = ip.rank(play_at_random(rng, rates, count), alpha=alpha), ip.Game.symmetric(rates)
+    truth = np.array([ip.alpharank(game, alpha).mass, ip.nash_average(game).weights])
+    low = np.array([board.alpharank_low, board.nash_low])
+    high = np.array([board.alpharank_high, board.nash_high])
+    held = (low - 1e-3 <= truth) & (truth <= high + 1e-3)
+    return np.where(np.maximum(truth, high) > 0.01, held, np.nan)

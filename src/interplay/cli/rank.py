@@ -46,6 +46,7 @@ def command(
     ] = None,
     alpha: Annotated[float, Option(help="α-rank's selection intensity, up to inf.")] = 100,
     population: Annotated[int, Option(help="α-rank's population size.")] = 50,
+    seed: Annotated[int, Option(min=0, help="For the intervals of α-rank and Nash weights.")] = 0,
     *,
     how: reading.Reading,
 ) -> None:
@@ -64,6 +65,7 @@ def command(
         anchor=_anchor(anchor, matches.names),
         alpha=alpha,
         population=population,
+        seed=seed,
         progress=True,
     )
     method: Method = "rating" if by == "elo" else by
@@ -105,11 +107,16 @@ def _cells(row: dict[str, Any]) -> dict[str, str]:
         cells["matches"] = f"{row['matches']:,}"
     if "elo" in row:
         cells["online Elo"] = f"{row['elo']:.0f}"
-    return cells | {"α-rank": _share(row["alpharank"]), "Nash": _share(row["nash"])}
+    return cells | {"α-rank": _share(row, "alpharank"), "Nash": _share(row, "nash")}
 
 
-def _share(value: float) -> str:
-    return f"{value:.1%}" if value >= 0.0005 else "-"
+def _share(row: dict[str, Any], method: str) -> str:
+    """A mass or weight, with its 95% interval in whole percent unless that is a single value."""
+    value, low, high = (row[method + end] for end in ("", "_low", "_high"))
+    text = f"{value:.1%}" if value >= 0.0005 else "-"
+    if low is None or f"{low:.0%}" == f"{high:.0%}":
+        return text
+    return f"{text if value >= 0.0005 else '0%'} ({100 * low:.0f}-{100 * high:.0f})"
 
 
 def _by_online_elo(board: "Leaderboard", top: int | None) -> list[dict[str, Any]]:

@@ -33,7 +33,8 @@ def _leader(board: "Leaderboard") -> Iterator[str]:
     order = board.order()
     leader = board.names[order[0]]
     if not board.matches.has_counts:
-        yield "There are no intervals, because the source does not give the number of matches."
+        what = "The ratings have" if board.filled else "There are"
+        yield f"{what} no intervals, because the source does not give the number of matches."
     else:
         fit, members = board.fits[0], np.flatnonzero(board.group == 0)
         row = int(np.searchsorted(members, order[0]))
@@ -91,6 +92,15 @@ def _filled(board: "Leaderboard") -> Iterator[str]:
     if board.filled > 0:
         share = "Under 1%" if board.filled < 0.01 else f"{min(board.filled, 0.99):.0%}"
         yield f"{share} of pairs never met. α-rank and Nash weights use estimates for them."
+    model = board.models[0]
+    if model.rank:
+        yield (
+            f"With a cyclic term of rank {model.rank}, the error on held-out pairs is "
+            f"{100 * model.error:.1f} percentage points; with ratings alone it is "
+            f"{100 * model.ratings_error:.1f}."
+        )
+    if model.link and np.isnan(board.alpharank_low[board.group == 0]).all():
+        yield "α-rank and Nash weights are spread over too many agents to be given intervals."
 
 
 def _first_move(board: "Leaderboard") -> Iterator[str]:

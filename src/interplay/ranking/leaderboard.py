@@ -5,20 +5,27 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints, as_count
+from interplay.core.arrays import Floats, Ints, Seed, as_count
 from interplay.core.errors import InputError
 from interplay.core.progress import Progress, track
 from interplay.core.results import Summary, plain
 from interplay.games.normal_form import Game
-from interplay.ranking.alpharank import alpharank
 from interplay.ranking.caveats import caveats
 from interplay.ranking.cycles import Cycles, cycles
-from interplay.ranking.matches import Matches, as_matches
-from interplay.ranking.nash_averaging import nash_weights
-from interplay.ranking.ratings import Anchor, Prior, Ratings, ratings
-from interplay.ranking.win_rates import fill_win_rates
+from interplay.ranking.matches import Matches, as_matches, index_of
+from interplay.ranking.ratings import ELO_PER_LOGIT, Anchor, Prior, Ratings, ratings
+from interplay.ranking.shares import Shares, shares
+from interplay.ranking.win_rates import (
+    WinRateModel,
+    canonical_order,
+    fit_win_rates,
+    on_neutral_ground,
+)
 
 Method: TypeAlias = Literal["rating", "alpharank", "nash"]
+INTERVALS = ("alpharank_mean", "alpharank_low", "alpharank_high", "nash_low", "nash_high")
+# Groups this small often have the same results, and are then ranked only once.
+TINY_GROUP = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,8 +39,13 @@ class Leaderboard(Ratings):
         log_alpharank: Its natural logarithm, which still orders agents whose share underflows.
         nash: The agent's weight in the maximum-entropy equilibrium.
         nash_score: Its win rate against that equilibrium, less ½: 0 at best.
+        alpharank_mean: The mass averaged over the win rates that the results allow. At large α it
+            is close to the probability of being the agent who beats all others.
+        alpharank_low, alpharank_high, nash_low, nash_high: 95% intervals. NaN for a complete table
+            without counts, and where the shares are spread over too many agents to resample.
         alpha, population: The settings of α-rank.
         filled: The share of pairs within groups that never met, whose win rates are estimates.
+        models: For each group, the model of its win rates and the error on held-out pairs.
         cycles: Whether one scale describes the results.
         matches: The results that were ranked.
         edges: For each group, the win rates that α-rank and Nash averaging saw, less ½.
@@ -43,9 +55,15 @@ class Leaderboard(Ratings):
     log_alpharank: Floats
     nash: Floats
     nash_score: Floats
+    alpharank_mean: Floats
+    alpharank_low: Floats
+    alpharank_high: Floats
+    nash_low: Floats
+    nash_high: Floats
     alpha: float
     population: int
     filled: float
+    models: tuple[WinRateModel, ...]
     cycles: Cycles
     matches: Matches = field(repr=False)
     edges: tuple[Floats, ...] = field(repr=False)
@@ -61,6 +79,17 @@ class Leaderboard(Ratings):
             raise InputError(f"The groups are 0 to {len(self.edges) - 1}, not {group!r}.")
         names = [self.names[agent] for agent in np.flatnonzero(self.group == group)]
         return Game.symmetric(0.5 + self.edges[group], names, title="Win rates")
+
+    def win_rate(self, agent: str, rival: str) -> float:
+        """The score expected of `agent`, allowing for cycles and the pair's own record.
+
+        NaN across groups. `win_probability` goes by the ratings alone.
+        """
+        i, j = index_of(self.names, agent), index_of(self.names, rival)
+        if self.group[i] != self.group[j]:
+            return np.nan
+        row, column = np.searchsorted(np.flatnonzero(self.group == self.group[i]), [i, j])
+        return float(0.5 + self.edges[self.group[i]][row, column])
 
     def order(self, by: Method = "rating", top: int | None = None) -> Ints:
         """Indices into `names`, group by group and best first; at most `top` of each group."""
@@ -88,7 +117,7 @@ class Leaderboard(Ratings):
         counts = np.round(played[order]).astype(np.int64)
         columns["matches"] = counts if self.matches.has_counts else [None] * len(order)
         columns["win_rate"] = score[order] / np.where(played[order] > 0, played[order], np.nan)
-        for name in ("alpharank", "log_alpharank", "nash", "nash_score"):
+        for name in ("alpharank", "log_alpharank", "nash", "nash_score", *INTERVALS):
             columns[name] = getattr(self, name)[order]
         return [
             dict(zip(columns, row, strict=True))
@@ -97,7 +126,16 @@ class Leaderboard(Ratings):
 
     def to_dict(self, by: Method = "rating", top: int | None = None) -> dict[str, Any]:
         """What ``interplay rank --json`` prints, with the agents as `rows`."""
-        shown = ("advantage", "prior", "alpha", "population", "filled", "cycles", "caveats")
+        shown = (
+            "advantage",
+            "prior",
+            "alpha",
+            "population",
+            "filled",
+            "models",
+            "cycles",
+            "caveats",
+        )
         return {
             "matches": self.matches.total,
             "agents": self.rows(by, top),
@@ -106,10 +144,12 @@ class Leaderboard(Ratings):
         }
 
     def _summary(self) -> Summary:
-        header = ["agent", "rating", "low", "high", "group", "α-rank", "Nash"]
+        header = ["agent", "rating", "low", "high", "group"]
+        header += ["α-rank", "low", "high", "Nash", "low", "high"]
         points = np.round([self.rating, self.low, self.high], 1).T
-        shares = np.round([self.alpharank, self.nash], 4).T
-        rows = ((self.names[i], *points[i], self.group[i], *shares[i]) for i in self.order())
+        masses = self.alpharank, self.alpharank_low, self.alpharank_high
+        held = np.round([*masses, self.nash, self.nash_low, self.nash_high], 4).T
+        rows = ((self.names[i], *points[i], self.group[i], *held[i]) for i in self.order())
         return Summary("Leaderboard", header, rows, self.caveats)
 
 
@@ -121,6 +161,7 @@ def rank(
     anchor: Anchor = None,
     alpha: float = 100,
     population: int = 50,
+    seed: Seed = 0,
     progress: Progress = False,
 ) -> Leaderboard:
     """Rank agents by rating, α-rank and Nash averaging, and test whether one scale fits.
@@ -130,19 +171,35 @@ def rank(
             become win rates as in `Matches.from_payoffs`, so their units do not matter.
         prior, advantage, anchor: As for `ratings`.
         alpha, population: As for `alpharank`; α applies to win rates.
+        seed: For the draws behind the intervals of α-rank and Nash weights, and nothing else.
     """
     matches = as_matches(source)
     with track(progress, "Ranking") as report:
         rated = ratings(matches, prior, advantage=advantage, anchor=anchor)
         report(1, 3)
-        log_mass, weight, score = np.empty((3, len(matches.names)))
-        edges = []
-        for (agents, part), fit in zip(matches.split(), rated.fits, strict=True):
-            edges.append(edge := fill_win_rates(part, fit))
-            log_mass[agents] = alpharank(Game.symmetric(edge), alpha, population).log_mass
-            weight[agents] = nash_weights(edge)
-            score[agents] = np.minimum(edge @ weight[agents], 0.0)
-        score[weight > 0] = 0.0
+        size, rng = len(matches.names), np.random.default_rng(seed)
+        log_mass, weight, score, mean_mass = np.empty((4, size))
+        low, high = np.empty((2, 2, size))
+        first_move = rated.advantage.value / ELO_PER_LOGIT if rated.advantage else 0.0
+        edges, models = [], []
+        known: dict[object, tuple[Floats, WinRateModel, Shares]] = {}
+        for group, (members, part) in enumerate(matches.split()):
+            strength = rated.fits[group].strength
+            order = canonical_order(part, strength)
+            part = on_neutral_ground(part, strength, first_move, order)
+            key = np.array(part.pairs).tobytes() if len(order) <= TINY_GROUP else group
+            if key not in known:
+                rates = fit_win_rates(part, strength[order])
+                ranked = shares(rates, alpha, population, rng, len(order) / size)
+                known[key] = rates.edge, rates.model, ranked
+            edge, model, ranked = known[key]
+            agents, place = members[order], np.argsort(order)
+            for whole, own in zip(
+                (log_mass, weight, score, mean_mass, low, high), ranked, strict=True
+            ):
+                whole[..., agents] = own
+            edges.append(edge[np.ix_(place, place)])
+            models.append(model)
         report(2, 3)
         departure = cycles(matches, rated)
     sizes = np.bincount(rated.group)
@@ -152,9 +209,15 @@ def rank(
         log_alpharank=log_mass,
         nash=weight,
         nash_score=score,
+        alpharank_mean=mean_mass,
+        alpharank_low=low[0],
+        alpharank_high=high[0],
+        nash_low=low[1],
+        nash_high=high[1],
         alpha=alpha,
         population=population,
         filled=float(1 - 2 * len(matches.pairs.first) / np.sum(sizes * (sizes - 1))),
+        models=tuple(models),
         cycles=departure,
         matches=matches,
         edges=tuple(edges),

@@ -1,32 +1,129 @@
-"""A full table of win rates for one group, from the pairs that met and from the ratings."""
+"""A full table of win rates for one group, from the pairs that met. See `model.factors`."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from interplay.core.arrays import Floats
-from interplay.ranking.bradley_terry import Fit
-from interplay.ranking.matches import Matches
+from interplay.core.arrays import Floats, Ints
+from interplay.ranking.bradley_terry import League
+from interplay.ranking.matches import Matches, Pairs
+from interplay.ranking.model.factors import Evidence, Factors
+from interplay.ranking.model.graph import PairGraph
+from interplay.ranking.model.posterior import Posterior
+from interplay.ranking.model.selection import Search
 
-# The ratings count for at least one match in every pair, and at most this many.
-MOST_PRIOR_MATCHES = 200.0
+# The search for a rank stops after this many multiplications, which take about half a minute.
+MOST_WORK = 8e11
+# Exact results with at most this many distinct sizes are taken to allow no others.
+MOST_LEVELS = 50
 
 
-def fill_win_rates(matches: Matches, fit: Fit) -> Floats:
-    """Each row's win rate against each column, less ½, so that it is exactly antisymmetric.
+class WinRateModel(NamedTuple):
+    """The model that was chosen for a group, and how well it predicts.
 
-    A pair with n matches gets ``(score + κ p) / (n + κ)``, where p is what the ratings expect.
-    κ is the beta-binomial moment estimate: large where ratings describe the results well, and
-    small where they do not. A table without counts is taken as exact.
+    Attributes:
+        link: ``"logit"`` or ``"linear"``; None where a complete, exact table needed no model.
+        rank: Of the cyclic term; 0 for ratings alone.
+        deviation: The standard deviation of an even pair's true win rate around the model's.
+        error: The root mean square gap between a pair's mean score and what the model predicts
+            with that pair held out. It includes the luck of the matches.
+        ratings_error: The same for ratings alone.
     """
-    first, second, played, score, squares = matches.pairs
-    edge = np.tanh(np.subtract.outer(fit.strength, fit.strength) / 2) / 2
-    expected = 0.5 + edge[first, second]
-    prior_matches = 0.0
-    if matches.has_counts:
-        own_squares = squares - 2 * expected * score + played * expected**2
-        agreement = np.sum(((score - played * expected) ** 2 - own_squares) / played)
-        possible = np.sum((played - 1) * expected * (1 - expected)) * fit.dispersion
-        correlation = agreement / possible if possible > 0 else 0.0
-        prior_matches = 1 / np.clip(correlation, 1 / (MOST_PRIOR_MATCHES + 1), 0.5) - 1
-    observed = (score + prior_matches * expected) / (played + prior_matches) - 0.5
-    edge[first, second], edge[second, first] = observed, -observed
-    return edge
+
+    link: str | None = None
+    rank: int = 0
+    deviation: float = np.nan
+    error: float = np.nan
+    ratings_error: float = np.nan
+
+
+@dataclass(frozen=True)
+class WinRates:
+    """A group's win rates.
+
+    Attributes:
+        edge: Each row's win rate against each column, less ½; exactly antisymmetric.
+        evidence, factors: The results and the fit, which is None if nothing is left in doubt.
+    """
+
+    edge: Floats
+    model: WinRateModel
+    evidence: Evidence
+    factors: Factors | None
+
+
+def as_evidence(size: int, pairs: Pairs, exact: bool) -> Evidence:
+    """The totals of sorted pairs, in the form that the model reads."""
+    played = np.full_like(pairs.played, np.inf) if exact else pairs.played
+    graph = PairGraph(size, pairs.first, pairs.second)
+    return Evidence(graph, pairs.score / pairs.played, played, pairs.score - pairs.squares)
+
+
+def fit_win_rates(matches: Matches, strength: Floats) -> WinRates:
+    """Predict every pair's win rate. Results without counts are exact, and are kept as they are.
+
+    Args:
+        matches: One connected group.
+        strength: Its ratings in log-odds, to start from.
+    """
+    size, pairs = len(matches.names), matches.pairs
+    evidence = as_evidence(size, pairs, not matches.has_counts)
+    if size == 1 or (evidence.exact and 2 * len(pairs.first) == size * (size - 1)):
+        edge = np.zeros((size, size))
+        edge[pairs.first, pairs.second] = evidence.rate - 0.5
+        return WinRates(edge - edge.T, WinRateModel(), evidence, None)
+    search = Search(evidence, MOST_WORK)
+    best, plain = search.from_scratch(strength)
+    edge, variance = Posterior(best, evidence, np.arange(size)).moments()
+    model = WinRateModel(
+        best.link,
+        2 * best.planes,
+        float(np.sqrt(best.deviation) / 2),
+        search.error(best),
+        search.error(plain),
+    )
+    settled = evidence.exact and _round_to_levels(edge, variance, evidence)
+    return WinRates(edge, model, evidence, None if settled else best)
+
+
+def _round_to_levels(edge: Floats, variance: Floats, evidence: Evidence) -> bool:
+    """Where results take only a few values, give a prediction the one that it surely is.
+
+    Ties then come out as ties, on which α-rank at large α and the Nash weights depend. Returns
+    whether every entry was settled so.
+    """
+    sizes = np.abs(evidence.rate - 0.5)
+    levels = sizes[np.unique(sizes.round(12), return_index=True)[1]]
+    if not 1 < len(levels) <= min(MOST_LEVELS, len(sizes) / 10):
+        return False
+    nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, np.abs(edge))]
+    sure = np.abs(np.abs(edge) - nearest) + 3 * np.sqrt(variance) < np.diff(levels).min() / 10
+    np.copyto(edge, np.sign(edge) * nearest, where=sure & (variance > 0))
+    return bool(sure.all())
+
+
+def canonical_order(matches: Matches, strength: Floats) -> Ints:
+    """An order of the agents that goes by their results, and by name only among equals.
+
+    Working in it makes random draws, too, independent of how a table or log was ordered.
+    """
+    return np.lexsort((np.array(matches.names), matches.per_agent()[0], strength.round(6)))
+
+
+def on_neutral_ground(matches: Matches, strength: Floats, advantage: float, order: Ints) -> Matches:
+    """The results with the agents in `order`, less what moving first was worth to them."""
+    score = matches.score
+    if advantage and matches.has_counts:
+        sided, neutral = (League(matches, a).moments(strength)[0] for a in (advantage, 0.0))
+        score = score - matches.played * (sided - neutral)
+    place = np.argsort(order)
+    names = [matches.names[agent] for agent in order]
+    ends = place[matches.first], place[matches.second]
+    squares = matches.squares + (score - matches.score)
+    moved = Matches.from_totals(names, *ends, matches.played, score, squares)
+    first, second, played, score, squares = moved.pairs
+    kept = np.clip(score, 0, played)
+    sided_out = np.zeros(len(first), np.bool_)
+    totals = played, kept, squares + (kept - score)
+    return Matches(moved.names, first, second, sided_out, *totals, matches.has_counts)
