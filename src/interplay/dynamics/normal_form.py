@@ -87,13 +87,13 @@ class NormalFormArena(Arena):
         self, relative: bool | None = None, played_only: Sequence[bool] = ()
     ) -> Routine:
         """See `Arena.pure_payoffs`. It copies one column of each population's table."""
-        shape, size = self.game.shape, math.prod(self.game.shape)
-        columns, entries = np.empty((len(self.cohorts), size)), []
+        size = math.prod(self.game.shape)
+        columns, indices = np.empty((len(self.cohorts), size)), [len(self.cohorts)]
         for p, cohort in enumerate(self.cohorts):
             table = self.table(p, cohort.rule.relative if relative is None else relative)
             columns[p].reshape(-1, cohort.actions)[:] = table.T
-            entries += [cohort.first, cohort.actions, bool(played_only) and played_only[p]]
-        return Routine(_look_up, columns, [*shape, *entries], rows=self.rows)
+            indices += [cohort.first, cohort.actions, p * size, bool(played_only) and played_only[p]]
+        return Routine(_look_up, columns, indices, rows=self.rows, scratch=1)
 
     def stakes(self, cohort: Cohort) -> Stakes:
         """See `Arena.stakes`."""
@@ -146,24 +146,45 @@ def _many_seats(x: Floats, payoffs: Floats, scratch: Floats, _: Floats, indices:
 
 
 @routine
-def _look_up(actions: Floats, payoffs: Floats, _: Floats, columns: Floats, indices: Ints) -> None:
+def _look_up(
+    actions: Floats, payoffs: Floats, scratch: Floats, columns: Floats, indices: Ints
+) -> None:
     # Unsigned indices spare the test for a negative one, which would cost as much as the copy.
     seats, lanes = actions.shape
-    for p in range((len(indices) - seats) // 3):
-        at = seats + 3 * p
-        count, played_only = indices[at + 1], indices[at + 2]
+    for p in range(indices[0]):
+        at = 1 + 4 * p
+        count, table = indices[at + 1], np.uint64(indices[at + 2])
         earned = window(payoffs, indices[at], count, 1)
-        for lane in range(lanes):
-            column = p
-            for seat in range(seats):
-                if seat != p:
-                    column = column * indices[seat] + int(actions[seat, lane])
-            if played_only:
-                own = np.uint64(int(actions[p, lane]))
-                earned[own, lane] = columns[np.uint64(column * count) + own]
-            else:
-                for a in range(count):
-                    earned[a, lane] = columns[np.uint64(column * count + a)]
+        if seats == 2:
+            others = window(actions, 1 - p, 1, 1)
+        else:
+            others = scratch
+            _number_others(actions, p, indices, others)
+        if indices[at + 3]:
+            for lane in range(lanes):
+                own = int(actions[p, lane])
+                entry = np.uint64(int(others[0, lane]) * count + own)
+                earned[np.uint64(own), lane] = columns[table + entry]
+        elif lanes == 1:
+            column, flat = table + np.uint64(int(others[0, 0]) * count), window(earned, 0, 1, count)
+            for a in range(count):
+                flat[0, a] = columns[column + np.uint64(a)]
+        else:
+            for a in range(count):
+                for lane in range(lanes):
+                    earned[a, lane] = columns[table + np.uint64(int(others[0, lane]) * count + a)]
+
+
+@routine
+def _number_others(actions: Floats, own: int, indices: Ints, number: Floats) -> None:
+    """The place of the other seats' profile among all of theirs."""
+    for lane in range(actions.shape[1]):
+        number[0, lane] = 0.0
+    for seat in range(len(actions)):
+        if seat != own:
+            count = indices[2 + 4 * seat]
+            for lane in range(actions.shape[1]):
+                number[0, lane] = number[0, lane] * count + actions[seat, lane]
 
 
 @routine
