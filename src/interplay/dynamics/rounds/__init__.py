@@ -1,7 +1,8 @@
 """Play round by round: one loop for every discrete rule.
 
-A `RoundRule` turns its settings into a `Learner`: a first state and two routines, which see
-payoffs and never the game (`learner`). The loop calls them for each cohort in turn, on a block of
-runs (`loop`), and draws actions from one random stream for each run and seat (`draws`). The driver
-sets the loop up from a `Plan`, and replays it for each statistic that is read (`driver`, `tallies`).
+- `learner`: a `RoundRule` turns its settings into a first state and routines that see payoffs.
+- `loop`: calls those for each cohort in turn, on a block of runs.
+- `draws`: one random stream for each run and seat.
+- `lulls`: skips the updates that cannot change an action.
+- `driver`, `tallies`: set the loop up from a `Plan`, and replay it for each statistic that is read.
 """

@@ -19,6 +19,7 @@ _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
 _BITS_OF_ONE = np.uint64(0x3FF0000000000000)
+_ROUNDING = 2.0**-50
 
 
 def _hash(key: Any, counter: Any) -> Any:
@@ -40,13 +41,14 @@ _compiled_hash = kernel(forceinline=True)(_hash)
 @routine
 def draw(x: Floats, keys: Keys, first: int, counter: int, action: Floats, rest: Floats) -> None:
     """Draw an action in each lane, from the streams ``keys[first:]``. One row of scratch."""
-    lanes = x.shape[1]
+    actions, lanes = x.shape
+    # Draws stop short of 1 by more than the chances can, so that none falls past them all.
+    reach = 1.0 - actions * _ROUNDING
     for lane in range(lanes):
         bits = _compiled_hash(keys[np.uint64(first + lane)], np.uint64(counter))
-        rest[0, lane] = np.uint64(bits >> np.uint64(12) | _BITS_OF_ONE).view(np.float64) - 1.0
-    # The last possible action that the draw reaches: rounding cannot pick one of no chance.
-    for a in range(len(x)):
+        above_one = np.uint64(bits >> np.uint64(12) | _BITS_OF_ONE).view(np.float64)
+        rest[0, lane], action[0, lane] = (above_one - 1.0) * reach, 0.0
+    for a in range(actions - 1):
         for lane in range(lanes):
-            chance, left, drawn = x[a, lane], rest[0, lane], action[0, lane]
-            action[0, lane] = a if (left >= 0.0) & (chance > 0.0) else drawn
-            rest[0, lane] = left - chance
+            left = rest[0, lane] = rest[0, lane] - x[a, lane]
+            action[0, lane] += 1.0 if left >= 0.0 else 0.0

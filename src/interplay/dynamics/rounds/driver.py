@@ -15,15 +15,9 @@ from interplay.dynamics.arena import Arena
 from interplay.dynamics.blocks import block_width, run_blocks, slices
 from interplay.dynamics.plan import MAX_SAVED, Plan, generator
 from interplay.dynamics.rounds.draws import stream_keys
-from interplay.dynamics.rounds.learner import (
-    CHOICE_SCRATCH,
-    Feedback,
-    Learner,
-    Play,
-    RoundRule,
-    Seat,
-)
-from interplay.dynamics.rounds.loop import COHORT, Calls, Layout, play_rounds
+from interplay.dynamics.rounds.learner import Feedback, Learner, Play, RoundRule, Seat
+from interplay.dynamics.rounds.loop import CHOICE_SCRATCH, COHORT, Calls, Layout, play_rounds
+from interplay.dynamics.rounds.lulls import lull_finder
 from interplay.dynamics.rounds.tallies import tally
 from interplay.dynamics.routine import Routine, call, routine, window
 from interplay.dynamics.rules.simplex import normalise
@@ -63,7 +57,7 @@ class _Replay:
     average: Floats | None
 
     def states(self) -> Floats:
-        table = _Table(self.plan, self.root)
+        table = _Table(self.plan, self.root, hurry=False)  # in a lull, states run ahead
         values = [c["state"] + np.arange(c["actions"] * c["members"]) for c in table.cohorts]
         return self._play(table, np.concatenate(values))
 
@@ -89,7 +83,9 @@ class _Replay:
 class _Table:
     """An arena's learners, seated: the routines that the loop calls, and the rows that it uses."""
 
-    def __init__(self, plan: Plan, root: int, statistic: Statistic | None = None) -> None:
+    def __init__(
+        self, plan: Plan, root: int, statistic: Statistic | None = None, hurry: bool = True
+    ) -> None:
         self._plan, self._root = plan, root
         arena, rows = plan.arena, plan.arena.rows
         self._learners = learners = _seated(arena, cast(int, plan.steps))
@@ -102,7 +98,6 @@ class _Table:
         believing = any(learner.feedback is Feedback.BELIEFS for learner in learners)
         forecast = _forecast(arena) if believing else None
         adder = None if statistic is None else tally(arena, statistic, self._pure)
-        self._routines = (payoffs, forecast, adder)
         opening = any(learner.feedback is Feedback.HISTORY for learner in learners)
         self._opening = arena.payoffs() if opening else None
 
@@ -111,11 +106,14 @@ class _Table:
             for cohort, learner in zip(arena.cohorts, learners, strict=True)
         )
         spare = CHOICE_SCRATCH * max(cohort.members for cohort in arena.cohorts)
-        scratch = max(spare, *(part.scratch for part in self._routines if part))
+        scratch = max(spare, *(part.scratch for part in (payoffs, forecast, adder) if part))
         moves = [0 if self._pure else rows, arena.populations * self._seats]
-        heights = [rows, rows, rows * believing, *moves, rows, rows * believing, states, scratch]
+        heights = [rows, rows, rows * believing, *moves, rows, rows * believing, states]
+        heights += [1 + moves[1], scratch]
         self.layout = Layout(*accumulate(heights, initial=0))
         self.cohorts = self._cohorts()
+        lull = lull_finder(learners, self.layout, self.cohorts) if hurry else None
+        self._routines = (payoffs, forecast, adder, lull)
         self._height = self.layout.totals + (statistic.rows(arena) if statistic else 0)
         # The width ignores saves and statistics, as BLAS may round differently at another.
         self._width = block_width(self.layout.scratch + (forecast or payoffs).scratch)
@@ -142,7 +140,7 @@ class _Table:
                     break
                 first = end + 1
                 yield end / last
-            if not np.isfinite(work[:rows]).all() or np.isnan(work[at.states : at.scratch]).any():
+            if not np.isfinite(work[:rows]).all() or np.isnan(work[at.states : at.lull]).any():
                 raise SolverError("The learners' sums overflowed. Scale the payoffs down.")
             ends[block] = work[:rows].T
             yield 1.0
@@ -190,6 +188,7 @@ class _Table:
             work[at.prior : at.played] = starts
         if self._opening:
             work[at.payoffs : at.expected] = self._opening(starts)
+        work[at.lull + 1 : at.scratch] = -1.0  # no action yet
         totals = starts.sum(axis=0)
         for cohort, record, own in zip(arena.cohorts, self.cohorts, self._learners, strict=True):
             state = work[record["state"] :][: record["height"] * cohort.members]

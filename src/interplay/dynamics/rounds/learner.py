@@ -11,9 +11,6 @@ from interplay.dynamics.arena import Stakes
 from interplay.dynamics.routine import Routine
 from interplay.dynamics.rule import Driver, Rule
 
-CHOICE_SCRATCH = 2
-"""The rows of scratch space that a learner's choice gets."""
-
 
 class Play(enum.IntEnum):
     """What a learner puts on the table in a round."""
@@ -57,6 +54,20 @@ class Seat(NamedTuple):
     name: str = "the player"
 
 
+class Habit(NamedTuple):
+    """How a learner that names its action passes rounds whose payoffs stay as they just were.
+
+    Both routines are ``(state, action, payoffs, rounds)``, with a count in ``rounds[0, 0]``.
+
+    Attributes:
+        patience: Lowers the count to a number of updates that surely change no lane's action.
+        repeat: Learns from that many rounds.
+    """
+
+    patience: Routine
+    repeat: Routine
+
+
 class Learner(NamedTuple):
     """A rule, ready to run in a seat. Its state has a value for each action, and then any memory.
 
@@ -68,6 +79,7 @@ class Learner(NamedTuple):
         choice: The routine ``(values, x, scratch)``, which gives the next strategy.
         memory: How many rows the state has after the values.
         alternating: Whether it sees the new moves of the cohorts before it when it learns.
+        habit: If everyone has one, rounds without a change of action cost almost nothing.
     """
 
     start: Callable[[Floats, Floats, Floats], None]
@@ -77,6 +89,7 @@ class Learner(NamedTuple):
     play: Play = Play.DRAWN
     feedback: Feedback = Feedback.ALL
     alternating: bool = False
+    habit: Habit | None = None
 
 
 @dataclass(frozen=True)

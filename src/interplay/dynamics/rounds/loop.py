@@ -7,8 +7,10 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
 from interplay.dynamics.rounds.draws import Keys, draw
-from interplay.dynamics.rounds.learner import CHOICE_SCRATCH
 from interplay.dynamics.routine import call, routine, window
+
+CHOICE_SCRATCH = 2
+"""The rows of scratch space that a learner's choice gets."""
 
 COHORT = np.dtype(
     [
@@ -36,6 +38,7 @@ class Layout(NamedTuple):
         payoffs: What each action earned, as a profile.
         expected: What each earns against the frequencies of play, if anyone asks.
         states: The learners' states, cohort after cohort.
+        lull: How many more rounds need no update, and then the actions when that was last asked.
         scratch: For any routine.
         totals: The sum of a statistic.
     """
@@ -48,6 +51,7 @@ class Layout(NamedTuple):
     payoffs: int
     expected: int
     states: int
+    lull: int
     scratch: int
     totals: int
 
@@ -59,11 +63,13 @@ class Calls(NamedTuple):
         payoffs: ``(moves, payoffs, scratch)``, where the moves are `Layout.played` or its actions.
         forecast: ``(counts and prior, expected, scratch)``.
         tally: ``(moves, totals, scratch)``.
+        lull: ``(the whole block, its part for lulls)``, after the updates of a round.
     """
 
     payoffs: int
     forecast: int
     tally: int
+    lull: int
 
 
 @kernel(_nrt=False, no_cfunc_wrapper=True)
@@ -91,6 +97,7 @@ def play_rounds(
     moves = window(work, at.played, (at.actions if as_profile else at.payoffs) - at.played, 1)
     payoffs = window(work, at.payoffs, rows, 1)
     scratch = window(work, at.scratch, at.totals - at.scratch, 1)
+    lull = window(work, at.lull, at.scratch - at.lull, 1)
     for t in range(first, last + 1):
         if t > 0:
             for c in range(len(cohorts)):
@@ -108,8 +115,8 @@ def play_rounds(
         if calls.forecast:
             expected = window(work, at.expected, rows, 1)
             call(calls.forecast, window(work, at.counts, 2 * rows, 1), expected, scratch)
-        saving = t == saves[saved]
-        for c in range(len(cohorts)):
+        resting = lull[0, 0] > 0.0
+        for c in range(0 if resting else len(cohorts)):
             if t > 0 and (c == 0 or alternating):
                 call(calls.payoffs, moves, payoffs, scratch)
             cohort = cohorts[c]
@@ -125,18 +132,23 @@ def play_rounds(
                 for seat in range(cohort.seat, cohort.seat + cohort.seats):
                     drawn = window(work, seat, 1, members)
                     draw(x, keys, (seat - at.actions) * lanes, t, drawn, spare)
-            else:
-                if cohort.seats == 2:
-                    copy(action, window(work, cohort.seat + 1, 1, 1))
-                if saving:
-                    unit_vectors(action, x)
+            elif cohort.seats == 2:
+                copy(action, window(work, cohort.seat + 1, 1, 1))
             if as_profile:
                 played = window(work, at.played + cohort.first, count, members)
                 if cohort.mixed:
                     copy(x, played)
                 else:
                     unit_vectors(action, played)
-        if saving:
+        if resting:
+            lull[0, 0] -= 1.0
+        elif calls.lull and t > 0:
+            call(calls.lull, work, lull)
+        if t == saves[saved]:
+            for cohort in cohorts:
+                if not cohort.choice:
+                    x = window(work, cohort.first, cohort.actions, cohort.members)
+                    unit_vectors(window(work, cohort.seat, 1, cohort.members), x)
             for lane in range(lanes):
                 for row in range(len(watched)):
                     out[lane, saved, row] = work[watched[row], lane]

@@ -2,6 +2,7 @@ from .best_response import BestResponse as BestResponse
 from .best_response import ContinuousFictitiousPlay as ContinuousFictitiousPlay
 from .custom import CustomFlow as CustomFlow
 from .custom import CustomGrowth as CustomGrowth
+from .custom_round import CustomRound as CustomRound
 from .fictitious import FictitiousPlay as FictitiousPlay
 from .fictitious import SmoothFictitiousPlay as SmoothFictitiousPlay
 from .no_regret import ExponentialWeights as ExponentialWeights

@@ -16,6 +16,7 @@ from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.dynamics.flow import FlowRule
 from interplay.dynamics.routine import Routine
+from interplay.dynamics.rule import Rule
 from interplay.dynamics.rules.regularised import ScoreRule
 from interplay.dynamics.rules.revision import ShareRule
 
@@ -23,28 +24,34 @@ from interplay.dynamics.rules.revision import ShareRule
 _LEAK = 1e-6
 
 
-@dataclass(frozen=True)
-class _Custom(FlowRule):
+class UsersRule(Rule):
     """Makes each subclass a frozen dataclass, whose fields are the settings of its function."""
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)
 
-    def _compiled(self, name: str, balanced: bool) -> Routine:
+    def _method(self, name: str, leading: list[str]) -> tuple[Callable[..., None], list[float]]:
+        """The user's checked function, and the settings that follow its `leading` arguments."""
         rule, settings = type(self).__name__, dataclasses.asdict(self)
         for setting, value in settings.items():
             if not (isinstance(value, numbers.Real) and np.isfinite(float(value))):
                 raise InputError(f"The {setting} of {rule} must be a number, not {value!r}.")
         function = getattr(type(self), name, None)
         function = getattr(function, "py_func", function)
-        expected = f"{name}({', '.join(['x', 'u', 'out', *settings])})"
+        expected = f"{name}({', '.join([*leading, *settings])})"
         if not inspect.isfunction(function):
             raise InputError(f"{rule} needs the static method {expected}.")
-        if list(inspect.signature(function).parameters)[3:] != list(settings) or (
-            function.__code__.co_argcount < 3
+        if list(inspect.signature(function).parameters)[len(leading) :] != list(settings) or (
+            function.__code__.co_argcount < len(leading)
         ):
             raise InputError(f"{rule}.{name} must be {expected}, without self.")
-        return Routine(_over_lanes(function, len(settings), balanced), list(settings.values()))
+        return function, list(settings.values())
+
+
+class _Custom(UsersRule, FlowRule):
+    def _compiled(self, name: str, balanced: bool) -> Routine:
+        function, settings = self._method(name, ["x", "u", "out"])
+        return Routine(_over_lanes(function, len(settings), balanced), settings)
 
 
 class CustomFlow(_Custom, ShareRule):
@@ -84,15 +91,10 @@ class CustomGrowth(_Custom, ScoreRule):
         return self._compiled("growth", balanced=False)
 
 
-@functools.cache
-def _over_lanes(function: Callable[..., None], count: int, balanced: bool) -> Any:
-    """Compile a function of one run into a `FlowRule.motion`.
-
-    This is not a `kernel`: it closes over the user's code, which has no place in the cache.
-    """
+def compile_users(function: Callable[..., None], arguments: tuple[Any, ...], output: str) -> Any:
+    """Compile a user's function that fills its argument `output`, or say why it cannot be."""
     compile_ = numba.njit(nogil=True, error_model="numpy", boundscheck=True)
     one_run = compile_(function)
-    arguments = (numba.float64[::1],) * 3 + (numba.float64,) * count
     try:
         one_run.compile(arguments)
     except (numba.errors.NumbaError, numba.errors.UnsupportedBytecodeError) as error:
@@ -101,7 +103,17 @@ def _over_lanes(function: Callable[..., None], count: int, balanced: bool) -> An
             f"NumPy, and functions marked @numba.njit. Numba says:\n{error}"
         ) from None
     if one_run.nopython_signatures[0].return_type != numba.none:
-        raise InputError(f"{function.__qualname__} must fill `out` and return nothing.")
+        raise InputError(f"{function.__qualname__} must fill `{output}` and return nothing.")
+    return one_run
+
+
+@functools.cache
+def _over_lanes(function: Callable[..., None], count: int, balanced: bool) -> Any:
+    """Compile a function of one run into a `FlowRule.motion`.
+
+    This is not a `kernel`: it closes over the user's code, which has no place in the cache.
+    """
+    one_run = compile_users(function, (numba.float64[::1],) * 3 + (numba.float64,) * count, "out")
     leak = f"The entries that {function.__qualname__} puts in `out` must add up to zero."
 
     def motion(

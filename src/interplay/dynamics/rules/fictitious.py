@@ -8,7 +8,8 @@ import math
 from dataclasses import dataclass
 
 from interplay.core.arrays import Floats, Ints
-from interplay.dynamics.rounds.learner import Feedback, Learner, Play, RoundRule, Seat
+from interplay.dynamics.rounds.learner import Feedback, Habit, Learner, Play, RoundRule, Seat
+from interplay.dynamics.rounds.loop import copy
 from interplay.dynamics.routine import Routine, routine, window
 from interplay.dynamics.rules.choices import TEMPERATURE, choose_boltzmann
 from interplay.equilibria.responses import TIE_TOLERANCE
@@ -45,8 +46,10 @@ class FictitiousPlay(_Believer):
         """See `RoundRule.learner`."""
         feedback = self._feedback(seat)
         settings = [feedback is Feedback.HISTORY, seat.stakes.typical, TIE_TOLERANCE]
-        update = Routine(_reply, settings)
-        return Learner(self._start, update, None, seat.actions + 1, Play.NAMED, feedback)
+        update, memory, habit = Routine(_reply, settings), seat.actions + 1, None
+        if feedback is Feedback.HISTORY:
+            habit = Habit(Routine(_patience, settings), Routine(_repeat))
+        return Learner(self._start, update, None, memory, Play.NAMED, feedback, habit=habit)
 
 
 @dataclass(frozen=True)
@@ -78,28 +81,60 @@ class SmoothFictitiousPlay(_Believer):
 
 
 @routine
+def _add_rounds(state: Floats, u: Floats, rounds: float) -> None:
+    """Kahan's sum: a plain one drifts by more than the tolerance for ties within 10⁵ rounds."""
+    actions, lanes = u.shape
+    scores, lost = window(state, 0, 1, actions), window(state, actions, 1, actions)
+    seen, terms = window(state, 2 * actions, 1, 1), window(u, 0, 1, actions)
+    for k in range(actions * lanes):
+        before, term = scores[0, k], rounds * terms[0, k] - lost[0, k]
+        after = scores[0, k] = before + term
+        lost[0, k] = (after - before) - term
+    for lane in range(lanes):
+        seen[0, lane] += rounds
+
+
+@routine
 def _reply(state: Floats, x: Floats, action: Floats, u: Floats, settings: Floats, _: Ints) -> None:
     (actions, lanes), summing, typical, tolerance = u.shape, settings[0], settings[1], settings[2]
-    lost, seen = window(state, actions, actions, 1), window(state, 2 * actions, 1, 1)
+    seen = window(state, 2 * actions, 1, 1)
+    if summing:
+        _add_rounds(state, u, 1.0)
+    else:
+        copy(u, window(state, 0, actions, 1))
     for lane in range(lanes):
-        top = -math.inf
+        best, to_beat, size = 0, -math.inf, typical * (seen[0, lane] if summing else 1.0)
         for a in range(actions):
-            score = u[a, lane]
-            if summing:
-                # Kahan's sum: a plain one drifts by more than the tolerance within 10⁵ rounds.
-                before, term = state[a, lane], score - lost[a, lane]
-                score = before + term
-                lost[a, lane] = (score - before) - term
-            state[a, lane] = score
-            top = score if score > top else top
-        seen[0, lane] = summing * seen[0, lane] + 1.0
-        enough = top - tolerance * (seen[0, lane] * typical + abs(top))
-        best = 0
-        for a in range(actions):
-            if state[a, lane] >= enough:
-                best = a
-                break
+            score = state[a, lane]
+            if score > to_beat:
+                best, to_beat = a, score + tolerance * (size + abs(score))
         action[0, lane] = best
+
+
+@routine
+def _patience(
+    state: Floats, action: Floats, u: Floats, rounds: Floats, settings: Floats, _: Ints
+) -> None:
+    # The action stays while it leads every other by twice the margin of a tie, which grows too.
+    (actions, lanes), typical, tolerance = u.shape, settings[1], 2.0 * settings[2]
+    least = rounds[0, 0]
+    for lane in range(lanes):
+        own = int(action[0, lane])
+        score, earned = state[own, lane], u[own, lane]
+        safe = score - tolerance * (typical * state[2 * actions, lane] + abs(score))
+        growth = earned - tolerance * (typical + abs(earned))
+        for a in range(actions):
+            lead, closing = safe - state[a, lane], u[a, lane] - growth
+            if a != own and not lead > max(least * closing, 0.0):
+                least = lead / closing if lead > 0.0 else 0.0
+        if least < 1.0:
+            break
+    rounds[0, 0] = math.floor(least)
+
+
+@routine
+def _repeat(state: Floats, action: Floats, u: Floats, rounds: Floats, _: Floats, __: Ints) -> None:
+    _add_rounds(state, u, rounds[0, 0])
 
 
 @routine
