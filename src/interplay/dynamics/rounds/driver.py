@@ -25,14 +25,15 @@ from interplay.dynamics.statistics import Statistic, observer
 from interplay.dynamics.trajectory import Trajectory
 
 MAX_ROUNDS = 2**53  # counts are floats
+_LARGEST_SUM = 1e307
 # Up to this many saved numbers, the running means are kept at once and need no replay.
 _EAGER_AVERAGE = 10_000_000
 
 
 def run_rounds(plan: Plan) -> Trajectory:
     """The driver of every `RoundRule`."""
+    check_limit(plan.steps or 0, MAX_ROUNDS, "rounds")
     steps, rows = plan.saved_steps(), plan.arena.rows
-    check_limit(int(steps[-1]), MAX_ROUNDS, "rounds")
     if plan.rtol is not None:
         raise InputError("Rules that are played round by round have no rtol. Leave it out.")
     root = int(generator(plan.seed).integers(2**63))
@@ -141,7 +142,7 @@ class _Table:
                 first = end + 1
                 yield end / last
             if not np.isfinite(work[:rows]).all() or np.isnan(work[at.states : at.lull]).any():
-                raise SolverError("The learners' sums overflowed. Scale the payoffs down.")
+                raise SolverError("A learner overflowed. Bring its settings and payoffs nearer 1.")
             ends[block] = work[:rows].T
             yield 1.0
 
@@ -157,8 +158,6 @@ class _Table:
             starts = _shares(arena, self._plan.starts)
             as_is = statistic is Statistic.STRATEGY
             totals[:, 0] = starts if as_is else observer(arena, statistic).map(starts)
-        if not np.isfinite(totals[:, -1]).all():
-            raise SolverError("The sums over the rounds overflowed. Scale the payoffs down.")
         return totals
 
     def _cohorts(self) -> Ints:
@@ -200,12 +199,16 @@ class _Table:
 
 def _seated(arena: Arena, rounds: int) -> list[Learner]:
     names, opponents = arena.names()[1], arena.populations - 1 + arena.meets_itself
-    learners = [
-        cast(RoundRule, c.rule).learner(
-            Seat(c.actions, arena.stakes(c), rounds, opponents, names[c.populations[0]])
-        )
-        for c in arena.cohorts
-    ]
+    learners = []
+    for cohort in arena.cohorts:
+        stakes, name = arena.stakes(cohort), names[cohort.populations[0]]
+        if (size := max(stakes.high, -stakes.low)) * rounds > _LARGEST_SUM:
+            raise InputError(
+                f"Payoffs of size {size:.3g} for {name} would overflow in a sum over {rounds:,} "
+                "rounds. Scale the payoffs down."
+            )
+        seat = Seat(cohort.actions, stakes, rounds, opponents, name)
+        learners.append(cast(RoundRule, cohort.rule).learner(seat))
     if len({learner.alternating for learner in learners}) > 1:
         raise InputError("Players take turns all together or not at all: set alternating for each.")
     return learners
