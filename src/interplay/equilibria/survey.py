@@ -127,7 +127,8 @@ def _mark(found: Equilibrium, population: Game | None) -> Marked:
     if population is None:
         return Marked(found, None, None)
     x, y = found.exact_strategies or found.strategies
-    if not (x == y if isinstance(x, tuple) else np.allclose(x, y, rtol=0, atol=1e-9)):
+    close = np.allclose(found.strategies[0], found.strategies[1], rtol=0, atol=1e-9)
+    if not (x == y if found.exact_strategies else close):
         return Marked(found, False, False)
     if found.strict:
         return Marked(found, True, True)

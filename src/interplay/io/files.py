@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import re
 import shutil
 import zlib
@@ -55,7 +56,7 @@ def open_text(path: Path, *, head: bool = False) -> io.TextIOWrapper:
         # No encoding continues a character with a byte this low at a multiple of four.
         data = data[: next((end for end in range(HEAD_BYTES, 0, -4) if data[end] < 0x30), -1)]
     matches = charset_normalizer.from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False
+        data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     if not matches:
         raise InputError("The file is not text in a known encoding. Save it as UTF-8.")

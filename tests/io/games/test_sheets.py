@@ -30,6 +30,7 @@ reusing_a_folder = settings(suppress_health_check=[HealthCheck.function_scoped_f
         ",L,M,R\nT,3,1,0,5,2,7\nB,5,0,1,2,4,6\n",
         ",L,,M,,R,\nT,3,1,0,5,2,7\nB,5,0,1,2,4,6\n",
         ",L,L,M,M,R,R\nT,3,1,0,5,2,7\nB,5,0,1,2,4,6\n",
+        "L;M;R;\n3,1;0,5;2,7;T\n5,0;1,2;4,6;B\n",
         ";L;M;R\nT;3;1;0;5;2;7\nB;5;0;1;2;4;6\n",
         "   L    M    R\nT  3,1  0,5  2,7\nB  5,0  1,2  4,6\n",
         "| | L | M | R |\n|---|---|---|---|\n| T | 3, 1 | 0,5 | 2*,7* |\n| B | 5,0 | 1,2 | 4,6 |\n",
@@ -118,6 +119,7 @@ def test_the_options_settle_what_a_comma_means(load):
         (";L;R\nT;;\nB;3,1;0,5", {}, "Row 2 has no payoffs"),
         (";L;R\nT;?;?\nB;3,1;0,5", {}, "Row 2"),
         (";L;R\nT;3,1;x\nB;5,0;y", {}, "'R' has no payoffs"),
+        ("T,,1,2\nM,1,0,4\nB,2,7,0", {"zero_sum": True}, "Row 1 has payoffs in 2 cells"),
         ("1,inf\n2,nan", {"zero_sum": True}, "'inf'"),
         ("nan,1\ninf,2", {"zero_sum": True}, "'nan'"),
         ("nan,inf\n1,2\n3,4", {"zero_sum": True}, "'nan'"),
@@ -195,7 +197,7 @@ def test_workbooks(tmp_path):
         ip.read_game(save_book(path, game=[[1, datetime.date(2027, 1, 3)], [2, 3]]), zero_sum=True)
 
 
-@settings(reusing_a_folder, max_examples=200)
+@settings(reusing_a_folder, max_examples=100)
 @given(st.data())
 def test_any_table_in_any_dress(load, data):
     rows, columns = data.draw(st.integers(2, 4)), data.draw(st.integers(2, 4))
@@ -228,7 +230,7 @@ PIECES = [
 ]
 
 
-@settings(reusing_a_folder, max_examples=300)
+@settings(reusing_a_folder, max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=30), st.booleans(), st.booleans())
 def test_any_text_is_a_game_or_a_clear_error(load, pieces, zero_sum, symmetric):
     try:

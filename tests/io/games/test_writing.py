@@ -73,3 +73,10 @@ def test_a_failure_keeps_the_old_file(tmp_path):
     with pytest.raises(ip.InputError, match="end its name"):
         ip.write_game(ip.catalogue.chicken(), tmp_path / "g.xlsx")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", ["g.nfg", "g.csv"])
+def test_awkward_names_beside_numbered_actions(tmp_path, name):
+    game = ip.Game([[[1, 2]], [[3, 4]]], [[1], [1, 2]], players=["-éé日", ";;é"], title="é\n")
+    ip.write_game(game, tmp_path / name)
+    assert contents(ip.read_game(tmp_path / name)) == contents(game)

@@ -36,7 +36,20 @@ def take_labels(block: Block, square: bool) -> None:
         ]
     if header is not None:
         _take_header(block, header)
+    if block.row_labels is None:
+        _take_right_side(block, header)
     _drop_totals(block)
+
+
+def _take_right_side(block: Block, header: Line | None) -> None:
+    """Claim row labels that stand to the right, unless they are a column of the table."""
+    stop = block.columns.stop
+    corner = header[stop] if header else ""
+    words = {line[stop] for line in block.body if _is_word(line[stop])}
+    ends_there = not any(line[stop + 1] for line in block.body)
+    if len(words) == len(block.body) > 1 and ends_there and (not corner or _is_corner(corner)):
+        block.row_labels = [line.claim(stop) for line in block.body]
+        block.corner = header.claim(stop) if header else ""
 
 
 def _refuse_missing_numbers(cells: list[tuple[Line, int]]) -> None:
@@ -52,13 +65,15 @@ def _numeric_header(block: Block, square: bool) -> Line | None:
     first, *rest = block.body
     start, side = block.columns.start, block.columns.start - 1
     cells = [first[column] for column in first.filled(block.columns)]
+    headed = block.above and len(block.above[-1].filled(block.columns)) == len(block.columns)
+    bare = not (headed or all(line[side] for line in rest))  # it has no other labels
     counting = cells == [str(n) for n in range(len(cells))]
     if (
         _is_corner(first[side])
         or _is_corner(first[start])
         or (not first[side] and all(line[side] for line in rest) and len(rest) > 1)
-        or (not first[start] and _are_labels(cells, [line[start] for line in rest]))
-        or (_is_word(first[start]) and _labels_numbers(block, cells[1:], rest))
+        or (bare and not first[start] and _are_labels(cells, [line[start] for line in rest]))
+        or (bare and _is_word(first[start]) and _labels_numbers(block, cells[1:], rest))
         or (not any(map(is_pair, cells)) and _mostly_sure_pairs(block, rest))
         or _is_mostly_words(cells, rest)
         or (square and counting and len(rest) == len(cells) == len(block.columns))

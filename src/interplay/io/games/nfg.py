@@ -110,7 +110,7 @@ def read_nfg(text: str) -> Draft:
 
     return Draft(
         listed.reshape((len(shape), *shape), order="F"),
-        [names(own) for own in labels or ([""] * size for size in shape)],
+        list(map(names, labels)) or [[str(n + 1) for n in range(size)] for size in shape],
         names(players, "player "),
         _decoded(title) if ENCODED in comment else title,
         one_population=ONE_POPULATION in comment,

@@ -1,5 +1,6 @@
 """What the cells of a payoff table say: one number each, or one for each player."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable, Sequence
@@ -19,6 +20,7 @@ Where = Callable[[int], str]
 NO_PAYOFFS = np.empty(0)
 
 _ORNAMENTS = str.maketrans("", "", "*$€£¥")  # a star often marks a best reply
+_USUAL_PAIR = re.compile(rf"\(({NUMBER.pattern}), ?({NUMBER.pattern})\)", re.ASCII)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,2}[-. ]+[^\W\d]{3}\.?$|[^\W\d]{3}-\d\d$")
 _remembered = functools.lru_cache(maxsize=1 << 14)
 
@@ -28,6 +30,8 @@ def one_number(cell: str, decimal: str | None = ".") -> str | None:
     """A cell's number as `read_numbers` takes it, if it holds just one."""
     if decimal != "," and NUMBER.fullmatch(cell):
         return cell
+    if cell.startswith("("):
+        return None
     cell = as_name(cell.translate(_ORNAMENTS)).removeprefix("'")
     if cell.endswith(","):
         return None  # half of a pair, which float would take for "3."
@@ -39,6 +43,8 @@ def one_number(cell: str, decimal: str | None = ".") -> str | None:
 @_remembered
 def split_payoffs(cell: str, count: int = 2) -> tuple[str, ...] | None:
     """The `count` numbers of ``3,1``, ``(3, 1)`` or ``0,5; 1``, each still as it was typed."""
+    if count == 2 and (usual := _USUAL_PAIR.fullmatch(cell)):
+        return usual.groups()
     text = as_keyword(cell).strip("*' ")
     bracketed = text[:1] + text[-1:] in ("()", "[]", "{}")
     text = text[1:-1].strip() if bracketed else text
@@ -83,8 +89,10 @@ def read_cells(cells: Sequence[str], where: Where, count: int) -> Numbers:
         if (own := split_payoffs(cell, count)) is None:
             raise InputError(f"{where(index)} has {quoted(cell)}, and not {count} payoffs.")
         parts += own
-    marked = [part for part in set(parts) if "," in part]
-    decimal = decimal_mark(set(parts)) if marked else "."
+    if not any("," in part for part in parts):
+        with contextlib.suppress(NumberError):  # most tables need no respelling
+            return read_numbers(parts).reshape(-1, count).T
+    decimal = decimal_mark(set(parts))
     texts = [one_number(part, decimal) or part for part in parts]
     try:
         return read_numbers(texts).reshape(-1, count).T
@@ -119,11 +127,13 @@ def read_matrix(
         payoffs = read_cells(cells, where, count).reshape(count, len(rows), -1)
         return replace(labelled, payoffs=payoffs)
 
-    if (fault := first(lambda cell: not is_value(cell))) is not None:
+    numbers = {cell for cell in distinct if one_number(cell)}
+    paired = set(filter(is_pair, distinct))
+    if (fault := first(lambda cell: cell not in numbers and cell not in paired)) is not None:
         raise InputError(_not_a_payoff(where(cells.index(fault)), fault))
-    if (pair := first(is_pair)) is None:
+    if (pair := first(paired.__contains__)) is None:
         return replace(draft(1), doubt=labelled.doubt or _converted_pairs(list(distinct)))
-    single, sure_pair = first(lambda cell: not is_pair(cell)), first(lambda c: not one_number(c))
+    single, sure_pair = first(lambda c: c not in paired), first(lambda c: c not in numbers)
     if single and sure_pair:
         raise InputError(
             f"{place(single)}, where other cells have pairs such as {quoted(sure_pair)}. "

@@ -10,7 +10,7 @@ from interplay.core.errors import InputError
 from interplay.games.normal_form import Game
 from interplay.io.games.draft import Draft, Kind
 from interplay.io.games.numbers import spell_payoffs
-from interplay.io.games.payoff_cells import NO_PAYOFFS, as_cell, as_label, is_pair, read_matrix
+from interplay.io.games.payoff_cells import NO_PAYOFFS, as_cell, as_label, read_matrix
 from interplay.io.games.profiles import profile_rows, read_profiles
 from interplay.io.games.regions import ONE_POPULATION, take_lines
 from interplay.io.grids import Row
@@ -51,12 +51,12 @@ def read_plain(rows: list[Row], kind: Kind | None) -> Draft | None:
     """The game in rows that begin plainly, or None if they go on in some other way."""
     titled = len(rows[0].cells) < 2
     (_, (corner, *columns)), *body = rows[titled:]
-    if not body or any(len(row.cells) != len(columns) + 1 for row in body):
+    if not body or any(len(row.cells) != len(columns) + 1 or not row.cells[0] for row in body):
         return None
     if columns[-1] == "payoffs":
         return read_profiles(take_lines(rows))
     cells = [row.cells[1:] for row in body]
-    if not all(cell.startswith("(") and is_pair(cell) for row in cells for cell in row):
+    if not all(cell.startswith("(") for row in cells for cell in row):
         return None
     labelled = Draft(
         NO_PAYOFFS,
