@@ -34,6 +34,7 @@ from .evaluation.runner import evaluate as evaluate
 from .evaluation.scheduler import Scheduler as Scheduler
 from .evaluation.standings import Standings as Standings
 from .games import catalogue as catalogue
+from .games.network import NetworkGame as NetworkGame
 from .games.normal_form import Game as Game
 from .io.example import example_league as example_league
 from .io.games.reading import read_game as read_game

@@ -73,12 +73,12 @@ class Game(Result):
         fields["payoffs"], fields["one_population"], fields["title"] = tensor, False, title
         fields["_given"] = given
         if players is not None:
-            fields["players"] = _checked_names(players, len(tensor), "players")
+            fields["players"] = checked_names(players, len(tensor), "players")
         if actions is not None:
             if len(actions) != len(tensor):
                 raise InputError(f"Give {len(tensor)} lists of actions, one for each player.")
             fields["actions"] = tuple(
-                _checked_names(names, size, f"actions of {player}")
+                checked_names(names, size, f"actions of {player}")
                 for names, size, player in zip(actions, self.shape, self.players, strict=True)
             )
         if np.count_nonzero(np.isfinite(tensor)) < tensor.size:
@@ -113,7 +113,7 @@ class Game(Result):
         matrix = tensor[0]
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"A symmetric game needs a square matrix, not shape {matrix.shape}.")
-        names = None if actions is None else [_checked_names(actions, len(matrix), "actions")] * 2
+        names = None if actions is None else [checked_names(actions, len(matrix), "actions")] * 2
         tensor[1] = matrix.T
         game = cls.__new__(cls)
         game._adopt(
@@ -140,7 +140,7 @@ class Game(Result):
     @cached_property
     def actions(self) -> tuple[Names, ...]:
         """The names of each player's actions."""
-        return tuple(map(_numbered_actions, self.shape))
+        return tuple(map(numbered_actions, self.shape))
 
     @cached_property
     def players(self) -> Names:
@@ -187,7 +187,8 @@ class Game(Result):
 
 
 @lru_cache(maxsize=32)
-def _numbered_actions(count: int) -> Names:
+def numbered_actions(count: int) -> Names:
+    """The names of actions that were given none."""
     return tuple(map(str, range(count)))
 
 
@@ -210,7 +211,8 @@ def _first_of_two(values: ArrayLike) -> tuple[Floats, Exact | None]:
     return tensor, given
 
 
-def _checked_names(given: Iterable[object], count: int, what: str) -> Names:
+def checked_names(given: Iterable[object], count: int, what: str) -> Names:
+    """A user's names for `count` of `what`, which must be distinct."""
     names = tuple(map(str, given))
     if len(names) != count:
         raise InputError(f"There are {count} {what}, but {len(names)} names.")
