@@ -132,6 +132,7 @@ def test_the_options_settle_what_a_comma_means(load):
         ("A\n1,2\n3,4\nB\n1,2,3\n3,4,5", {}, "2×2 and 2×3"),
         ("A,B,payoffs\nT,L,(1, 2)\nB,R,(3, 4)", {}, r"no row for \(T, R\)"),
         ("just words\n", {}, "no table"),
+        ("chapter 2 of many\n", {"zero_sum": True}, "no table"),
         ("", {}, "empty"),
     ],
 )

@@ -116,7 +116,8 @@ def read_grid(rows: Iterable[Row], kind: Kind | None, separator: str = "") -> Dr
     if listed := read_profiles(lines):
         return listed
     blocks = find_blocks(lines, square=kind is not None and kind.symmetric)
-    if not blocks:
+    # A number here and there, as on a cover sheet or in prose, is no game.
+    if all(block.shape == (1, 1) and not is_pair(block.texts()[0][0]) for block in blocks):
         raise NoTableError("There is no table of payoffs, such as 3, 0.5 or (3, 1).")
     if len(blocks) > 2 or (len(blocks) == 2 and kind is None):
         raise _several_tables(blocks)
