@@ -15,8 +15,8 @@ from interplay.evaluation.runner import evaluate
 from interplay.evaluation.scheduler import Scheduler
 from interplay.ranking.alpharank import alpharank_log_mass
 from interplay.ranking.leaderboard import Leaderboard
-from interplay.ranking.matches import Matches
-from tests.leagues import simulate_league
+from interplay.ranking.nash_averaging import nash_weights
+from tests.leagues import simulate_league, true_win_rates
 from tests.support import DATA
 
 ALPHA = 2
@@ -26,6 +26,7 @@ WIDE = ("kuhn_poker", "parity_3move", "blotto_5_5", "blotto_10_3", "blotto_10_4"
 
 def run() -> Iterator[Row]:
     yield from scheduling()
+    yield from calibration()
     if not DATA.is_dir():
         return
     for game in REAL:
@@ -79,17 +80,57 @@ def _by_mean_payoff(board: Leaderboard) -> Floats:
     return np.exp(alpharank_log_mass(np.subtract.outer(mean, mean), ALPHA))
 
 
+def calibration(runs: int = 20) -> Iterator[Row]:
+    """How often a run that stops at ``confidence=0.9`` is right, on simulated leagues."""
+    targets: list[dict[str, Any]] = [{"target": "alpharank"}, {"target": "nash"}, {"top": 3}]
+    for noisy, size, budget in ((False, 40, 779), (True, 15, 8000)):
+        for target in targets:
+            start = time.perf_counter()
+            outcomes = [_stopped(size, noisy, budget, target, seed) for seed in range(runs)]
+            spent, right = (
+                np.array([each for each in outcomes if each[0] < budget]).reshape(-1, 2).T
+            )
+            yield Row(
+                f"confidence 0.9, {size} agents, {'noisy' if noisy else 'exact'}, {target}",
+                (time.perf_counter() - start) / runs,
+                check=f"{len(right)} of {runs} stopped, at a median of {np.median(spent):.0f} "
+                f"matches; {right.sum():.0f} were right",
+            )
+
+
+def _stopped(
+    size: int, noisy: bool, budget: int, target: dict[str, Any], seed: int
+) -> tuple[int, bool]:
+    rng = np.random.default_rng(seed)
+    rates = true_win_rates(rng, size, cyclic=0.4, deviation=0.4)
+    scheduler = Scheduler(
+        range(size), budget=budget, noisy=noisy, alpha=ALPHA, confidence=0.9, seed=seed, **target
+    )
+    _play_out(scheduler, rates, noisy, rng)
+    board = scheduler.leaderboard()
+    if "top" in target:
+        best = np.argsort(-rates.sum(axis=1))[: target["top"]]
+        return scheduler.spent, set(board.order(top=len(best))) == set(best)
+    gap = board.alpharank - np.exp(alpharank_log_mass(rates, ALPHA))
+    if target["target"] == "nash":
+        gap = board.nash - nash_weights((rates - rates.T) / 2)
+    return scheduler.spent, np.abs(gap).sum() / 2 <= 0.05
+
+
+def _play_out(scheduler: Scheduler, rates: Floats, noisy: bool, rng: np.random.Generator) -> None:
+    while asked := scheduler.ask():
+        rate = rates[asked[0]]
+        scheduler.tell(*asked[0], rng.random() < rate if noisy else rate)
+
+
 def scheduling() -> Iterator[Row]:
     rng = np.random.default_rng(0)
-    skill, (x, y) = rng.standard_normal(100), rng.standard_normal((2, 100))
-    luck = np.triu(rng.standard_normal((100, 100)), 1)
-    lead = np.subtract.outer(skill, skill) + (np.outer(x, y) - np.outer(y, x) + luck - luck.T) / 2
-    rates = 1 / (1 + np.exp(-lead))
+    rates = true_win_rates(rng, 100, cyclic=0.7, deviation=0.5)
     _seconds_per_match(rates, False, 200)  # compiles
     for noisy, budget in ((False, 990), (True, 20_000)):
         seconds = min(_seconds_per_match(rates, noisy, budget) for _ in range(3))
         yield Row(f"scheduling a match, 100 agents, {'noisy' if noisy else 'exact'}", seconds)
-    matches: Matches = simulate_league(rng, 1000, matches=200_000, cyclic=1.0)[0]
+    matches = simulate_league(rng, 1000, matches=200_000, cyclic=1.0)[0]
     start = time.perf_counter()
     scheduler = Scheduler(matches.names, seed=0)
     scheduler.include(matches)
@@ -100,9 +141,7 @@ def scheduling() -> Iterator[Row]:
 def _seconds_per_match(rates: Floats, noisy: bool, budget: int) -> float:
     rng, start = np.random.default_rng(0), time.perf_counter()
     scheduler = Scheduler(range(len(rates)), budget=budget, noisy=noisy, alpha=ALPHA, seed=0)
-    while asked := scheduler.ask():
-        rate = rates[asked[0]]
-        scheduler.tell(*asked[0], rng.random() < rate if noisy else rate)
+    _play_out(scheduler, rates, noisy, rng)
     return (time.perf_counter() - start) / budget
 
 

@@ -21,8 +21,8 @@ from interplay.ranking.leaderboard import Leaderboard
 from interplay.ranking.matches import Pairs
 from interplay.ranking.model.posterior import Posterior, promise
 from interplay.ranking.model.selection import Search
-from interplay.ranking.nash_averaging import nash_weights
 from interplay.ranking.ratings import ratings
+from interplay.ranking.shares import estimated_weights
 from interplay.ranking.win_rates import as_evidence
 
 # Opponents are random until there are this many results for each agent in the tournament.
@@ -31,8 +31,7 @@ OPENING = 1.25
 # far fewer matches to spread the cost of a round over.
 NOISY_ROUND, EXACT_ROUND = (0.07, 8), (0.13, 4)
 LEAST_BATCH = 4
-# The more of exact results that the cyclic term explains, the more of a round goes to fixing it.
-MOST_SPREAD = 0.8
+MOST_EVEN = 0.9
 MOST_CONTENDERS = 1200
 # Multiplications for a search of the rank: about a second's worth, and more as a run goes on.
 SEARCH_WORK, SEARCH_WORK_PER_MATCH = 4e10, 3e6
@@ -60,7 +59,7 @@ class Adaptive(Policy):
         self._queue: deque[list[int]] = deque()
         self._posterior: Posterior | None = None
         self._size = 0
-        self._low_rank_share = 0.0
+        self._explained = 0.0
         self._confident = False
         # Each of these is a number of results.
         self._stale_at = self._fitted_at = self._searched_at = self._check_at = 0
@@ -153,7 +152,7 @@ class Adaptive(Policy):
             evenness = self.settings.rng.gumbel(size=len(a)) - 4 * np.log(
                 opponents[a] * opponents[b]
             )
-            aimed = _largest(stakes[cells], math.ceil(batch * (1 - self._low_rank_share)))
+            aimed = _largest(stakes[cells], math.ceil(batch * (1 - self._even_share(edge))))
             evenness[aimed] = -np.inf
             best = np.append(aimed, _largest(evenness, min(batch, len(a)) - len(aimed)))
         else:
@@ -163,6 +162,17 @@ class Adaptive(Policy):
             pending = (tally.pending[a, b] + tally.pending[b, a]).astype(np.float64)
             best = _share_out(stakes[cells], known, pending, committed[a, b], batch)
         return np.column_stack([a[best], b[best]])
+
+    def _even_share(self, edge: Floats) -> float:
+        """The share of an exact round to spread evenly over the agents, and not to aim.
+
+        It grows with what the cyclic term explains, and with how widely the mass is spread.
+        """
+        settings, breadth = self.settings, 0.0
+        if settings.target == "alpharank":
+            mass = np.exp(alpharank_log_mass(edge, settings.alpha, settings.population))
+            breadth = 1 / (mass @ mass) / len(mass)
+        return float(min(3 * self._explained + 6 * max(breadth - 0.05, 0), MOST_EVEN))
 
     def _influence(self, posterior: Posterior, edge: Floats, error: Floats) -> Floats:
         settings = self.settings
@@ -184,7 +194,7 @@ class Adaptive(Policy):
         if last is None or afresh or since >= self._searched_at:
             factors, plain = search.from_scratch(np.zeros(tally.size))
             explained = 1 - (search.error(factors) / (search.error(plain) + 1e-6)) ** 2
-            self._low_rank_share = min(2 * explained, MOST_SPREAD) if factors.planes else 0.0
+            self._explained = max(explained, 0.0) if factors.planes else 0.0
             self._searched_at = tally.total
         else:
             factors = search.settle(last.factors, 1)
@@ -222,7 +232,7 @@ class Adaptive(Policy):
 
         def shares(table: Floats) -> Floats:
             if settings.target == "nash":
-                return nash_weights(table)
+                return estimated_weights(table)
             return np.exp(alpharank_log_mass(table, settings.alpha, settings.population))
 
         reported = shares(posterior.moments()[0])

@@ -14,7 +14,7 @@ from scipy.special import log_ndtr, ndtr
 from interplay.core.arrays import Floats
 from interplay.evaluation.policy import Settings
 from interplay.ranking.alpharank import alpharank_log_mass
-from interplay.ranking.nash_averaging import nash_weights
+from interplay.ranking.shares import estimated_weights
 
 # In case the model is wrong, every agent is taken to hold this much of an even share.
 BENEFIT_OF_DOUBT = 0.002
@@ -59,7 +59,7 @@ def on_nash(error: Floats, draws: Iterable[Floats]) -> Floats:
     """An edge matters if one agent has weight and the other is in the equilibrium, or near it."""
     influence = np.zeros_like(error)
     for table in draws:
-        weight = nash_weights(table)
+        weight = estimated_weights(table)
         doubt = np.sqrt(error**2 @ weight**2) + 1e-9
         near = 2 * ndtr(table @ weight / doubt) + BENEFIT_OF_DOUBT
         influence += np.outer(weight + BENEFIT_OF_DOUBT / len(weight), near)

@@ -1,7 +1,7 @@
 """The matches to play before a model can be of use."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from interplay.core.arrays import Bools, Ints
@@ -9,7 +9,7 @@ from interplay.core.arrays import Bools, Ints
 
 def links(met: Bools, available: Bools, rng: np.random.Generator) -> Ints:
     """One match for each group but the largest, which together link everyone who can be linked."""
-    count, group = connected_components(csr_array(met), directed=False)
+    count, group = connected_components(coo_array(met).tocsr(), directed=False)
     if count == 1:
         return np.empty((0, 2), np.int64)
     largest_first = np.lexsort((rng.random(count), -np.bincount(group)))
@@ -24,7 +24,7 @@ def links(met: Bools, available: Bools, rng: np.random.Generator) -> Ints:
 
 def random_round(available: Bools, rng: np.random.Generator) -> Ints:
     """Random pairs in which no agent appears twice, until no more can be formed."""
-    idle, chosen = available.any(axis=1), []
+    idle, chosen = np.count_nonzero(available, axis=1) > 0, []
     for agent in rng.permutation(len(idle)):
         if idle[agent] and (rivals := np.flatnonzero(available[agent] & idle)).size:
             rival = rivals[rng.integers(len(rivals))]

@@ -174,6 +174,8 @@ def rank(
         seed: For the draws behind the intervals of α-rank and Nash weights, and nothing else.
     """
     matches = as_matches(source)
+    if not (seed is None or isinstance(seed, np.random.Generator)):
+        seed = as_count(seed, "seed", 0)
     with track(progress, "Ranking") as report:
         rated = ratings(matches, prior, advantage=advantage, anchor=anchor)
         report(1, 3)

@@ -1,10 +1,12 @@
 """α-rank masses and Nash weights of one group, with intervals from draws of its win rates."""
 
+import contextlib
 from typing import NamedTuple
 
 import numpy as np
 
 from interplay.core.arrays import Floats
+from interplay.core.errors import SolverError
 from interplay.games.normal_form import Game
 from interplay.ranking.alpharank import alpharank, alpharank_log_mass
 from interplay.ranking.model.posterior import Posterior, promise
@@ -32,6 +34,18 @@ class Shares(NamedTuple):
     high: Floats
 
 
+def estimated_weights(edge: Floats) -> Floats:
+    """`nash_weights` of estimated or drawn edges, whose last digits mean nothing.
+
+    They can be all but tied, which no solver certifies; rounding makes those ties exact.
+    """
+    with contextlib.suppress(SolverError):
+        return nash_weights(edge)
+    with contextlib.suppress(SolverError):
+        return nash_weights(edge.round(6))
+    return nash_weights(edge.round(3))
+
+
 def shares(
     rates: WinRates,
     alpha: float,
@@ -44,7 +58,7 @@ def shares(
     `effort` is this group's share of `DRAWN_ENTRIES`.
     """
     log_mass = alpharank(Game.symmetric(rates.edge), alpha, population).log_mass
-    weight = nash_weights(rates.edge)
+    weight = (estimated_weights if rates.model.link else nash_weights)(rates.edge)
     score = np.where(weight > 0, 0.0, np.minimum(rates.edge @ weight, 0.0))
     point, size = np.array([np.exp(log_mass), weight]), len(weight)
     if rates.factors is None:
@@ -60,11 +74,12 @@ def shares(
     def drawn(contenders: int, count: int) -> Floats:
         ranked = []
         for edge in Posterior(factors, rates.evidence, order[:contenders]).draws(count, rng):
-            ranked.append([np.exp(alpharank_log_mass(edge, alpha, population)), nash_weights(edge)])
+            mass = np.exp(alpharank_log_mass(edge, alpha, population))
+            ranked.append([mass, estimated_weights(edge)])
         return np.array(ranked)
 
     outside = 1 - point[:, order].cumsum(axis=1).min(axis=0)
-    needed = 1 + np.count_nonzero(outside > OUTSIDE_SHARE)
+    needed = 1 + int(np.count_nonzero(outside > OUTSIDE_SHARE))
     if needed > CONTENDERS[1]:
         return Shares(log_mass, weight, score, point[0], *np.full((2, 2, size), np.nan))
     most = min(size, CONTENDERS[1])

@@ -128,7 +128,7 @@ def sweep(factors: Factors, evidence: Evidence) -> Factors:
     precision[:, 1] = precision[:, :, 1] = 0
     precision[:, 1, 1] = 1
     np.einsum("ijj->ij", precision)[...] *= 1 + 1e-9  # exact results can leave it all but singular
-    covariance = np.linalg.inv(precision)
+    covariance = np.linalg.inv(precision).astype(np.float64, copy=False)
     covariance[:, 1, 1] = 0
     ends = _doubts(graph, covariance, reach)
 
@@ -189,17 +189,17 @@ def _climb(
         gradient = graph.spread(surplus, turned, -1.0) - _each(stiffness, traits)
         gradient[:, 0] -= graph.credit(pull * graph.lead(traits[:, 0]))
         scaled = _each(covariance, gradient)
-        gain = np.vdot(gradient, scaled)
+        gain = float(np.vdot(gradient, scaled))
         if not gain > 1e-20:
             break
-        step = scaled + max((gain - np.vdot(gradient, last_scaled)) / last_gain, 0.0) * step
+        step = scaled + max((gain - float(np.vdot(gradient, last_scaled))) / last_gain, 0.0) * step
         last_scaled, last_gain = scaled, gain
         # Along the step, the leads are a quadratic in its length.
         linear = graph.inner(np.hstack([step, traits]), np.hstack([turned, turn(step)]))
         square = graph.inner(step, turn(step))
         curvature = (expected.slope / noise) @ linear**2 + np.vdot(step, _each(stiffness, step))
-        curvature += pull @ graph.lead(step[:, 0]) ** 2 + max(-2 * surplus @ square, 0.0)
-        length = np.vdot(gradient, step) / curvature
+        curvature += pull @ graph.lead(step[:, 0]) ** 2 + max(-2 * float(surplus @ square), 0.0)
+        length = float(np.vdot(gradient, step) / curvature)
         # The curvature holds only nearby.
         length /= max(1.0, np.abs(length * (linear + length * square)).max() / 2)
         traits, lead = traits + length * step, lead + length * (linear + length * square)
@@ -242,7 +242,8 @@ def _scales(scales: Floats, graph: PairGraph, traits: Floats, covariance: Floats
     squares[0] = graph.bond @ graph.lead(traits[:, 0]) ** 2 + TYPICAL_SPREAD**2 / 4
     vague = graph.credit(graph.bond, 1.0) @ own[:, 0] / scales[0]
     determined[0] = max(np.count_nonzero(graph.opponents) - 1 - vague, 0) + 1
-    return np.clip(squares / np.maximum(determined, 1e-3), 1e-12, 1e3)
+    updated: Floats = np.clip(squares / np.maximum(determined, 1e-3), 1e-12, 1e3)
+    return updated
 
 
 def widen(factors: Factors, evidence: Evidence, planes: int, rng: np.random.Generator) -> Factors:

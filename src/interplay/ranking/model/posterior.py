@@ -46,9 +46,10 @@ class Posterior:
         own, reach = covariance.reshape(size, -1), moment - blur / 2
         edge, variance = np.empty((2, size, size))
         for rows in row_slices(size, size):  # large leagues cannot afford more whole tables
-            doubt = factors.inflation * np.maximum(own[rows] @ reach.T + reach[rows] @ own.T, 0)
+            doubt = np.maximum(own[rows] @ reach.T + reach[rows] @ own.T, 0)
             rate, slope, unit = expect(factors.link, traits[rows] @ turn(traits).T, doubt)
             edge[rows] = np.clip(rate - 0.5, -0.5, 0.5)
+            doubt *= factors.inflation  # only now, as the traits were fitted without it
             variance[rows] = np.minimum(slope**2 * doubt + factors.deviation * unit, unit)
         edge -= edge.T
         edge /= 2

@@ -16,10 +16,11 @@ NEGLIGIBLE_ERROR = 1e-7
 FULL_WEIGHT_MATCHES = 20
 
 
-def held_out_error(factors: Factors, evidence: Evidence) -> float:
-    """The root mean square gap between pairs' mean scores and their held-out predictions."""
+def _squared_errors(factors: Factors, evidence: Evidence) -> Floats:
+    """Each pair's part in the mean squared error of the held-out predictions."""
     weight = np.minimum(evidence.played, FULL_WEIGHT_MATCHES)
-    return float(np.sqrt(weight @ (evidence.rate - factors.held_out) ** 2 / weight.sum()))
+    parts: Floats = weight / weight.sum() * (evidence.rate - factors.held_out) ** 2
+    return parts
 
 
 class Search:
@@ -58,8 +59,17 @@ class Search:
         if added < 1 or self.work < 4 * self._cost(factors.planes + added):
             return None
         wider = self.settle(widen(factors, self.evidence, added, self.rng))
-        gained = wider.planes > factors.planes and self.error(wider) < self.error(factors)
-        return wider if gained else None
+        return wider if wider.planes > factors.planes and self._promises(wider, factors) else None
+
+    def _promises(self, wider: Factors, narrower: Factors) -> bool:
+        """With noise, the gain must be clear, as a plane fitted to luck also gains a little.
+
+        An exact table of low rank may instead look worse on the way to being recovered.
+        """
+        if self.evidence.exact:
+            return self.error(wider) < (1.5 if wider.planes >= 4 else 1.0) * self.error(narrower)
+        gain = _squared_errors(narrower, self.evidence) - _squared_errors(wider, self.evidence)
+        return bool(gain.sum() > 2.5 * np.sqrt(gain @ gain))
 
     def settle(self, factors: Factors, sweeps: int = MOST_SWEEPS) -> Factors:
         """Sweep until the held-out error stops moving."""
@@ -74,8 +84,8 @@ class Search:
         return factors
 
     def error(self, factors: Factors) -> float:
-        """`held_out_error` on this evidence."""
-        return held_out_error(factors, self.evidence)
+        """The root mean square gap between pairs' mean scores and their held-out predictions."""
+        return float(np.sqrt(_squared_errors(factors, self.evidence).sum()))
 
     def _cost(self, planes: int) -> float:
         """A sweep's matrix products, its inversions, and its arithmetic on each pair."""
