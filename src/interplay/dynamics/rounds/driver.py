@@ -141,7 +141,8 @@ class _Table:
                     break
                 first = end + 1
                 yield end / last
-            if not np.isfinite(work[:rows]).all() or np.isnan(work[at.states : at.lull]).any():
+            # A state may be minus infinity: the score of an action that is never played.
+            if not (np.isfinite(work[:rows]).all() and work[at.states : at.lull].max() < np.inf):
                 raise SolverError("A learner overflowed. Bring its settings and payoffs nearer 1.")
             ends[block] = work[:rows].T
             yield 1.0

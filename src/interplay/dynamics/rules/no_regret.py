@@ -1,4 +1,4 @@
-"""Rules whose regret vanishes against any opponent: exponential weights and regret matching."""
+"""Rules that drive regret to zero: exponential weights and regret matching."""
 
 import math
 from dataclasses import dataclass
@@ -61,10 +61,11 @@ class ExponentialWeights(RoundRule):
 
 @dataclass(frozen=True)
 class RegretMatching(RoundRule):
-    """Hart and Mas-Colell's (2000) rule. Joint play approaches the set of correlated equilibria.
+    """Hart and Mas-Colell's (2000) rule. If all follow it, play nears the correlated equilibria.
 
     After playing j, switch to k with the chance ``max(D(j, k), 0) / mu``. ``D(j, k)`` is the gain,
-    per round so far, from having played k whenever j was played.
+    per round so far, from having played k whenever j was played. An opponent that reacts fast can
+    exploit the inertia, and then the regret need not vanish.
 
     Args:
         mu: The inertia. With n actions and payoffs of range R it must exceed ``(n − 1) R``, so that

@@ -4,7 +4,7 @@ import math
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.exponential import LARGEST_EXPONENT, split_exp
-from interplay.dynamics.routine import routine
+from interplay.dynamics.routine import routine, window
 
 _NEWTON_STEPS = 100
 _SETTLED = 1e-15
@@ -17,7 +17,8 @@ def highest(values: Floats, top: Floats) -> None:
         top[0, lane] = -math.inf
     for a in range(len(values)):
         for lane in range(values.shape[1]):
-            top[0, lane] = values[a, lane] if values[a, lane] > top[0, lane] else top[0, lane]
+            # Adding zero keeps the store unconditional. A masked one is several times slower.
+            top[0, lane] = max(top[0, lane], values[a, lane]) + 0.0
 
 
 @routine
@@ -41,9 +42,11 @@ def softmax(scores: Floats, sharpness: float, x: Floats, scratch: Floats) -> Non
     highest(scores, scratch)
     for a in range(len(x)):
         for lane in range(x.shape[1]):
-            exponent = sharpness * (scores[a, lane] - scratch[0, lane])
-            power, rest = split_exp(exponent)
-            x[a, lane] = 0.0 if exponent < -LARGEST_EXPONENT else power + rest
+            x[a, lane] = sharpness * (scores[a, lane] - scratch[0, lane])
+    flat = window(x, 0, 1, len(x))  # so that a single run vectorises too
+    for k in range(flat.shape[1]):
+        power, rest = split_exp(flat[0, k])
+        flat[0, k] = 0.0 if flat[0, k] < -LARGEST_EXPONENT else power + rest
     normalise(x, scratch)
 
 
