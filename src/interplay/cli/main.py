@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from interplay.cli import evaluate, game_source, rank, solve
+from interplay.cli import evaluate, game_source, rank, simulate, solve
 from interplay.cli import next as next_matches
 from interplay.core.errors import InputError, InterplayError
 
@@ -24,6 +24,7 @@ app.command("rank", epilog=rank.EXAMPLE)(rank.command)
 app.command("next", epilog=next_matches.EXAMPLE)(next_matches.command)
 app.command("evaluate", epilog=evaluate.EXAMPLE)(evaluate.command)
 app.command("solve", cls=game_source.Command, epilog=solve.EXAMPLE)(solve.command)
+app.command("simulate", cls=game_source.Command, epilog=simulate.EXAMPLE)(simulate.command)
 
 
 def _show_version(asked: bool) -> None:

@@ -38,6 +38,11 @@ class Rule(ABC):
         """Whether ``start`` may hold counts of earlier play, which need not add up to 1."""
         return False
 
+    @property
+    def jumps(self) -> bool:
+        """Whether its strategies leap from one action to another, so that only means move."""
+        return False
+
     def _require_positive(self, *settings: str) -> None:
         for name in settings:
             value = getattr(self, name)

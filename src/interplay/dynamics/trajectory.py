@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats
-from interplay.core.errors import counted
+from interplay.core.errors import InputError, counted
 from interplay.core.results import Result, Summary
 from interplay.dynamics.arena import Arena
 from interplay.dynamics.plan import Plan
@@ -58,6 +58,11 @@ class Trajectory(Result):
         return self.arena.names()[0]
 
     @property
+    def jumps(self) -> bool:
+        """Whether play leaps between replies, so that it is `average` that makes a path."""
+        return any(cohort.rule.jumps for cohort in self.arena.cohorts)
+
+    @property
     def final(self) -> Sequence[Floats]:
         """Each population's last strategy: ``(..., actions)``."""
         return self.arena.split(self.profiles[..., -1, :])
@@ -73,7 +78,7 @@ class Trajectory(Result):
     @cached_property
     def average(self) -> Sequence[Floats]:
         """The running mean of each population's play: ``(..., times, actions)``."""
-        return self.arena.split(self._average)
+        return self.arena.split(self.average_profiles)
 
     @cached_property
     def joint(self) -> Floats:
@@ -116,7 +121,7 @@ class Trajectory(Result):
     @cached_property
     def average_nash_gap(self) -> Floats:
         """The `exploitability` of the running means: ``(..., times)``."""
-        return self._exploitability(self._average)
+        return self._exploitability(self.average_profiles)
 
     @property
     def ce_gap(self) -> Floats:
@@ -134,7 +139,8 @@ class Trajectory(Result):
         return super().to_dict() | names
 
     @cached_property
-    def _average(self) -> Floats:
+    def average_profiles(self) -> Floats:
+        """`average` side by side, like `profiles`."""
         return self._mean(Statistic.STRATEGY)
 
     @cached_property
@@ -183,3 +189,9 @@ class Trajectory(Result):
                     yield [player, action, *pair]
 
         return Summary(title, header, rows(), ["Shares are means over the runs."] * (len(ends) > 1))
+
+
+def require_trajectory(run: object) -> None:
+    """Refuse anything but the result of `simulate`."""
+    if not isinstance(run, Trajectory):
+        raise InputError(f"Expected the result of simulate, but got {type(run).__name__}.")

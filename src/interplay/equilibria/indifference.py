@@ -55,9 +55,9 @@ def indifference_set(
     everywhere = (1 << situations) - 1
     corners: list[Corner] = [({s: 1}, everywhere ^ (1 << s)) for s in range(situations)]
     for action in chosen[1:]:
-        corners = _cut(corners, leads[action], 0)
+        corners = cut(corners, leads[action], 0)
     for action in range(len(leads) if best else 0):
-        corners = _cut(corners, leads[action], 1 << (situations + action))
+        corners = cut(corners, leads[action], 1 << (situations + action))
     beliefs = np.zeros((len(corners), situations))
     for belief, (weights, _) in zip(beliefs, corners, strict=True):
         total = sum(weights.values())
@@ -65,7 +65,7 @@ def indifference_set(
     return beliefs[np.lexsort(-beliefs.T[::-1])].reshape(-1, *shape)
 
 
-def _cut(corners: list[Corner], lead: Any, bit: int) -> list[Corner]:
+def cut(corners: list[Corner], lead: Any, bit: int) -> list[Corner]:
     """The corners once ``lead · belief ≥ 0`` is imposed under this bit, or ``= 0`` if it is zero.
 
     This is a step of the double description method. New corners lie on the edges that cross the

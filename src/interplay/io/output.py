@@ -41,8 +41,9 @@ def write_csv(records: Sequence[Mapping[str, object]], stream: TextIO) -> None:
     """Write records as CSV. Text that a spreadsheet would run gets a leading apostrophe."""
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(records[0])
-    writer.writerows(map(_as_text, record.values()) for record in records)
+    writer.writerows(map(as_cell_text, record.values()) for record in records)
 
 
-def _as_text(value: object) -> object:
+def as_cell_text(value: object) -> object:
+    """A value for a CSV cell, which no spreadsheet takes for a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value

@@ -1,4 +1,12 @@
+from .curves import gaps as gaps
+from .curves import regret as regret
+from .curves import time_series as time_series
+from .overview import simulation as simulation
+from .portrait import basins as basins
+from .portrait import orbits as orbits
+from .portrait import phase_portrait as phase_portrait
 from .ranking import alpha_sweep as alpha_sweep
 from .ranking import intervals as intervals
 from .ranking import leaderboard as leaderboard
 from .ranking import win_rates as win_rates
+from .sweeps import sweep as sweep

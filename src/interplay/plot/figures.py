@@ -1,5 +1,8 @@
 """What all pictures share: colours, and labels that stay text."""
 
+from collections.abc import Mapping
+
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from interplay.core.results import printable
@@ -24,3 +27,10 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes
     from matplotlib import pyplot
 
     return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def side_legend(ax: Axes, entries: Mapping[str, Artist]) -> None:
+    """A legend to the right of the axes, if there is anything to name."""
+    if entries:
+        place = {"loc": "center left", "bbox_to_anchor": (1.02, 0.5)}
+        ax.legend(entries.values(), entries.keys(), frameon=False, fontsize=8, **place)

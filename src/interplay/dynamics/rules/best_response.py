@@ -26,7 +26,7 @@ class BestResponse(SwitchingRule):
     is followed to within about ``rtol``.
     """
 
-    plays_replies = False
+    usual_time = 40.0
 
     def flow_times(self, times: Floats) -> Floats:
         """See `SwitchingRule.flow_times`."""
@@ -45,10 +45,15 @@ class ContinuousFictitiousPlay(SwitchingRule):
     """
 
     prior: float = 1.0
-    plays_replies = True
+    jumps = True
 
     def __post_init__(self) -> None:
         self._require_positive("prior")
+
+    @property
+    def usual_time(self) -> float:
+        """See `SwitchingRule.usual_time`."""
+        return 1e4 * self.prior
 
     def flow_times(self, times: Floats) -> Floats:
         """See `SwitchingRule.flow_times`."""

@@ -42,6 +42,8 @@ class FictitiousPlay(_Believer):
     differences between actions, so the units of the payoffs do not matter.
     """
 
+    jumps = True
+
     def learner(self, seat: Seat) -> Learner:
         """See `RoundRule.learner`."""
         feedback = self._feedback(seat)

@@ -73,6 +73,7 @@ class RegretMatching(RoundRule):
     """
 
     mu: float | None = None
+    jumps = True
     relative = True
 
     def __post_init__(self) -> None:

@@ -5,7 +5,7 @@ import numbers
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -28,19 +28,19 @@ RTOL_RANGE = (1e-10, 1e-2)
 
 @dataclass(frozen=True)
 class SwitchingRule(Rule):
-    """A reading of the best-response flow.
+    """A reading of the best-response flow. If it `jumps`, the replies are what is played."""
 
-    Attributes:
-        plays_replies: Whether what is played is the replies, and the flow is only their mean.
-    """
-
-    plays_replies: ClassVar[bool]
     relative = True
 
     @property
     def driver(self) -> Driver:
         """See `Rule.driver`."""
         return run_switching
+
+    @property
+    @abstractmethod
+    def usual_time(self) -> float:
+        """Long enough to see where play goes."""
 
     @abstractmethod
     def flow_times(self, times: Floats) -> Floats:
@@ -62,7 +62,7 @@ def run_switching(plan: Plan) -> Trajectory:
         )
     times = plan.saved_times()
     paths = _Paths(plan, rule, rule.flow_times(times), float(rtol))
-    strategies = paths.follow(path.REPLY if rule.plays_replies else path.POSITION)
+    strategies = paths.follow(path.REPLY if rule.jumps else path.POSITION)
     # A progress function need not pickle, and belongs to this call alone.
     quiet = dataclasses.replace(plan, progress=plan.progress is True)
     return Trajectory.of(plan, times, strategies, dataclasses.replace(paths, plan=quiet))
@@ -92,8 +92,8 @@ class _Paths:
         plan, arena = self.plan, self.plan.arena
         payoffs, observe = arena.sparse_payoffs(), observer(arena, statistic)
         nodes, weights = np.polynomial.legendre.leggauss(arena.degree // 2 + 1)
-        gauss = np.empty((2, 0)) if self.rule.plays_replies else np.array([nodes + 1, weights]) / 2
-        correlated = self.rule.plays_replies and statistic in (Statistic.JOINT, Statistic.SWAP)
+        gauss = np.empty((2, 0)) if self.rule.jumps else np.array([nodes + 1, weights]) / 2
+        correlated = self.rule.jumps and statistic in (Statistic.JOINT, Statistic.SWAP)
         saved = np.empty((len(plan.starts), len(self.times), observe.rows))
         heights = (arena.rows, observe.rows, observe.scratch)
 

@@ -23,7 +23,7 @@ class Line(NamedTuple):
         fit: ``(degree + 1, degree + 1)``: from those samples to `terms`.
         x: The strategies.
         reply: What they move towards.
-        terms: ``(degree + 1, rows, 2)``: the VALUE of each power of r, and the SIZE of its summands.
+        terms: ``(degree + 1, rows, 2)``: for each power of r, its VALUE and its summands' SIZE.
         tied: Which actions a reply may use.
         front: ``(2, populations)``: an action of each population, and room for a flag or a count.
         point: ``(rows, 2)``: the input of `payoffs`.

@@ -91,11 +91,16 @@ def array_draft(payoffs: Numbers) -> Draft:
 
 def write_archive(game: Game, path: Path) -> None:
     """Save plain arrays, which any program can load without unpickling."""
+    with path.open("wb") as stream:
+        np.savez(stream, **game_arrays(game))
+
+
+def game_arrays(game: Game) -> dict[str, Any]:
+    """What `write_archive` saves, by name."""
     arrays: dict[str, Any] = {f"actions_{player}": own for player, own in enumerate(game.actions)}
     arrays |= {"players": game.players, "title": game.title, "one_population": game.one_population}
     if game.one_population:
         arrays["names"] = game.actions[0]
     if is_rounded(game):
         arrays["exact"] = spell_payoffs(game).astype(bytes)
-    with path.open("wb") as stream:
-        np.savez(stream, payoffs=game.payoffs, **arrays)
+    return {"payoffs": game.payoffs, **arrays}

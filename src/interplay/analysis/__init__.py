@@ -1,0 +1,1 @@
+"""What learning comes to: rest points, the outcomes of runs, and basins of attraction."""

@@ -1,0 +1,102 @@
+"""`basins`: which starts lead where."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from interplay.analysis.outcomes import Outcomes, outcomes
+from interplay.core.arrays import Floats, Seed, as_count
+from interplay.core.progress import Progress
+from interplay.dynamics.arena import Arena
+from interplay.dynamics.flow import Flow, FlowRule
+from interplay.dynamics.plan import check_saved, generator
+from interplay.dynamics.rule import Rule
+from interplay.dynamics.rules.regularised import Replicator
+from interplay.dynamics.simulate import arena_of, simulate
+from interplay.dynamics.switching.driver import SwitchingRule
+from interplay.games.normal_form import Game
+
+DEFAULT_STEPS = 10_000
+_SAVED = 41
+_PROBES = 8
+# Enough to tell basins apart, and a hundred times quicker where switches accumulate.
+COARSE_RTOL = 1e-4
+
+
+def basins(
+    game: Game,
+    rule: Rule | Sequence[Rule] | None = None,
+    *,
+    runs: int = 4_096,
+    time: float | None = None,
+    steps: int | None = None,
+    average: bool = False,
+    seed: Seed = 0,
+    progress: Progress = False,
+) -> Outcomes:
+    """Learn from starts all over the simplices, and group them by where they lead.
+
+    The `Outcome.share` of each outcome estimates the volume of its basin.
+
+    Args:
+        game: Any game.
+        rule: The replicator by default.
+        runs: How many starts. On the triangle and the unit square they form an even grid, of
+            about this size. Elsewhere they are drawn uniformly.
+        time: For how long to play in continuous time; see `horizon` for the default.
+        steps: How many rounds to play otherwise; 10,000 by default.
+        average: Judge the running means, as suits fictitious play.
+        seed: For random starts and random rules.
+        progress: As for `simulate`.
+    """
+    rule, runs = Replicator() if rule is None else rule, as_count(runs, "runs")
+    arena = arena_of(game, rule)
+    check_saved(runs, _SAVED, arena.rows)
+    even = grid(game, math.isqrt(runs))
+    starts = even or list(arena.split(arena.starts(runs, generator(seed))))
+    length = horizon(game, rule, time, steps) | coarsely(arena)
+    run = simulate(game, rule, starts, **length, save=_SAVED, seed=seed, progress=progress)
+    return dataclasses.replace(outcomes(run, average=average), starts=starts)
+
+
+def coarsely(arena: Arena) -> dict[str, Any]:
+    """Settings of `simulate` that are exact enough for a picture, and quicker."""
+    return {"rtol": COARSE_RTOL} if isinstance(arena.cohorts[0].rule, SwitchingRule) else {}
+
+
+def horizon(
+    game: Game, rule: Rule | Sequence[Rule], time: float | None, steps: int | None
+) -> dict[str, Any]:
+    """``times=`` or ``steps=`` for `simulate`: those given, or else long enough for most games.
+
+    That is 10,000 rounds, or the time that the slowest population would take to cross the simplex
+    about fifty times, so that it follows the units of the payoffs and the rates of the rules.
+    """
+    if time is not None or steps is not None:
+        return {"times": time, "steps": steps}
+    arena = arena_of(game, rule)
+    rules = [cohort.rule for cohort in arena.cohorts]
+    if isinstance(rules[0], SwitchingRule):
+        return {"times": rules[0].usual_time}
+    if not all(isinstance(each, FlowRule) for each in rules):
+        return {"steps": DEFAULT_STEPS}
+    flow, probes = Flow(arena), arena.starts(_PROBES, np.random.default_rng(0))
+    speeds = np.abs(flow.system.field(flow.initial_state(probes.T)))
+    medians = [np.median(speeds[cohort.rows]) for cohort in arena.cohorts]
+    slowest = min((speed for speed in medians if speed > 0), default=1.0)
+    return {"times": float(f"{50 / slowest:.1g}")}
+
+
+def grid(game: Game, side: int) -> list[Floats] | None:
+    """The centres of ``side²`` equal cells of the triangle or the square; None for other games."""
+    i, j = np.indices((side, side)).reshape(2, -1)
+    if game.sizes == (2, 2):
+        return [np.column_stack([own + 0.5, side - own - 0.5]) / side for own in (i, j)]
+    if game.one_population and game.sizes == (3,):
+        upright = i + j < side  # the others fold back into the gaps between these
+        a, b = (np.where(upright, own + 1 / 3, side - own - 1 / 3) for own in (i, j))
+        return [np.column_stack([a, b, side - a - b]) / side]
+    return None

@@ -1,0 +1,178 @@
+"""`outcomes`: where the runs of a trajectory went, sorted into a few kinds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+
+from interplay.core.arrays import Floats, Ints
+from interplay.core.errors import InputError, counted
+from interplay.core.results import Result, Summary
+from interplay.dynamics.arena import Arena
+from interplay.dynamics.statistics import Statistic, observer
+from interplay.dynamics.trajectory import Trajectory, require_trajectory
+from interplay.equilibria.enumeration import spelt
+from interplay.games.normal_form import Names
+
+LEAST_SAVED = 9
+# How far the shares of a settled run may still move. Draws make rounds noisier than flows.
+FLOW_TOLERANCE = 1e-3
+ROUND_TOLERANCE = 1e-2
+# Ends this many tolerances apart are different outcomes.
+_APART = 10
+# A gap or a swing is shrinking if its peak falls to this share when the time doubles.
+_SHRINKS = 0.8
+
+Kind: TypeAlias = Literal["equilibrium", "rest", "approaching", "boundary", "cycles", "moving"]
+_KINDS: tuple[Kind, ...] = get_args(Kind)
+_PHRASES = {
+    "equilibrium": "converges to the Nash equilibrium {}",
+    "rest": "settles at {}, which is not a Nash equilibrium",
+    "approaching": "is closing in on a Nash equilibrium, but has not settled",
+    "boundary": "approaches the boundary, where actions that would pay have all but died out",
+    "cycles": "cycles without settling",
+    "moving": "is still moving",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcome(Result):
+    """What became of some runs.
+
+    Attributes:
+        kind: They settled, at an *equilibrium* or at another point of *rest*. Or they are
+            *approaching* an equilibrium, head for the *boundary*, go round in *cycles*, or are
+            *moving* with no pattern yet.
+        share: Of all the runs.
+        strategies: For each population, the mean of where they settled; None if they did not.
+        actions: The names of each population's actions.
+    """
+
+    kind: Kind
+    share: float
+    strategies: tuple[Floats, ...] | None
+    actions: tuple[Names, ...]
+
+    @property
+    def place(self) -> str:
+        """Where they settled, to three decimals: ``(hawk: 0.5, dove: 0.5)``. It may be empty."""
+        if self.strategies is None:
+            return ""
+        rounded = [own.round(3).tolist() for own in self.strategies]
+        return f"({'; '.join(map(spelt, rounded, self.actions))})"
+
+    @property
+    def phrase(self) -> str:
+        """What play does, as the rest of a sentence."""
+        return _PHRASES[self.kind].format(self.place)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields and the `phrase`, ready for JSON."""
+        return super().to_dict() | {"phrase": self.phrase}
+
+    def _summary(self) -> Summary:
+        return Summary(f"In {self.share:.1%} of runs, play {self.phrase}.")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcomes(Result):
+    """The runs of a trajectory, grouped by what became of them.
+
+    Attributes:
+        outcomes: The most common first.
+        labels: The position in `outcomes` of each run's.
+        starts: Each population's first saved strategies: ``(..., actions)``.
+    """
+
+    outcomes: tuple[Outcome, ...]
+    labels: Ints
+    starts: Sequence[Floats]
+
+    def _summary(self) -> Summary:
+        rows = ([each.phrase, f"{each.share:.1%}"] for each in self.outcomes)
+        return Summary(f"Outcomes of {counted(self.labels.size, 'run')}", ["play", "runs"], rows)
+
+
+def outcomes(run: Trajectory, *, average: bool = False, tolerance: float | None = None) -> Outcomes:
+    """Say where each run went, judging by the saved times. It is evidence, and not a proof.
+
+    Args:
+        run: With at least 9 saved times, best evenly spaced.
+        average: Judge the running means, and not the strategies.
+        tolerance: A run has settled if no share moves more than this in the last quarter of the
+            saved times. By default 0.001 in continuous time, and 0.01 for rounds or means. It is
+            at an equilibrium if no played action lags by more than so small a move can explain.
+    """
+    require_trajectory(run)
+    count, arena = len(run.times), run.arena
+    if count < LEAST_SAVED:
+        raise InputError(f"Telling where play went takes {LEAST_SAVED} saved times, not {count}.")
+    if tolerance is None:
+        tolerance = ROUND_TOLERANCE if average or run.times.dtype.kind == "i" else FLOW_TOLERANCE
+    if not (isinstance(tolerance, float) and 0 < tolerance < 1):
+        raise InputError(f"The tolerance must be between 0 and 1, not {tolerance!r}.")
+    paths = (run.average_profiles if average else run.profiles).reshape(-1, count, arena.rows)
+    kinds = _kinds(run, paths, tolerance, average)
+    ends = paths[:, -1]
+    groups = _groups(kinds, ends, _APART * tolerance)
+    order = np.argsort(-np.bincount(groups), kind="stable")
+    members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+    found = []
+    for own in (members[group] for group in order):
+        kind = _KINDS[kinds[own[0]]]
+        place = tuple(arena.split(ends[own].mean(axis=0))) if kind in _KINDS[:2] else None
+        found.append(Outcome(kind, len(own) / len(paths), place, tuple(run.actions)))
+    labels = np.argsort(order)[groups].reshape(run.profiles.shape[:-2])
+    return Outcomes(tuple(found), labels, arena.split(run.profiles[..., 0, :]))
+
+
+def _kinds(run: Trajectory, paths: Floats, tolerance: float, average: bool) -> Ints:
+    """The position in `Kind` of each of ``(runs, times, rows)`` paths."""
+    count = paths.shape[1]
+    early, late = slice(count // 4, count // 2), slice(count // 2, None)
+    gains = observer(run.arena, Statistic.GAIN).map(paths) / _stakes(run.arena)
+    gaps, last = gains.max(axis=-1), paths[:, -1]
+    settled = np.ptp(paths[:, -(count // 4) - 1 :], axis=1).max(axis=-1) <= tolerance
+    nash, pure = gaps[:, -1] <= 2 * tolerance, run.jumps and not average
+
+    swing = [np.ptp(paths[:, part], axis=1).max(axis=-1) for part in (early, late)]
+    shrinking = gaps[:, late].max(axis=1) < _SHRINKS * gaps[:, early].max(axis=1)
+    approaching = shrinking & (gaps[:, late].max(axis=1) < 0.1) & (swing[1] < swing[0])
+    approaching &= gaps[:, late].max(axis=1) < 0.5 * gaps.max(axis=1)
+
+    # An action that started out played, would pay, and gets ever rarer between its returns.
+    paying = (gains[:, late] > 2 * tolerance) & (paths[:, late] < tolerance / 10)
+    lows = [paths[:, part].min(axis=1) for part in (slice(count // 2), late)]
+    sinking = (lows[1] <= lows[0] / 10) & (paths[:, 0] > 0)
+    boundary = (paying.any(axis=1) & sinking).any(axis=-1) & (not pure)
+
+    # A path that turns back covers much more ground than it spans.
+    covered = np.abs(np.diff(paths[:, early.start :], axis=1)).sum(axis=1)
+    spanned = np.ptp(paths[:, early.start :], axis=1)
+    turning = ((covered > 1.9 * spanned) & (spanned > tolerance)).any(axis=-1)
+    # Between two distant switches, pure play only looks settled.
+    settled &= nash | ~(pure & (paths[:, 1:] != last[:, None]).any(axis=(1, 2)))
+    cycles = turning | pure
+    tests = [settled & nash, settled & ~boundary, approaching, boundary, cycles]
+    return np.select(tests, range(len(tests)), len(tests))
+
+
+def _stakes(arena: Arena) -> Floats:
+    """For each row of a profile, its population's range of payoffs, without any huge outlier."""
+    sizes = np.empty(arena.rows)
+    for cohort in arena.cohorts:
+        stakes = arena.stakes(cohort)
+        sizes[cohort.rows] = min(stakes.width, 8 * stakes.typical) or 1.0
+    return sizes
+
+
+def _groups(kinds: Ints, ends: Floats, apart: float) -> Ints:
+    """Number the groups of runs: one for each kind, and for settled runs one for each place."""
+    groups, count = np.empty(len(kinds), np.int64), 0
+    for kind in np.unique(kinds):
+        waiting = np.flatnonzero(kinds == kind)
+        while waiting.size:
+            near = (np.abs(ends[waiting] - ends[waiting[0]]).max(axis=-1) <= apart) | (kind > 1)
+            groups[waiting[near]], waiting, count = count, waiting[~near], count + 1
+    return groups

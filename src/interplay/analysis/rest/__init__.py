@@ -1,0 +1,1 @@
+"""The rest points of the replicator: found face by face, and then linearised."""

@@ -1,0 +1,105 @@
+"""What ``interplay simulate`` says about a trajectory, in words and as JSON."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from interplay.analysis.outcomes import Outcomes, outcomes
+from interplay.cli.terminal import print_sentences, print_table
+from interplay.core.arrays import Floats
+from interplay.core.errors import counted
+from interplay.core.results import plain
+from interplay.dynamics.plan import MAX_SAVED
+from interplay.dynamics.statistics import Statistic
+from interplay.dynamics.trajectory import Trajectory
+
+MOST_OUTCOMES = 8
+MOST_ACTIONS = 12
+MOST_PLAYERS = 10
+GAPS = {
+    "nash_gap": "Nash gap of the last play",
+    "average_nash_gap": "of the average",
+    "cce_gap": "CCE gap of joint play",
+    "ce_gap": "CE gap",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Where play and its time average went. Other numbers are means over the runs, at the end."""
+
+    run: Trajectory
+    play: Outcomes
+    average: Outcomes
+    gaps: dict[str, float]
+
+    @classmethod
+    def of(cls, run: Trajectory) -> Self:
+        """Judge a trajectory. The CE gap is left out if it would take too much memory."""
+        swaps = Statistic.SWAP.rows(run.arena) * run.profiles[..., 0].size
+        names = [name for name in GAPS if name != "ce_gap" or swaps <= MAX_SAVED // 10]
+        gaps = {name: float(getattr(run, name)[..., -1].mean()) for name in names}
+        return cls(run, outcomes(run), outcomes(run, average=True), gaps)
+
+    def document(self) -> dict[str, Any]:
+        """The findings, ready for JSON."""
+        run = self.run
+        found = {
+            "players": run.players,
+            "actions": run.actions,
+            "steps" if run.times.dtype.kind == "i" else "time": run.times[-1],
+            "play": self.play.outcomes,
+            "time_average": self.average.outcomes,
+            "start": [_mean(own, 0) for own in run.strategies],
+            "final": list(map(_mean, run.strategies)),
+            "average": list(map(_mean, run.average)),
+            "average_payoffs": _mean(run.average_payoffs),
+            "regret": _mean(run.regret),
+        }
+        return dict(plain(found | self.gaps))
+
+    def print(self) -> None:
+        """Print the verdicts, the shares, and the gaps."""
+        run, several = self.run, self.play.labels.size > 1
+        print()
+        print_sentences(_verdicts("play", self.play) + _verdicts("the time average", self.average))
+        print()
+        rows, hidden = [], sum(map(len, run.actions))
+        for p, player in enumerate(run.players[:MOST_PLAYERS]):
+            shares = run.strategies[p]
+            columns = np.array([_mean(shares, 0), _mean(shares), _mean(run.average[p])])
+            for a in sorted(np.argsort(-columns[1:].max(axis=0), kind="stable")[:MOST_ACTIONS]):
+                rows.append([player, run.actions[p][a], *(f"{x:.4f}" for x in columns[:, a])])
+        print_table(["player", "action", "start", "end", "average"], rows, ["player", "action"])
+        print()
+        hidden -= len(rows)
+        payoffs, regrets = (
+            ", ".join(f"{value + 0.0:.4g}" for value in _mean(values)[:MOST_PLAYERS])
+            for values in (run.average_payoffs, run.regret)
+        )
+        print_sentences(
+            [f"Not shown: {counted(hidden, 'other action')}."] * (hidden > 0)
+            + ["The numbers are means over the runs."] * several
+            + [f"Average payoff {payoffs}; regret {regrets}."]
+            + ["; ".join(f"{GAPS[name]} {gap:.2g}" for name, gap in self.gaps.items()) + "."]
+        )
+
+
+def _verdicts(subject: str, found: Outcomes) -> list[str]:
+    runs = found.labels.size
+    if runs == 1:
+        return [f"{subject.capitalize()} {found.outcomes[0].phrase}."]
+    shown, rest = found.outcomes[:MOST_OUTCOMES], found.outcomes[MOST_OUTCOMES:]
+    lines = [f"In {_share(each.share)} of runs, {subject} {each.phrase}." for each in shown]
+    others = f"In {_share(sum(each.share for each in rest))} it has {len(rest):,} rarer outcomes."
+    return lines + [others] * bool(rest)
+
+
+def _share(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def _mean(values: Floats, time: int = -1) -> Floats:
+    """The mean over the runs of ``(..., times, columns)`` values, at one time."""
+    return np.asarray(values[..., time, :].reshape(-1, values.shape[-1]).mean(axis=0))

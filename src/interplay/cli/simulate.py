@@ -1,0 +1,183 @@
+"""``interplay simulate``."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from interplay.cli import game_source
+from interplay.cli.pictures import check_picture, save_picture
+from interplay.core.errors import InputError, counted, name_some
+from interplay.io.output import check_output
+
+if TYPE_CHECKING:
+    from interplay.games.normal_form import Game, Names
+
+EXAMPLE = "Example: interplay simulate hawk-dove --rule replicator --start 0.9,0.1"
+# How many times are saved by default: the most for one run, and fewer as an ensemble grows.
+SAVED_RANGE = (41, 1_001)
+SAVED_NUMBERS = 2_000_000
+
+
+def _list_rules(asked: bool) -> None:
+    if asked:
+        from interplay.cli.rule_names import rule_list
+
+        print(*rule_list(), sep="\n")
+        raise Exit
+
+
+def command(
+    source: game_source.Source,
+    second: game_source.Second = None,
+    zero_sum: game_source.ZeroSum = False,
+    symmetric: game_source.Symmetric = False,
+    sheet: game_source.Sheet = None,
+    rule: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME[:SETTINGS]",
+            help="Such as replicator (the default) or q-learning:rate=0.05,epsilon=0.1. Repeat it "
+            "to give each player a rule.",
+        ),
+    ] = None,
+    rules: Annotated[
+        bool,
+        Option(
+            "--rules",
+            callback=_list_rules,
+            is_eager=True,
+            help="List the rules and their settings.",
+        ),
+    ] = False,
+    start: Annotated[
+        str,
+        Option(
+            metavar="STRATEGIES",
+            help='Such as "0.2,0.8; 1/3,2/3", or for any player an action\'s name or uniform. By '
+            "default each run starts at random.",
+            show_default=False,
+        ),
+    ] = "random",
+    time: Annotated[
+        float | None, Option(metavar="T", help="How long to play, in continuous time.")
+    ] = None,
+    steps: Annotated[
+        float | None, Option(metavar="N", help="How many rounds to play; 10,000 by default.")
+    ] = None,
+    runs: Annotated[int, Option(min=1, metavar="N", help="How many runs.")] = 1,
+    seed: Annotated[int, Option(min=0, metavar="N", help="For random starts and rules.")] = 0,
+    save: Annotated[
+        int | None, Option(min=9, metavar="N", help="How many evenly spaced times to keep.")
+    ] = None,
+    rtol: Annotated[
+        float | None, Option(metavar="X", help="The accuracy of a rule in continuous time.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the runs, as PNG, SVG or PDF.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the runs, as a .csv table or as .npz.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Let the players of a game learn, and say where play went."""
+    import interplay as ip
+    from interplay.cli.learning import Findings
+    from interplay.cli.rule_names import parse_rule, spelt_rule
+    from interplay.cli.terminal import print_json, print_sentences
+    from interplay.io.trajectories import check_format
+
+    inputs = game_source.files(source, second)
+    check_picture(plot, inputs)
+    if out is not None:
+        check_format(out)
+        check_output(out, inputs)
+    chosen = [parse_rule(text) for text in rule or ["replicator"]]
+    loaded = game_source.load(source, second, zero_sum, symmetric, sheet)
+    game = loaded.game
+    if game.one_population and (len(chosen) == 2 or start.count(";") == 1):
+        game = ip.Game(game.exact_payoffs, game.actions, title=game.title)
+        loaded.notes.append("Each player has a rule or a start, so they learn as two populations.")
+    learners = chosen[0] if len(chosen) == 1 else chosen
+    least, most = SAVED_RANGE
+    settings = _length(game, learners, time, steps) | {
+        "save": save or max(least, min(most, SAVED_NUMBERS // (runs * sum(game.sizes)))),
+        "runs": runs if runs > 1 else None,
+        "rtol": rtol,
+    }
+    run = ip.simulate(game, learners, _start(start, game), **settings, seed=seed, progress=True)
+    findings, names = Findings.of(run), list(map(spelt_rule, chosen))
+    if out is not None:
+        ip.write_trajectory(run, out)
+    if plot is not None:
+        save_picture(ip.plot.simulation(run), plot)
+
+    if as_json:
+        about = {"title": game.title, "one_population": game.one_population, "notes": loaded.notes}
+        return print_json(
+            about | {"rules": names, "runs": runs, "seed": seed} | findings.document()
+        )
+    end = run.times[-1]
+    length = counted(end, "round") if run.times.dtype.kind == "i" else f"time {end:,.10g}"
+    origin = "random starts" if runs > 1 else "a random start"
+    origin = origin if start.strip().lower() == "random" else "the given start"
+    plan = (
+        f"{' against '.join(names)}: {counted(runs, 'run')} of {length} from {origin}, seed {seed}."
+    )
+    print_sentences([*game_source.describe(loaded), plan[0].upper() + plan[1:]])
+    findings.print()
+    return print_sentences(f"Saved {path}." for path in (out, plot) if path is not None)
+
+
+def _length(game: "Game", learners: Any, time: float | None, steps: float | None) -> dict[str, Any]:
+    """How long to play, as arguments of `simulate`."""
+    from interplay.analysis.basins import horizon
+
+    usual = horizon(game, learners, None, None)
+    if "steps" in usual and time is not None:
+        raise InputError("This rule is played round by round. Give --steps, and not --time.")
+    if "times" in usual and steps is not None:
+        raise InputError("This rule runs in continuous time. Give --time, and not --steps.")
+    if time is not None and not time > 0:
+        raise InputError(f"--time must be positive, not {time:g}.")
+    if steps is not None and steps < 10:
+        raise InputError(f"Telling where play went takes 10 rounds or more, not {steps:g}.")
+    return usual if time is None and steps is None else {"times": time, "steps": steps}
+
+
+def _start(text: str, game: "Game") -> Any:
+    """The ``start`` of `simulate`. One strategy serves every player."""
+    if text.strip().lower() == "random":
+        return "random"
+    parts, populations = text.split(";"), len(game.sizes)
+    if len(parts) not in (1, populations):
+        raise InputError(
+            f"--start has {len(parts)} strategies, for {counted(populations, 'population')}. "
+            "Separate them with semicolons, and their shares with commas."
+        )
+    pairs = zip(parts * populations, game.actions[:populations], strict=False)
+    return [_strategy(part.strip(), names) for part, names in pairs]
+
+
+def _strategy(text: str, actions: "Names") -> list[float]:
+    from interplay.games.exact import exact_number
+
+    for names in actions, [name.lower() for name in actions]:
+        if (wanted := text if names is actions else text.lower()) in names:
+            return [float(a == names.index(wanted)) for a in range(len(names))]
+    if text.lower() == "uniform":
+        return [1 / len(actions)] * len(actions)
+    try:
+        shares = [
+            float(exact_number(item, "")) for item in re.split(r"[\s,]+", text.strip("[]() "))
+        ]
+    except (InputError, OverflowError):
+        shares = []
+    if len(shares) != len(actions):
+        raise InputError(
+            f"Cannot start from {text!r}. Give {len(actions)} shares with commas between them, "
+            f"uniform, or one of {name_some(actions)}."
+        )
+    return shares

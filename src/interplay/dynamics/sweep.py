@@ -1,0 +1,148 @@
+"""`sweep`: measure something at every point of a grid of parameters."""
+
+import itertools
+import math
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Executor, Future
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import numpy as np
+
+from interplay.core.arrays import Floats, as_floats
+from interplay.core.errors import InputError
+from interplay.core.limits import check_limit
+from interplay.core.progress import Progress, track
+from interplay.core.results import Result, Summary, plain
+from interplay.dynamics.plan import MAX_SAVED
+
+MAX_POINTS = 10_000_000
+# Enough tasks to keep a cluster busy, and few enough to hold in memory and to cancel.
+IN_FLIGHT = 1_024
+
+Point = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Result):
+    """A measurement over a grid.
+
+    Attributes:
+        parameters: The values of each parameter, in the order of the axes.
+        values: An axis for each parameter, followed by those of one measurement.
+    """
+
+    parameters: dict[str, tuple[Any, ...]]
+    values: Floats
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, ready for JSON. A parameter such as a rule is given as its ``repr``."""
+
+        def simple(value: Any) -> Any:
+            known = plain(value)
+            return (
+                known if isinstance(known, str | int | float | list | dict | None) else repr(value)
+            )
+
+        parameters = {name: list(map(simple, own)) for name, own in self.parameters.items()}
+        return {"parameters": parameters, "values": plain(self.values)}
+
+    def _summary(self) -> Summary:
+        shape = self.values.shape[: len(self.parameters)]
+        cells = zip(itertools.product(*self.parameters.values()), np.ndindex(shape), strict=True)
+        rows = (
+            [*point, ", ".join(f"{value:.6g}" for value in self.values[index].ravel()[:8])]
+            for point, index in cells
+        )
+        return Summary(f"Sweep of {'×'.join(map(str, shape))}", [*self.parameters, "value"], rows)
+
+
+def sweep(
+    measure: Callable[..., Any],
+    parameters: Mapping[str, Iterable[Any]],
+    *,
+    executor: Executor | None = None,
+    progress: Progress = False,
+) -> Sweep:
+    """Call ``measure(**point)`` for every combination of the parameters' values.
+
+    Args:
+        measure: It returns a number, or an array whose shape is always the same. If it raises,
+            waiting calls are cancelled and the error names the point.
+        parameters: The values of each keyword: numbers, or anything else, such as rules.
+        executor: Threads, processes or a cluster to share the calls; by default they are made
+            here, in turn. For processes, `measure` must be a function that can be imported.
+        progress: How many points are done.
+    """
+    if not callable(measure) or not isinstance(parameters, Mapping) or not parameters:
+        raise InputError('Give a function and its grid, as in sweep(f, {"rate": [0.1, 1, 10]}).')
+    axes = {name: _axis(name, values) for name, values in parameters.items()}
+    shape = tuple(map(len, axes.values()))
+    total = math.prod(shape)
+    check_limit(total, MAX_POINTS, "points", "Use a coarser grid.")
+    points = (dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values()))
+    values = np.empty(0)
+    with (
+        track(progress, "Sweeping") as report,
+        closing(_results(measure, enumerate(points), executor)) as results,
+    ):
+        for done, (index, point, result) in enumerate(results, start=1):
+            if result is None:
+                raise InputError(f"The function returned nothing at {_spelt(point)}.")
+            value = as_floats(result, f"The value at {_spelt(point)}")
+            if done == 1:
+                check_limit(total * value.size, MAX_SAVED, "numbers", "Return fewer from each.")
+                values = np.empty((total, *value.shape))
+            if value.shape != values.shape[1:]:
+                raise InputError(
+                    f"The value at {_spelt(point)} has shape {value.shape}, but another has "
+                    f"{values.shape[1:]}. Return the same shape everywhere."
+                )
+            values[index] = value
+            report(done, total)
+    return Sweep(axes, values.reshape(shape + values.shape[1:]))
+
+
+def _axis(name: str, values: Iterable[Any]) -> tuple[Any, ...]:
+    listed = np.iterable(values) and not isinstance(values, str)
+    if not (axis := tuple(itertools.islice(values, MAX_POINTS + 1)) if listed else ()):
+        raise InputError(f"The values of {name} must be a list with at least one, not {values!r}.")
+    return axis
+
+
+def _results(
+    measure: Callable[..., Any], tasks: Iterator[tuple[int, Point]], executor: Executor | None
+) -> Generator[tuple[int, Point, Any], None, None]:
+    """Each point with its position and its result, as they finish."""
+    if executor is None:
+        yield from ((index, point, _measured(measure, point)) for index, point in tasks)
+        return
+    running: dict[Future[Any], tuple[int, Point]] = {}
+    finished: SimpleQueue[Future[Any]] = SimpleQueue()
+    try:
+        while True:
+            for task in itertools.islice(tasks, IN_FLIGHT - len(running)):
+                running[future := executor.submit(_measured, measure, task[1])] = task
+                future.add_done_callback(finished.put)
+            if not running:
+                return
+            with suppress(Empty):  # a wait without end would not hear Ctrl-C on Windows
+                future = finished.get(timeout=0.2)
+                yield *running.pop(future), future.result()
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def _measured(measure: Callable[..., Any], point: Point) -> Any:
+    try:
+        return measure(**point)
+    except Exception as error:
+        error.add_note(f"The sweep was at {_spelt(point)}.")
+        raise
+
+
+def _spelt(point: Point) -> str:
+    return ", ".join(f"{name}={value}" for name, value in point.items())

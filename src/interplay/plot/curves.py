@@ -1,0 +1,117 @@
+"""A trajectory against time: shares, regrets and gaps."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from interplay.core.arrays import Floats
+from interplay.core.errors import InputError, name_some
+from interplay.dynamics.trajectory import Trajectory, require_trajectory
+from interplay.plot.figures import COLOURS, MUTED, axes_or_new, label, side_legend
+
+SIZE = (7.2, 3.6)
+MOST_NAMED = 12
+MOST_CURVES = 200
+STYLES = ("-", "--", ":", "-.")
+GAPS = {
+    "nash": ("nash_gap", "Nash gap of play"),
+    "average": ("average_nash_gap", "Nash gap of the average"),
+    "cce": ("cce_gap", "CCE gap of joint play"),
+    "ce": ("ce_gap", "CE gap of joint play"),
+}
+
+
+def time_series(
+    run: Trajectory, *, player: int | None = None, average: bool = False, ax: Axes | None = None
+) -> Axes:
+    """Each action's share, or with `average` its running mean; of everyone, or of one `player`.
+
+    The twelve actions that are played most are named. As in `regret` and `gaps`, an ensemble is
+    drawn as its median, in a band that holds 80% of the runs.
+    """
+    require_trajectory(run)
+    everyone = range(len(run.players))
+    if player is not None and player not in everyone:
+        raise InputError(f"player must be from 0 to {len(everyone) - 1}, not {player!r}.")
+    ax, shown = axes_or_new(ax, SIZE), everyone[:MOST_CURVES] if player is None else [player]
+    shares = run.average if average else run.strategies
+    weights = {(p, a): w for p in shown for a, w in enumerate(_runs(shares[p], 2).mean((0, 1)))}
+    ranked = sorted(weights, key=lambda key: -weights[key])
+    for p, a in ranked[MOST_NAMED:MOST_CURVES]:
+        ax.plot(run.times, np.median(_runs(shares[p][..., a]), axis=0), color=MUTED, lw=0.6)
+    entries = {}
+    for place, (p, own) in enumerate(
+        itertools.groupby(sorted(ranked[:MOST_NAMED]), lambda k: k[0])
+    ):
+        for k, (_, a) in enumerate(own):
+            style = STYLES[(place + k // len(COLOURS)) % len(STYLES)]
+            name = f"{label(run.players[p], 16)}: " * (len(shown) > 1) + label(
+                run.actions[p][a], 24
+            )
+            entries[name] = _curve(ax, run, shares[p][..., a], COLOURS[k % len(COLOURS)], style)
+    ax.set_ylim(-0.02, 1.02)
+    return _finish(ax, run, entries, "average share" if average else "share")
+
+
+def regret(run: Trajectory, *, swap: bool = False, ax: Axes | None = None) -> Axes:
+    """Each population's external regret per unit of time, or with `swap` its swap regret."""
+    require_trajectory(run)
+    ax, values = axes_or_new(ax, SIZE), run.swap_regret if swap else run.regret
+    looks = zip(
+        run.players[:MOST_NAMED], itertools.cycle(COLOURS), itertools.cycle(STYLES), strict=False
+    )
+    entries = {
+        label(name): _curve(ax, run, values[..., p], colour, style)
+        for p, (name, colour, style) in enumerate(looks)
+    }
+    ax.axhline(0, color=MUTED, lw=0.8, zorder=0)
+    return _finish(ax, run, entries, "swap regret" if swap else "regret")
+
+
+def gaps(
+    run: Trajectory, which: str | Sequence[str] = tuple(GAPS), *, ax: Axes | None = None
+) -> Axes:
+    """Distances from equilibrium on a logarithmic scale, where a gap of zero leaves the picture.
+
+    `which` picks among the Nash gaps of play (``"nash"``) and of its running mean (``"average"``),
+    and the gaps of joint play (``"cce"`` and ``"ce"``).
+    """
+    require_trajectory(run)
+    chosen = [which] if isinstance(which, str) else list(which)
+    if not chosen or set(chosen) - set(GAPS):
+        raise InputError(f"Choose gaps among {name_some(GAPS)}, not {which!r}.")
+    ax, entries = axes_or_new(ax, SIZE), {}
+    values = {key: getattr(run, GAPS[key][0]) for key in chosen}
+    for key, colour, style in zip(GAPS, COLOURS, STYLES, strict=False):
+        if key in values:
+            entries[GAPS[key][1]] = _curve(ax, run, values[key], colour, style)
+    if (top := max(own.max() for own in values.values())) > 0:
+        least = min(own[own > 1e-14 * top].min(initial=top) for own in values.values())
+        ax.set_ylim(least / 2, top * 2)  # what is lower is rounding
+        ax.set_yscale("log")
+    return _finish(ax, run, entries, "gap")
+
+
+def _runs(values: Floats, axes: int = 1) -> Floats:
+    """Give values exactly one leading axis of runs, before their own last `axes`."""
+    return values.reshape(-1, *values.shape[-axes:])
+
+
+def _curve(ax: Axes, run: Trajectory, values: Floats, colour: str, style: str) -> Any:
+    low, middle, high = np.quantile(_runs(values), [0.1, 0.5, 0.9], axis=0)
+    if len(_runs(values)) > 1:
+        ax.fill_between(run.times, low, high, color=colour, alpha=0.18, lw=0)
+    return ax.plot(run.times, middle, style, color=colour, lw=1.5)[0]
+
+
+def _finish(ax: Axes, run: Trajectory, entries: dict[str, Any], what: str) -> Axes:
+    several = run.profiles[..., 0, 0].size > 1
+    ax.set_xlabel("round" if run.times.dtype.kind == "i" else "time")
+    ax.set_ylabel(what + "\n(median, 80% of runs)" * several)
+    ax.margins(x=0)
+    ax.spines[["top", "right"]].set_visible(False)
+    side_legend(ax, entries)
+    return ax

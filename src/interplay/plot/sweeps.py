@@ -1,0 +1,68 @@
+"""Pictures of parameter sweeps."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import CenteredNorm, LogNorm, Normalize
+
+from interplay.core.arrays import Floats
+from interplay.core.errors import InputError
+from interplay.dynamics.sweep import Sweep
+from interplay.plot.figures import COLOURS, MUTED, axes_or_new, label
+
+MOST_TICKS = 12
+
+
+def sweep(result: Sweep, *, name: str = "value", log: bool = False, ax: Axes | None = None) -> Axes:
+    """A heat map of a sweep of two parameters, the first across; or a curve of a sweep of one.
+
+    Args:
+        result: With one number at each point.
+        name: What was measured.
+        log: Put the values on a logarithmic scale. A parameter gets one if it grows by a factor.
+        ax: Where to draw.
+    """
+    if not isinstance(result, Sweep) or not result.values.ndim == len(result.parameters) <= 2:
+        raise InputError("Give a sweep of one or two parameters, with one number at each point.")
+    ax, values = axes_or_new(ax), np.ma.masked_invalid(result.values)
+    if log and not (values > 0).any():
+        raise InputError("No value is positive, so there is no logarithmic scale.")
+    if values.ndim == 1:
+        (x,) = (_place(ax.xaxis, *item)[0] for item in result.parameters.items())
+        ax.plot(x, values, "o-", color=COLOURS[0], markersize=3)
+        ax.set(ylabel=label(name, 60), yscale="log" if log else "linear")
+        return ax
+    pairs = zip((ax.xaxis, ax.yaxis), result.parameters.items(), strict=True)
+    x, y = (_place(axis, *item)[1] for axis, item in pairs)
+    signed = not log and (values < 0).any() and (values > 0).any()
+    norm = LogNorm() if log else CenteredNorm() if signed else Normalize()
+    colours = colormaps["RdBu_r" if signed else "viridis"].with_extremes(bad=MUTED)
+    mesh = ax.pcolormesh(x, y, values.T, cmap=colours, norm=norm, rasterized=True)
+    ax.figure.colorbar(mesh, ax=ax, label=label(name, 60))
+    return ax
+
+
+def _place(axis: Axis, name: str, values: Sequence[Any]) -> tuple[Floats, Floats]:
+    """Set up an axis for a parameter. Return where its values go, and the edges of their cells."""
+    axis.set_label_text(label(name))
+    numeric = len(values) > 1 and all(isinstance(value, numbers.Real) for value in values)
+    at = np.array(values, np.float64) if numeric else np.zeros(2)
+    if not np.isfinite(at).all() or not ((np.diff(at) > 0).all() or (np.diff(at) < 0).all()):
+        at, every = np.arange(len(values), dtype=np.float64), -(-len(values) // MOST_TICKS)
+        axis.set_ticks(at[::every], [label(value, 24) for value in values[::every]])
+        return at, np.arange(len(values) + 1) - 0.5
+    if len(at) > 2 and at.min() > 0 and np.allclose(at[1:] / at[:-1], at[1] / at[0], rtol=0.2):
+        if at.max() > 10 * at.min():
+            axis.axes.set(**{"xscale" if axis is axis.axes.xaxis else "yscale": "log"})
+            return at, np.exp(_edges(np.log(at)))
+    return at, _edges(at)
+
+
+def _edges(centres: Floats) -> Floats:
+    middles = (centres[1:] + centres[:-1]) / 2
+    return np.concatenate([[2 * centres[0] - middles[0]], middles, [2 * centres[-1] - middles[-1]]])
