@@ -60,6 +60,11 @@ class Result:
         )
 
 
+def summary_of(result: Result) -> Summary:
+    """What a result's ``repr`` shows, with every row, for a caller that lays it out itself."""
+    return result._summary()
+
+
 def plain(value: Any) -> Any:
     """Convert results and arrays, however nested, to what strict JSON can hold."""
     if isinstance(value, Result):
@@ -73,7 +78,7 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
         return plain(value._asdict())
-    if isinstance(value, list | tuple):
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         return [plain(item) for item in value]
     return str(value) if isinstance(value, Fraction) else value
 

@@ -2,9 +2,10 @@
 
 import dataclasses
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar, cast
+from functools import partial
+from typing import ClassVar, TypeAlias, cast
 
 import numpy as np
 
@@ -23,6 +24,10 @@ from interplay.dynamics.trajectory import Trajectory
 
 RULE_SCRATCH = 4
 """The rows of scratch space that a rule's routines get."""
+_READ_AT_ONCE = 1 << 18  # numbers, so that a large network is not held several times over
+
+Solver: TypeAlias = Callable[[Floats, Floats], Iterator[float]]
+"""Works like `Integrator.run`, with the recorder of `recorder_at`."""
 
 
 @dataclass(frozen=True)
@@ -80,23 +85,38 @@ class Flow:
         pairs = zip(self._rules, self._arena.cohorts, strict=True)
         return np.concatenate([rule.initial_state(strategies[c.rows]) for rule, c in pairs])
 
+    def begin(self, starts: Floats, runs: slice) -> Floats:
+        """The block of the system's states in which some of the ``(runs, rows)`` starts begin."""
+        return self.initial_state(starts[runs].T)
+
+    def rule_states(self, states: Floats) -> Floats:
+        """What the rules hold in some of the system's states: ``(..., rows)``."""
+        return states
+
+    def solver(self, system: System, times: Floats, rtol: float | None) -> Solver:
+        """What takes `system`, or one that wraps it, through these times."""
+        return Integrator(system, recorder_at(times), float(times[-1]), rtol).run
+
     def with_totals(self, observe: Routine) -> System:
         """The system with the integral of a statistic in further rows. Its steps are the same."""
         field = self.system.field
-        scratch = max(field.scratch, field.rows + observe.scratch)
+        scratch = max(field.scratch, self._arena.rows + observe.scratch)
         rows = field.rows + observe.rows
-        both = Routine(_total, (), [field.rows], parts=[field, observe], rows=rows, scratch=scratch)
-        return dataclasses.replace(self.system, field=both, cost=2 * self.system.cost + rows)
+        heights = [field.rows, self._arena.rows]
+        both = Routine(_total, (), heights, parts=[field, observe], rows=rows, scratch=scratch)
+        cost = 2 * self.system.cost + rows
+        return dataclasses.replace(self.system, field=both, cost=cost, steering=field)
 
 
-def run_flow(plan: Plan) -> Trajectory:
-    """The driver of every `FlowRule`."""
+def run_flow(plan: Plan, make_flow: Callable[[], Flow] | None = None) -> Trajectory:
+    """The driver of every `FlowRule`. `make_flow`, which must pickle, may give a subclass."""
     times = plan.saved_times()
-    flow = Flow(plan.arena)
+    make_flow = make_flow or partial(Flow, plan.arena)
+    flow = make_flow()
     strategies = _integrate(plan, times, flow, flow.system, read=flow.choice)
     # A progress function need not pickle, and belongs to this call alone.
     replay = dataclasses.replace(plan, progress=plan.progress is True)
-    return Trajectory.of(plan, times, strategies, _Replay(replay, times))
+    return Trajectory.of(plan, times, strategies, _Replay(replay, times.copy(), make_flow))
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,16 +125,17 @@ class _Replay:
 
     plan: Plan
     times: Floats
+    make_flow: Callable[[], Flow]
 
     def states(self) -> Floats:
-        flow = Flow(self.plan.arena)
-        return _integrate(self.plan, self.times, flow, flow.system)
+        flow = self.make_flow()
+        return flow.rule_states(_integrate(self.plan, self.times, flow, flow.system))
 
     def mean(self, statistic: Statistic) -> Floats:
         plan, times = self.plan, self.times
         plan.check_saved(len(times), statistic.rows(plan.arena))
-        flow, observe = Flow(plan.arena), observer(plan.arena, statistic)
-        means = _integrate(plan, times, flow, flow.with_totals(observe), skip=plan.arena.rows)
+        flow, observe = self.make_flow(), observer(plan.arena, statistic)
+        means = _integrate(plan, times, flow, flow.with_totals(observe), skip=flow.system.field.rows)
         at_start = int(np.searchsorted(times, 0.0, "right"))
         means[:, :at_start] = observe.map(plan.starts)[:, None]
         means[:, at_start:] /= times[at_start:, None]
@@ -136,16 +157,19 @@ def _integrate(
     # The width ignores any totals: BLAS may round differently at another, and a replay must not.
     width = block_width(arena.rows * (LAYERS + len(times)) + flow.system.field.scratch)
     check_limit(min(width, runs) * rows * LAYERS, MAX_SAVED, "working numbers", "Use fewer runs.")
-    integrator = Integrator(system, recorder_at(times), float(times[-1]), plan.rtol)
-    saved = np.empty((runs, len(times), rows - skip))
+    solve = flow.solver(system, times, plan.rtol)
+    saved = np.empty((runs, len(times), read.rows if read else rows - skip))
 
     def job(block: slice) -> Iterator[float]:
         lanes = block.stop - block.start
         start, output = np.zeros((rows, lanes)), np.empty((rows, lanes * len(times)))
-        start[: arena.rows] = flow.initial_state(plan.starts[block].T)
-        yield from integrator.run(start, output)
-        values = output[skip:] if read is None else read(output)
-        saved[block].reshape(-1, len(values))[:] = values.T
+        start[: flow.system.field.rows] = flow.begin(plan.starts, block)
+        yield from solve(start, output)
+        points, out = output[skip:].T, saved[block].reshape(-1, saved.shape[-1])
+        at_once = max(1, _READ_AT_ONCE // saved.shape[-1])
+        for first in range(0, len(points), at_once):
+            some = points[first : first + at_once]
+            out[first : first + at_once] = some if read is None else read(some.T).T
 
     run_blocks(job, runs, width, threads=plan.threads, progress=plan.progress, blas=arena.blas)
     return saved
@@ -187,8 +211,8 @@ def _learn(state: Floats, velocity: Floats, scratch: Floats, _: Floats, indices:
 
 @routine
 def _total(state: Floats, velocity: Floats, scratch: Floats, _: Floats, indices: Ints) -> None:
-    rows = indices[2]
+    rows, shares = indices[2], indices[3]
     call(indices[0], window(state, 0, rows, 1), window(velocity, 0, rows, 1), scratch)
     values = window(velocity, rows, len(velocity) - rows, 1)
-    rest = window(scratch, rows, len(scratch) - rows, 1)
-    call(indices[1], window(scratch, 0, rows, 1), values, rest)
+    rest = window(scratch, shares, len(scratch) - shares, 1)
+    call(indices[1], window(scratch, 0, shares, 1), values, rest)

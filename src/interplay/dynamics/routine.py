@@ -67,8 +67,8 @@ class Routine:
         floats = np.ascontiguousarray(numbers, np.float64).ravel()
         integers = np.ascontiguousarray(indices, np.int64).ravel()
         if parts:
-            integers = np.concatenate([[part.handle for part in parts], integers])
-        data = [floats.ctypes.data, floats.size, integers.ctypes.data, integers.size]
+            integers = np.concatenate([np.array([part.handle for part in parts]), integers])
+        data = [n for a in (floats, integers) for n in (a.size and a.ctypes.data, a.size)]
         record = np.array([*_entry_point(function), *data], np.int64)
         self._alive = (record, floats, integers, parts)
         self.handle: int = record.ctypes.data
@@ -81,7 +81,7 @@ class Routine:
         """Run ``function(*inputs, out, scratch, …)`` on blocks, and return `out`."""
         lanes = inputs[0].shape[1]
         out = np.empty((self.rows, lanes))
-        blocks = [np.require(block, np.float64, "CW") for block in inputs]
+        blocks = [np.require(block, np.float64, ["C", "W"]) for block in inputs]
         run(self.handle, *blocks, out, np.empty((self.scratch, lanes)))
         return out
 
@@ -105,7 +105,7 @@ def _entry_point(function: Any) -> tuple[int, int]:
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), blocks
 
 
-def _view(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
+def emit_view(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
     """Emit a C-ordered array of 8-byte items over memory that it does not own."""
     array = context.make_array(kind)(context, builder)
     item = context.get_constant(types.intp, 8)
@@ -131,7 +131,7 @@ def _call(typing: Any, handle: Any, *blocks: Any) -> Any:
         ):
             convention.return_user_exc(builder, TypeError, ("Wrong number of blocks in a call.",))
         arguments = cgutils.unpack_tuple(builder, values[1]) + [
-            _view(context, builder, kind, functools.partial(builder.inttoptr, address), [size])
+            emit_view(context, builder, kind, functools.partial(builder.inttoptr, address), [size])
             for kind, address, size in zip(_DATA, data[::2], data[1::2], strict=True)
         ]
         kinds = blocks + _DATA
@@ -159,7 +159,7 @@ def _window(typing: Any, block: Any, first: Any, rows: Any, members: Any) -> Any
         lanes = builder.extract_value(whole.shape, 1)
         start = builder.gep(whole.data, [builder.mul(values[1], lanes)])
         shape = [values[2], builder.mul(values[3], lanes)]
-        return _view(context, builder, BLOCK, functools.partial(builder.bitcast, start), shape)
+        return emit_view(context, builder, BLOCK, functools.partial(builder.bitcast, start), shape)
 
     return BLOCK(BLOCK, types.intp, types.intp, types.intp), emit
 

@@ -9,16 +9,20 @@ from interplay.core.arrays import Seed, as_count
 from interplay.core.errors import InputError
 from interplay.core.progress import Progress
 from interplay.dynamics.arena import Arena
+from interplay.dynamics.network import NetworkArena
+from interplay.dynamics.network_reduction import run_reduced
 from interplay.dynamics.normal_form import NormalFormArena
 from interplay.dynamics.plan import Plan, checked_starts
 from interplay.dynamics.rule import Rule
+from interplay.dynamics.symplectic import KICKS, run_symplectic
 from interplay.dynamics.trajectory import Trajectory
 from interplay.equilibria.responses import require_game
+from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 
 
 def simulate(
-    game: Game,
+    game: Game | NetworkGame,
     rule: Rule | Sequence[Rule],
     start: ArrayLike | Sequence[ArrayLike] | Literal["random"] | None = None,
     times: ArrayLike | None = None,
@@ -27,6 +31,9 @@ def simulate(
     save: int | None = None,
     runs: int | None = None,
     rtol: float | None = None,
+    method: Literal["leapfrog", "yoshida"] | None = None,
+    step: float | None = None,
+    reduce: bool | None = None,
     seed: Seed = None,
     threads: int | None = None,
     progress: Progress = False,
@@ -34,7 +41,7 @@ def simulate(
     """Let the players of a game learn, in one run or in many at once.
 
     Args:
-        game: One population (`Game.symmetric`), or one for each player.
+        game: One population (`Game.symmetric`), or one for each player or agent.
         rule: One of `rules` for everyone, or a list with one for each population.
         start: One strategy per population, or for one population just the strategy. A leading
             axis makes an ensemble. By default all actions are equally likely; ``"random"`` draws
@@ -45,6 +52,11 @@ def simulate(
         save: How many evenly spaced times or steps to keep, the last among them; 101 by default.
         runs: Make an ensemble of this many runs from one start, or from random ones.
         rtol: The error allowed in one step of the integrator; 1e-10 by default.
+        method: Take fixed symplectic steps, of order 2 or 4, under which the energy of FTRL never
+            drifts. It needs two populations or a bipartite network.
+        step: The longest of those steps.
+        reduce: Whether FTRL on a network follows only one of the agents who see the same signal up
+            to scale. The result is the same, and by default it is done where it saves time.
         seed: For random starts and random rules.
         threads: How many threads share an ensemble; one per core by default. Results do not
             depend on it.
@@ -76,10 +88,21 @@ def simulate(
         threads=None if threads is None else as_count(threads, "threads"),
         progress=progress,
     )
-    return first.driver(plan)
+    if method is not None:
+        if method not in KICKS:
+            raise InputError(f"method must be one of {', '.join(KICKS)}, or None, not {method!r}.")
+        if reduce:
+            raise InputError("Symplectic steps follow every agent. Leave reduce= out.")
+        return run_symplectic(plan, method, step)
+    if step is not None:
+        raise InputError('step= goes with method="leapfrog". For a count of rounds, give steps=.')
+    reduced = run_reduced(plan, insist=bool(reduce)) if reduce is None or reduce else None
+    return reduced or first.driver(plan)
 
 
-def arena_of(game: Game, rule: Rule | Sequence[Rule]) -> Arena:
+def arena_of(game: Game | NetworkGame, rule: Rule | Sequence[Rule]) -> Arena:
     """Check a game and its rules, and choose the arena for that kind of game."""
+    if isinstance(game, NetworkGame):
+        return NetworkArena(game, rule)
     require_game(game)
     return NormalFormArena(game, rule)

@@ -28,6 +28,7 @@ class Trajectory(Result):
         times: The saved times, or rounds.
         strategies: For each population, ``(..., times, actions)``.
         profiles: The same side by side, in the arena's order: ``(..., times, rows)``.
+        reduced_to: The `dimension`, if a network was reduced.
     """
 
     times: NDArray[Any]
@@ -35,6 +36,7 @@ class Trajectory(Result):
     profiles: Floats = field(repr=False)
     arena: Arena = field(repr=False)
     history: History = field(repr=False)
+    reduced_to: int | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, plan: Plan, times: NDArray[Any], profiles: Floats, history: History) -> Self:
@@ -61,6 +63,14 @@ class Trajectory(Result):
     def jumps(self) -> bool:
         """Whether play leaps between replies, so that it is `average` that makes a path."""
         return any(cohort.rule.jumps for cohort in self.arena.cohorts)
+
+    @property
+    def dimension(self) -> int:
+        """How many independent numbers were followed: one fewer than the actions of each learner.
+
+        In a reduced network only one agent of each class counts.
+        """
+        return self.reduced_to or self.arena.rows - self.arena.populations
 
     @property
     def final(self) -> Sequence[Floats]:
@@ -188,7 +198,11 @@ class Trajectory(Result):
                 for action, pair in zip(actions, own.T, strict=True):
                     yield [player, action, *pair]
 
-        return Summary(title, header, rows(), ["Shares are means over the runs."] * (len(ends) > 1))
+        notes = ["Shares are means over the runs."] * (len(ends) > 1)
+        if self.reduced_to:
+            full = self.arena.rows - self.arena.populations
+            notes.append(f"Reduced from dimension {full:,} to {self.reduced_to:,}.")
+        return Summary(title, header, rows(), notes)
 
 
 def require_trajectory(run: object) -> None:

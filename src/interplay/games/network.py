@@ -21,6 +21,7 @@ from interplay.games.network_edges import (
     action_counts,
     check_simple,
     edge_attribute,
+    leads,
     read_bundles,
     read_graph,
 )
@@ -291,7 +292,7 @@ class NetworkGame(Result):
 
         It has a row and a column for each action of each group in turn. If x stacks the groups'
         summed strategies, ``M x`` stacks what their actions earn. With `centred`, each column of
-        each link's matrix is measured from its last entry, which changes no incentive.
+        each link's matrix is measured from a middling entry, which changes no incentive.
         """
         from scipy import sparse
 
@@ -303,7 +304,7 @@ class NetworkGame(Result):
             for side, table in enumerate(bundle.own_tables()):
                 own, other = firsts[self.links[bundle.links].T[[side, 1 - side]], None, None]
                 rows, columns = np.indices(table.shape[1:])
-                values = table - table[:, -1:] if centred else table
+                values = leads(table) if centred else table
                 values = self.weights[bundle.links, None, None] * values
                 parts.append([a.ravel() for a in (values, own + rows, other + columns)])
         values, rows, columns = map(np.concatenate, zip(*parts, strict=True))

@@ -34,6 +34,20 @@ class Bundle(NamedTuple):
         return self.A, (-self.A if self.B is None else self.B).swapaxes(1, 2)
 
 
+def leads(tables: Floats) -> Floats:
+    """``(…, own, other)`` payoffs with each column measured from a middling entry.
+
+    No incentive changes. An offset cancels exactly, and a huge prize or penalty does not round
+    away the differences between the other actions.
+    """
+    if tables.shape[-2] == 3:  # common, and much faster than a sort
+        a, b, c = np.moveaxis(tables, -2, 0)
+        middle = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+    else:
+        middle = np.sort(tables, axis=-2)[..., tables.shape[-2] // 2, :]
+    return np.asarray(tables - middle[..., None, :])
+
+
 def read_graph(edges: Any, players: Sequence[object] | None) -> tuple[Ints, list[object] | None]:
     """The ``(E, 2)`` numbers of the ends, and the agents' labels if they have any."""
     if is_graph(edges):

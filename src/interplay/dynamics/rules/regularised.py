@@ -16,8 +16,7 @@ from interplay.dynamics.flow import FlowRule
 from interplay.dynamics.routine import Routine, routine
 from interplay.dynamics.rules.simplex import choose_softmax, choose_tsallis, highest
 from interplay.dynamics.statistics import expect
-
-REGULARISERS = ("entropy", "euclidean", "tsallis")
+from interplay.games.network import REGULARISERS
 
 
 @dataclass(frozen=True)
@@ -61,26 +60,27 @@ class FTRL(ScoreRule):
     Args:
         regulariser: ``"entropy"`` is ``h = Σ x ln x``, and gives the replicator. ``"euclidean"``
             is ``½ Σ x²``, under which actions drop out and return in finite time. ``"tsallis"``
-            is ``Σ (x^q − x) / (q (q − 1))``.
+            is ``Σ (x^q − x) / (q (q − 1))``. By default it is the entropy, or each agent's own in
+            a `NetworkGame` that gives them.
         rate: The learning rate.
         q: For ``"tsallis"``: above 0 and at most 2, and ½ by default. 1 is the entropy and 2 is
             Euclidean. Up to 1, an action that starts at zero stays there.
     """
 
-    regulariser: str = "entropy"
+    regulariser: str | None = None
     rate: float = 1.0
     q: float | None = None
     relative = True
 
     def __post_init__(self) -> None:
         self._require_positive("rate")
-        name = str(self.regulariser).lower()
+        name = "entropy" if self.regulariser is None else str(self.regulariser).lower()
         if name not in REGULARISERS:
             raise InputError(
                 f"The regulariser must be one of {', '.join(REGULARISERS)}, "
                 f"not {self.regulariser!r}."
             )
-        vars(self)["regulariser"] = name
+        vars(self)["regulariser"] = self.regulariser and name
         if self.q is not None and name != "tsallis":
             raise InputError(f'q belongs to the "tsallis" regulariser, not to "{name}".')
         if self.q is not None and not (isinstance(self.q, numbers.Real) and 0 < self.q <= 2):
@@ -89,7 +89,8 @@ class FTRL(ScoreRule):
     @property
     def index(self) -> float:
         """The regulariser's q in the Tsallis family, which holds all three."""
-        return self.q or {"entropy": 1.0, "euclidean": 2.0, "tsallis": 0.5}[self.regulariser]
+        indices = {"entropy": 1.0, "euclidean": 2.0, "tsallis": 0.5}
+        return self.q or indices[self.regulariser or "entropy"]
 
     def initial_state(self, strategies: Floats) -> Floats:
         """See `FlowRule.initial_state`."""

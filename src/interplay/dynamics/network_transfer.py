@@ -1,0 +1,239 @@
+"""Move numbers between profiles through a *pool*, and play the links of a network on the way.
+
+A profile keeps one agent's actions far apart, which suits the rules. Following an edge to a random
+agent wants them in one cache line. So a run is copied to a pool, where each agent, or each group of
+agents, has a *slot*. Agents who share a slot are summed, which is all that a layered game needs.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from interplay.core.arrays import Floats, Ints
+from interplay.core.jit import kernel
+from interplay.dynamics.routine import Routine, call, emit_view, routine
+
+VECTOR = 4
+_CACHE_LINE = 8  # numbers
+_LOOK_AHEAD = 16  # links
+# Links are sorted into stretches whose first ends stay in the cache.
+_STRETCH_BITS = 14
+_LOW_HALF = 2**32 - 1
+
+
+class Seating(NamedTuple):
+    """Where a profile's populations are in a pool.
+
+    Attributes:
+        layout: As in `Arena.layout`.
+        slots: Where each population's numbers begin, cohort after cohort.
+    """
+
+    layout: Sequence[int]
+    slots: Ints
+
+    @property
+    def rows(self) -> int:
+        """The length of the profile."""
+        first, actions, members = self.layout[-3:]
+        return first + actions * members
+
+
+def padded(actions: Any) -> Any:
+    """The room that so many payoffs take, in whole vectors."""
+    return (actions + VECTOR - 1) // VECTOR * VECTOR
+
+
+def transfer(
+    senders: Seating, receivers: Seating, scales: Floats, pool: int, links: Sequence[Routine] = ()
+) -> Routine:
+    """The routine ``(profile, out, scratch)``: add up in a pool, play `links`, and deal out.
+
+    Each receiver gets its slot times its entry of `scales`. `pool` is the size of the pool.
+    """
+    ends = [np.concatenate([[len(s.layout) // 3], s.layout, s.slots]) for s in (senders, receivers)]
+    parts = [Routine(_collect, (), ends[0]), Routine(_deal, scales, ends[1]), *links]
+    rows, scratch = receivers.rows, pool + _CACHE_LINE
+    return Routine(_transfer, (), [pool], parts=parts, rows=rows, scratch=scratch)
+
+
+def link_player(slots: Ints, weights: Floats, first: Floats, second: Floats) -> Routine:
+    """The routine ``(pool)`` that adds what some links pay to both their ends.
+
+    A slot holds a strategy and then its payoffs, each `padded`.
+
+    Args:
+        slots: ``(links, 2)``.
+        weights: A factor for each link.
+        first: ``(1 or links, m, n)``: the first end's payoffs.
+        second: ``(1 or links, n, m)``: the second's, with its own actions as rows.
+    """
+    count, (m, n) = len(slots), first.shape[1:]
+    shift = _STRETCH_BITS + max(0, int(slots.max(initial=0)).bit_length() - _STRETCH_BITS - 16)
+    order = np.argsort((slots[:, 0] >> shift).astype(np.uint16), kind="stable")  # by radix
+    tables, weighted = max(len(first), len(second)), bool((weights != weights[0]).any())
+    start = count if weighted else 1
+    numbers = np.zeros(start + tables * 2 * m * n + VECTOR)  # the last vector may overhang
+    numbers[:start] = weights[order[:start]]
+    both = numbers[start:-VECTOR].reshape(tables, 2, m * n)
+    for side, table in enumerate((first, second)):
+        columns = both[:, side].reshape(tables, *table.shape[:0:-1])
+        columns[:] = (table[order] if len(table) > 1 else table).swapaxes(1, 2)
+    ends = (slots[:, 0] << 32 | slots[:, 1])[order]
+    header = [m, n, weighted, start, 2 * m * n * (tables > 1)]
+    return Routine(
+        _play_links, numbers, np.concatenate([header, ends, ends[-1:].repeat(_LOOK_AHEAD)])
+    )
+
+
+@routine
+def _transfer(x: Floats, out: Floats, scratch: Floats, _: Floats, indices: Ints) -> None:
+    links = len(indices) - 3
+    senders, receivers, size = indices[0], indices[1], indices[links + 2]
+    # The lane being moved is noted just past the pool, where `_collect` and `_deal` look for it.
+    pool = _aligned(scratch, size + 1)
+    for lane in range(x.shape[1]):
+        for k in range(size):
+            pool[0, k] = 0.0
+        pool[0, size] = lane
+        call(senders, x, pool)
+        for link in range(links):
+            call(indices[2 + link], pool)
+        call(receivers, pool, out)
+
+
+@routine
+def _collect(x: Floats, pool: Floats, _: Floats, indices: Ints) -> None:
+    lane, seat = np.uint64(pool[0, -1]), 1 + 3 * indices[0]
+    for c in range(1, 1 + 3 * indices[0], 3):
+        first, actions, members = indices[c], indices[c + 1], indices[c + 2]
+        for member in range(members):
+            slot = indices[np.uint64(seat + member)]
+            for a in range(actions):
+                pool[0, np.uint64(slot + a)] += x[np.uint64(first + a * members + member), lane]
+        seat += members
+
+
+@routine
+def _deal(pool: Floats, out: Floats, scales: Floats, indices: Ints) -> None:
+    lane, slots, seat = np.uint64(pool[0, -1]), 1 + 3 * indices[0], 0
+    for c in range(1, slots, 3):
+        first, actions, members = indices[c], indices[c + 1], indices[c + 2]
+        for member in range(members):
+            own = np.uint64(seat + member)
+            slot, scale = indices[np.uint64(slots) + own], scales[own]
+            for a in range(actions):
+                row = np.uint64(first + a * members + member)
+                out[row, lane] = scale * pool[0, np.uint64(slot + a)]
+        seat += members
+
+
+@routine
+def _play_links(pool: Floats, numbers: Floats, indices: Ints) -> None:
+    m, n = indices[0], indices[1]
+    if m == n == 2:  # with the shape a constant, the inner loops unroll
+        _play_shape(pool, numbers, indices, 2, 2)
+    elif m == n == 3:
+        _play_shape(pool, numbers, indices, 3, 3)
+    else:
+        _play_shape(pool, numbers, indices, m, n)
+
+
+@kernel(inline="always")
+def _play_shape(pool: Floats, numbers: Floats, indices: Ints, m: int, n: int) -> None:
+    weighted, table, stride = indices[2], indices[3], indices[4]
+    first_pad, second_pad = (m + VECTOR - 1) // VECTOR * VECTOR, (n + VECTOR - 1) // VECTOR * VECTOR
+    for link in range(len(indices) - 5 - _LOOK_AHEAD):
+        _prefetch(pool, indices[np.uint64(5 + link + _LOOK_AHEAD)] & _LOW_HALF)
+        ends, weight = indices[np.uint64(5 + link)], numbers[np.uint64(link * weighted)]
+        i, j = ends >> 32, ends & _LOW_HALF
+        for a in range(0, m, VECTOR):
+            _add_product(pool, i + first_pad + a, j, numbers, table + a, m, n, weight)
+        for b in range(0, n, VECTOR):
+            _add_product(pool, j + second_pad + b, i, numbers, table + m * n + b, n, m, weight)
+        table += stride
+
+
+def _emit_add_product(
+    typing: Any,
+    pool: Any,
+    to: Any,
+    source: Any,
+    tables: Any,
+    start: Any,
+    height: Any,
+    width: Any,
+    weight: Any,
+) -> Any:
+    """In compiled code, add to four payoffs at once.
+
+    It is ``pool[to + a] += weight × Σ_b tables[start + b × height + a] × pool[source + b]`` for a
+    below 4. Rows past the table's height land in padding. Numba vectorises loops, but not this.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        _, to, source, _, start, height, width, weight = values
+        pool, tables = (
+            context.make_array(signature.args[k])(context, builder, values[k]).data for k in (0, 3)
+        )
+        vector = ir.VectorType(ir.DoubleType(), VECTOR)
+
+        def at(array: Any, index: Any) -> Any:
+            return builder.bitcast(builder.gep(array, [index]), vector.as_pointer())
+
+        def add_scaled(total: Any, terms: Any, factor: Any) -> Any:
+            factors = vector(None)
+            for lane in range(VECTOR):
+                factors = builder.insert_element(factors, factor, cgutils.int32_t(lane))
+            product = builder.fmul(terms, factors, flags=["contract"])
+            return builder.fadd(total, product, flags=["contract"])
+
+        total = cgutils.alloca_once_value(builder, vector([-0.0] * VECTOR))
+        with cgutils.for_range(builder, width) as loop:
+            column = at(tables, builder.add(start, builder.mul(loop.index, height)))
+            share = builder.load(builder.gep(pool, [builder.add(source, loop.index)]))
+            terms = builder.load(column, align=8)
+            builder.store(add_scaled(builder.load(total), terms, share), total)
+        before = builder.load(at(pool, to), align=8)
+        builder.store(add_scaled(before, builder.load(total), weight), at(pool, to), align=8)
+        return context.get_dummy_value()
+
+    index = types.intp
+    return types.none(pool, index, index, tables, index, index, index, types.float64), emit
+
+
+def _emit_prefetch(typing: Any, pool: Any, slot: Any) -> Any:
+    """``(pool, slot)`` asks for a slot's cache line, and does not wait for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(pool)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
+        return context.get_dummy_value()
+
+    return types.none(pool, types.intp), emit
+
+
+def _emit_aligned(typing: Any, block: Any, size: Any) -> Any:
+    """``(block, size)`` is a ``(1, size)`` view that begins at the block's first cache line."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data, word = context.make_array(block)(context, builder, values[0]).data, cgutils.intp_t
+        past = builder.add(builder.ptrtoint(data, word), word(8 * _CACHE_LINE - 1))
+        start = functools.partial(builder.inttoptr, builder.and_(past, word(-8 * _CACHE_LINE)))
+        return emit_view(context, builder, block, start, [word(1), values[1]])
+
+    return block(block, types.intp), emit
+
+
+_aligned: Callable[[Floats, int], Floats] = intrinsic(_emit_aligned)
+_add_product: Callable[..., None] = intrinsic(_emit_add_product)
+_prefetch: Callable[[Floats, int], None] = intrinsic(_emit_prefetch)

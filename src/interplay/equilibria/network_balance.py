@@ -1,0 +1,175 @@
+"""Weights that make a network zero-sum: ``wᵢ Aⁱʲ + wⱼ (Aʲⁱ)ᵀ = 0`` on every edge.
+
+It is enough that this holds between changes of strategy, so constant-sum edges qualify. Each edge
+fixes the ratio of its ends' weights. They are carried along a spanning forest, and the other edges
+are tested.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.errors import SolverError
+from interplay.core.jit import kernel
+from interplay.games.network import NetworkGame
+from interplay.games.network_edges import leads
+
+TOLERANCE = 1e-10
+_ROUNDING = 8 * float(np.finfo(np.float64).eps)
+_WIDEST = 1000  # binary orders of magnitude that weights may span
+
+
+class Balance(NamedTuple):
+    """Weights for the groups of a network, before its `rates`; or what forbids them.
+
+    Attributes:
+        weights: 1 for the first group of each connected part. None if there are none.
+        parts: The first group of the part that each group is in.
+        link: A link whose matrices are not proportional, or that closes `cycle`.
+        cycle: Groups around which the ratios do not multiply to 1.
+    """
+
+    weights: Floats | None
+    parts: Ints | None = None
+    link: int | None = None
+    cycle: tuple[int, ...] | None = None
+
+
+class Forest(NamedTuple):
+    """A breadth-first spanning forest, rooted at the first node of each connected part.
+
+    Attributes:
+        links: ``(links, 2)``: the graph.
+        order: The nodes, each after its parent.
+        via: For each node, the link to its parent, or −1.
+        roots: The root of each node.
+    """
+
+    links: Ints
+    order: Ints
+    via: Ints
+    roots: Ints
+
+    @classmethod
+    def of(cls, nodes: int, links: Ints) -> Self:
+        """The forest of a graph."""
+        ends = np.array(links).ravel()
+        bounds = np.concatenate([[0], np.cumsum(np.bincount(ends, minlength=nodes))])
+        order, via, roots = np.full((3, nodes), -1)
+        _search(ends, np.argsort(ends, kind="stable"), bounds, order, via, roots)
+        return cls(ends.reshape(-1, 2), order, via, roots)
+
+    def products(self, ratios: Floats) -> tuple[Floats, Ints]:
+        """Values that are 1 at the roots, with ``second = ratio × first`` on the forest's links.
+
+        They come as mantissas and binary exponents, since long paths would overflow.
+        """
+        mantissas, exponents = np.full(len(self.order), 0.5), np.ones(len(self.order), np.int64)
+        factors, shifts = np.frexp(ratios)
+        _carry(
+            self.links, self.order, self.via, factors, shifts.astype(np.int64), mantissas, exponents
+        )
+        return mantissas, exponents
+
+    def cycle(self, link: int) -> tuple[int, ...]:
+        """The nodes around the cycle that a link outside the forest closes."""
+        paths = [[int(end)] for end in self.links[link]]
+        for path in paths:
+            while (up := self.via[path[-1]]) >= 0:
+                path.append(int(self.links[up].sum()) - path[-1])
+        one, other = paths
+        while len(one) > 1 < len(other) and one[-2] == other[-2]:
+            del one[-1], other[-1]
+        return (*one[::-1], *other[:-1])
+
+
+def balance(game: NetworkGame) -> Balance:
+    """The weights under which the groups' game is zero-sum, or what forbids them."""
+    ratios, fits = _link_ratios(game)
+    if not fits.all():
+        return Balance(None, link=int(fits.argmin()))
+    binding = np.flatnonzero(ratios)
+    forest = Forest.of(len(game.group_widths), game.links[binding])
+    mantissas, exponents = forest.products(ratios[binding])
+    first, second = forest.links.T
+    with np.errstate(over="ignore"):
+        found = np.ldexp(mantissas[second] / mantissas[first], exponents[second] - exponents[first])
+    if (broken := np.flatnonzero(np.abs(found / ratios[binding] - 1) > TOLERANCE)).size:
+        return Balance(None, link=int(binding[broken[0]]), cycle=forest.cycle(broken[0]))
+    if np.abs(exponents).max() > _WIDEST:
+        raise SolverError("The weights that balance this network span more than floats can hold.")
+    return Balance(np.ldexp(mantissas, exponents), forest.roots)
+
+
+def interaction(tables: Floats) -> tuple[Floats, Floats]:
+    """What ``(…, m, n)`` payoffs do to changes of both strategies, and each entry's rounding.
+
+    An entry that is no more than its rounding is zero.
+    """
+    effect = np.diff(np.diff(leads(tables), axis=-1), axis=-2)
+    size = np.abs(tables[..., 1:, :]) + np.abs(tables[..., :-1, :])
+    rounding = _ROUNDING * (size[..., 1:] + size[..., :-1])
+    return np.where(np.abs(effect) > rounding, effect, 0.0), rounding
+
+
+def _link_ratios(game: NetworkGame) -> tuple[Floats, Bools]:
+    """Each link's second weight over its first, or 0 if any will do; and whether there is one."""
+    ratios, fits = np.zeros(len(game.links)), np.ones(len(game.links), bool)
+    for links, A, B in game.bundles:
+        if 1 in A.shape[1:] or not len(links):
+            continue
+        stacks = np.broadcast_arrays(*interaction(A), *interaction(-A if B is None else B))
+        a, a_rounding, b, b_rounding = (own.reshape(len(own), -1) for own in stacks)
+        at = np.arange(len(b)), np.abs(b).argmax(axis=1)
+        pivot = np.where(b[at] == 0, 1.0, b[at])
+        ratio = -a[at] / pivot
+        # The pivots' own rounding is in the ratio, so it reaches every entry.
+        doubt = (a_rounding[at] + np.abs(ratio) * b_rounding[at]) / np.abs(pivot)
+        slack = a_rounding + np.abs(ratio)[:, None] * b_rounding + doubt[:, None] * np.abs(b)
+        opposed = np.abs(a + ratio[:, None] * b) <= slack + TOLERANCE * np.abs(a)
+        idle = ~a.any(axis=1) & ~b.any(axis=1)
+        ratios[links] = ratio
+        fits[links] = idle | (opposed.all(axis=1) & (ratio != 0) & (b[at] != 0))
+    unplayed = game.weights == 0
+    return np.where(unplayed, 0.0, ratios), fits | unplayed
+
+
+@kernel
+def _search(ends: Ints, by_node: Ints, bounds: Ints, order: Ints, via: Ints, roots: Ints) -> None:
+    found = 0
+    for root in range(len(order)):
+        if roots[root] >= 0:
+            continue
+        visited = found
+        order[found], roots[root], found = root, root, found + 1
+        while visited < found:
+            node, visited = order[visited], visited + 1
+            for k in range(bounds[node], bounds[node + 1]):
+                other = ends[by_node[k] ^ 1]
+                if roots[other] < 0:
+                    order[found], via[other], roots[other] = other, by_node[k] // 2, root
+                    found += 1
+
+
+@kernel
+def _carry(
+    links: Ints,
+    order: Ints,
+    via: Ints,
+    factors: Floats,
+    shifts: Ints,
+    mantissas: Floats,
+    exponents: Ints,
+) -> None:
+    for node in order:
+        link = via[node]
+        if link >= 0:
+            forward = links[link, 1] == node
+            parent = links[link, 0 if forward else 1]
+            value = (
+                mantissas[parent] * factors[link] if forward else mantissas[parent] / factors[link]
+            )
+            power = exponents[parent] + (shifts[link] if forward else -shifts[link])
+            spill = 1 if abs(value) >= 1.0 else -1 if abs(value) < 0.5 else 0
+            mantissas[node], exponents[node] = value * 2.0**-spill, power + spill
