@@ -1,6 +1,7 @@
 """Replicator orbits against diffrax and SciPy, and two threads against one.
 
-Every solver is given rtol 1e-8, and each row states both errors against a much tighter solution.
+Rivals are given rtol 1e-8. Solvers mean different things by it, so ours is given the loosest rtol
+that errs no more than the rival, against a much tighter solution.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,8 +21,8 @@ RTOL = 1e-8
 TIMES = np.linspace(0, 100, 101)
 
 
-def ours(game: Game, start: np.ndarray, threads: int | None = None) -> np.ndarray:
-    return simulate(game, Replicator(), start, TIMES, rtol=RTOL, threads=threads).strategies[0]
+def ours(game: Game, start: np.ndarray, rtol: float, threads: int | None = None) -> np.ndarray:
+    return simulate(game, Replicator(), start, TIMES, rtol=rtol, threads=threads).strategies[0]
 
 
 def with_scipy(A: np.ndarray, start: np.ndarray, method: str, rtol: float = RTOL) -> np.ndarray:
@@ -54,8 +55,13 @@ def with_diffrax(A: np.ndarray, solver: diffrax.AbstractSolver) -> Callable:
     return lambda starts: np.asarray(compiled(starts))
 
 
-def errors(exact: np.ndarray, mine: np.ndarray, theirs: np.ndarray) -> str:
-    return f"error {np.abs(mine - exact).max():.0e}, theirs {np.abs(theirs - exact).max():.0e}"
+def as_accurate(game: Game, start: np.ndarray, exact: np.ndarray, theirs: np.ndarray) -> tuple:
+    """Our loosest rtol that matches the rival's worst error, and a note of both errors."""
+    target = np.abs(theirs - exact).max()
+    for rtol in np.logspace(-6, -12, 19):
+        if (error := np.abs(ours(game, start, rtol) - exact).max()) <= target:
+            break
+    return rtol, f"error {error:.0e} at rtol {rtol:.0e}, theirs {target:.0e}"
 
 
 def zero_sum(actions: int, rng: np.random.Generator) -> np.ndarray:
@@ -72,22 +78,24 @@ def run() -> Iterator[Row]:
     A, starts = zero_sum(4, rng), rng.dirichlet(np.ones(4), 4096)
     game = Game.symmetric(A)
     exact = np.array([with_scipy(A, start, "DOP853", 1e-13) for start in starts[:32]])
-    seconds, mine = timed(partial(ours, game, starts))
     for solver in (diffrax.Tsit5(), diffrax.Dopri8()):
         rival_seconds, theirs = timed(partial(with_diffrax(A, solver), starts))
-        rival, check = f"diffrax {type(solver).__name__}", errors(exact, mine[:32], theirs[:32])
+        rtol, check = as_accurate(game, starts[:32], exact, theirs[:32])
+        seconds, _ = timed(partial(ours, game, starts, rtol))
+        rival = f"diffrax {type(solver).__name__}"
         yield Row("4,096 replicator orbits, 4 actions", seconds, rival, rival_seconds, check)
 
-    alone, same = timed(partial(ours, game, starts, 1))
-    seconds, mine = timed(partial(ours, game, starts, 2))
+    alone, same = timed(partial(ours, game, starts, RTOL, 1))
+    seconds, mine = timed(partial(ours, game, starts, RTOL, 2))
     check = "identical" if np.array_equal(mine, same) else "DIFFERENT"
     yield Row("4,096 replicator orbits, two threads", seconds, "one thread", alone, check)
 
     for actions, methods in ((3, ("RK45", "DOP853")), (30, ("DOP853",)), (1000, ("DOP853",))):
         A, start = zero_sum(actions, rng), rng.dirichlet(np.ones(actions))
-        exact = with_scipy(A, start, "DOP853", 1e-13)
-        seconds, mine = timed(partial(ours, Game.symmetric(A), start))
+        game, exact = Game.symmetric(A), with_scipy(A, start, "DOP853", 1e-13)
         for method in methods:
             rival_seconds, theirs = timed(partial(with_scipy, A, start, method))
-            work, check = f"one replicator orbit, {actions:,} actions", errors(exact, mine, theirs)
+            rtol, check = as_accurate(game, start, exact, theirs)
+            seconds, _ = timed(partial(ours, game, start, rtol))
+            work = f"one replicator orbit, {actions:,} actions"
             yield Row(work, seconds, f"solve_ivp {method}", rival_seconds, check)

@@ -162,7 +162,7 @@ class Arena(ABC):
 
 def rule_for_each(rule: Rule | Sequence[Rule], populations: int) -> Sequence[Rule]:
     """Check a user's `rule`: one for everyone, or one for each population."""
-    rules = rule if isinstance(rule, list | tuple) else [rule] * populations
+    rules: Sequence[Any] = rule if isinstance(rule, list | tuple) else [rule] * populations
     for each in rules:
         if isinstance(each, type) and issubclass(each, Rule):
             raise InputError(f"Give a rule and not its class: write {each.__name__}().")

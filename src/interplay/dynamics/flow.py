@@ -135,7 +135,9 @@ class _Replay:
         plan, times = self.plan, self.times
         plan.check_saved(len(times), statistic.rows(plan.arena))
         flow, observe = self.make_flow(), observer(plan.arena, statistic)
-        means = _integrate(plan, times, flow, flow.with_totals(observe), skip=flow.system.field.rows)
+        means = _integrate(
+            plan, times, flow, flow.with_totals(observe), skip=flow.system.field.rows
+        )
         at_start = int(np.searchsorted(times, 0.0, "right"))
         means[:, :at_start] = observe.map(plan.starts)[:, None]
         means[:, at_start:] /= times[at_start:, None]

@@ -42,13 +42,13 @@ class NormalFormArena(Arena):
     def table(self, population: int, relative: bool) -> Floats:
         """A population's payoffs, ``(own actions, profiles of the others)``, the last fastest."""
         own = np.moveaxis(self.game.payoffs[population], population, 0)
-        table = own.reshape(len(own), -1)
+        table: Floats = own.reshape(len(own), -1)
         if not relative:
             return table
         # Each column is measured from a middling entry. An offset then cancels exactly, and a
         # huge prize or penalty does not round away the differences between the other actions.
         sample = np.sort(table[:: max(1, len(table) // _MEDIAN_SAMPLE)], axis=0)
-        middle = sample[len(sample) // 2]
+        middle: Floats = sample[len(sample) // 2]
         spacing = middle - sample[len(sample) // 8]
         if table.size > _CHEAP_COPY and (np.abs(middle) <= 100 * spacing).all():
             return table  # there is no offset worth a copy
@@ -92,7 +92,12 @@ class NormalFormArena(Arena):
         for p, cohort in enumerate(self.cohorts):
             table = self.table(p, cohort.rule.relative if relative is None else relative)
             columns[p].reshape(-1, cohort.actions)[:] = table.T
-            indices += [cohort.first, cohort.actions, p * size, bool(played_only) and played_only[p]]
+            indices += [
+                cohort.first,
+                cohort.actions,
+                p * size,
+                bool(played_only) and played_only[p],
+            ]
         return Routine(_look_up, columns, indices, rows=self.rows, scratch=1)
 
     def stakes(self, cohort: Cohort) -> Stakes:

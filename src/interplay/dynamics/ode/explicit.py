@@ -16,7 +16,7 @@ from interplay.dynamics.ode.tableau import (
 )
 from interplay.dynamics.routine import Routine, call, routine, window
 
-SAFETY = 0.85
+SAFETY = 0.75
 MOST_GROWTH = 6.0
 MOST_SHRINKAGE = 0.2
 
@@ -28,9 +28,9 @@ _PROPOSAL = _TRIAL + 1
 _STEPS = _PROPOSAL + 1  # each run's step, repeated in every row, so that sums are flat loops
 _ZERO = _STEPS + 1
 LAYERS = _ZERO + 1
-# The rows of the control block: the step being tried, and its two estimates of error.
-_TRIED, _FINE, _COARSE = range(3)
-CONTROL_ROWS = 3
+# The rows of the control block: the step being tried, its two errors, and the next step's ratio.
+CONTROL_ROWS = 4
+_TRIED, _FINE, _COARSE, _FACTOR = range(CONTROL_ROWS)
 
 
 def stepper(system: System, recorder: Routine, tolerances: Floats, end: float) -> Routine:
@@ -130,24 +130,26 @@ def _measure(space: Floats, control: Floats, tolerances: Floats, _: Ints) -> Non
             for lane in range(space.shape[1]):
                 error = abs(errors[row, lane]) / (absolute + relative * abs(state[row, lane]))
                 error = error if error == error else math.inf
-                worst[0, lane] = error if error > worst[0, lane] else worst[0, lane]
+                worst[0, lane] = max(worst[0, lane], error)
 
 
 @routine
 def _judge(clock: Floats, control: Floats, end: float) -> bool:
     """Accept or reject each run's step, and size its next. Say whether any output is due."""
+    for lane in range(clock.shape[1]):  # a loop of its own, so that the roots vectorise
+        fine, coarse = control[_FINE, lane], control[_COARSE, lane]
+        error = fine * fine / math.sqrt(fine * fine + 0.01 * coarse * coarse + 1e-300)
+        factor = SAFETY / math.sqrt(math.sqrt(math.sqrt(error)))
+        control[_FACTOR, lane] = factor if factor > MOST_SHRINKAGE else MOST_SHRINKAGE
     due = False
     for lane in range(clock.shape[1]):
-        step, fine, coarse = control[_TRIED, lane], control[_FINE, lane], control[_COARSE, lane]
+        step, factor = control[_TRIED, lane], control[_FACTOR, lane]
         failed_before, clock[TAKEN, lane] = clock[TAKEN, lane] == 0.0, 0.0
         if step == 0.0:
             continue
-        error = fine * fine / math.sqrt(fine * fine + 0.01 * coarse * coarse + 1e-300)
-        factor = SAFETY / math.sqrt(math.sqrt(math.sqrt(error)))
-        factor = factor if factor > MOST_SHRINKAGE else MOST_SHRINKAGE
         clock[STEP, lane] = step * min(factor, 1.0 if failed_before else MOST_GROWTH)
         clock[ALLOWANCE, lane] -= 1.0
-        if error <= 1.0:
+        if factor >= SAFETY:  # the error is at most what is allowed
             now = clock[NOW, lane]
             clock[BEFORE, lane], clock[TAKEN, lane] = now, step
             clock[NOW, lane] = end if step == end - now else now + step

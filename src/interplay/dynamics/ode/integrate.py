@@ -5,16 +5,24 @@ the implicit method tries a step long enough to repay its cost, and keeps the ru
 such steps succeed. That also catches runs that have settled, and fields with kinks.
 """
 
-import numbers
 from collections.abc import Iterator
 
 import numpy as np
 
-from interplay.core.arrays import Floats
-from interplay.core.errors import InputError, LimitError, SolverError
+from interplay.core.arrays import Bools, Floats
+from interplay.core.errors import InputError, SolverError
 from interplay.dynamics.blocks import slices
 from interplay.dynamics.ode import explicit, implicit
-from interplay.dynamics.ode.system import ALLOWANCE, CLOCK_ROWS, DUE, NOW, STEP, TAKEN, System
+from interplay.dynamics.ode.system import (
+    ALLOWANCE,
+    CLOCK_ROWS,
+    DUE,
+    NOW,
+    STEP,
+    TAKEN,
+    System,
+    check_pace,
+)
 from interplay.dynamics.ode.tableau import DEGREE, SLOPES
 from interplay.dynamics.routine import Routine, run
 
@@ -36,7 +44,7 @@ class Integrator:
     def __init__(self, system: System, recorder: Routine, end: float, rtol: float | None) -> None:
         rtol = DEFAULT_RTOL if rtol is None else rtol
         least, most = RTOL_RANGE
-        if not (isinstance(rtol, numbers.Real) and least <= float(rtol) <= most):
+        if not (isinstance(rtol, float | np.floating) and least <= rtol <= most):
             raise InputError(f"rtol must be between {least:g} and {most:g}, not {rtol!r}.")
         self.system, self.recorder, self.end = system, recorder, end
         self.tolerances = np.array([rtol * system.absolute, rtol * system.relative + _ROUNDING])
@@ -79,6 +87,7 @@ class Integrator:
             self._check_headway(clock, pace, unfinished & ~helped, granted)
             granted = np.where(helped, FIRST_REVIEW, np.minimum(2 * granted, RAREST_REVIEW))
             clock[ALLOWANCE], reviewed = granted, clock[NOW].copy()
+            clock[TAKEN] = clock[STEP]  # whether a run waited for others must leave no trace
 
     def _stride(self, clock: Floats, curve: Floats, output: Floats, pace: Floats) -> Iterator[None]:
         """Let the implicit method try the runs that have far to go before output is due."""
@@ -100,7 +109,7 @@ class Integrator:
         with np.errstate(divide="ignore", over="ignore"):
             return np.asarray(np.minimum(0.1 / speed, self.end))
 
-    def _check_headway(self, clock: Floats, pace: Floats, slow: Floats, granted: Floats) -> None:
+    def _check_headway(self, clock: Floats, pace: Floats, slow: Bools, granted: Floats) -> None:
         """Raise if a run has stalled, or would never finish."""
         now = clock[NOW]
         if (stalled := slow & ((pace <= _ROUNDING * now) | (clock[STEP] == 0))).any():
@@ -108,10 +117,5 @@ class Integrator:
                 f"No step is accurate enough at time {now[stalled][0]:.6g}: the rule's velocity "
                 "jumps there, is not finite, or changes faster than time can be resolved."
             )
-        endless = slow & (granted == RAREST_REVIEW) & (pace * MAX_STEPS < self.end - now)
-        if endless.any():
-            raise LimitError(
-                f"Play keeps changing within {pace[endless][0]:.0e} units of time, so reaching "
-                f"time {self.end:g} is past the limit of {MAX_STEPS:.0e} steps. Large payoffs make "
-                "play fast: scale them down, or end sooner."
-            )
+        steady = slow & (granted == RAREST_REVIEW)
+        check_pace(pace[steady], now[steady], self.end, MAX_STEPS)

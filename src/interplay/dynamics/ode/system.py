@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from interplay.core.arrays import Floats, Ints
+from interplay.core.errors import LimitError
 from interplay.dynamics.ode.tableau import DEGREE
 from interplay.dynamics.routine import Routine, routine
 
@@ -28,12 +29,24 @@ class System:
     Attributes:
         field: The routine ``(state, velocity, scratch)``.
         cost: A rough count of the operations in one run's velocity.
+        steering: If there are passengers, the field of the other rows alone.
     """
 
     field: Routine
     absolute: Floats
     relative: Floats
     cost: int
+    steering: Routine | None = None
+
+
+def check_pace(pace: Floats, now: Floats, end: float, most_steps: int) -> None:
+    """Raise `LimitError` if a run whose steps are `pace` long would need too many of them."""
+    if (endless := pace * most_steps < end - now).any():
+        raise LimitError(
+            f"Play needs steps of {pace[endless][0]:.0e}, so reaching time {end:g} is past the "
+            f"limit of {most_steps:.0e} of them. Large payoffs make play fast: scale them down, "
+            "or end sooner."
+        )
 
 
 def recorder_at(times: Floats) -> Routine:
