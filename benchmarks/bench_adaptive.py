@@ -80,7 +80,7 @@ def _by_mean_payoff(board: Leaderboard) -> Floats:
     return np.exp(alpharank_log_mass(np.subtract.outer(mean, mean), ALPHA))
 
 
-def calibration(runs: int = 20) -> Iterator[Row]:
+def calibration(runs: int = 16) -> Iterator[Row]:
     """How often a run that stops at ``confidence=0.9`` is right, on simulated leagues."""
     targets: list[dict[str, Any]] = [{"target": "alpharank"}, {"target": "nash"}, {"top": 3}]
     for noisy, size, budget in ((False, 40, 779), (True, 15, 8000)):

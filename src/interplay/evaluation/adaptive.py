@@ -32,6 +32,8 @@ OPENING = 1.25
 NOISY_ROUND, EXACT_ROUND = (0.07, 8), (0.13, 4)
 LEAST_BATCH = 4
 MOST_EVEN = 0.9
+# Mass counts as spread wide once it is shared, in effect, by more agents than this.
+FEW_HOLDERS = 10
 MOST_CONTENDERS = 1200
 # Multiplications for a search of the rank: about a second's worth, and more as a run goes on.
 SEARCH_WORK, SEARCH_WORK_PER_MATCH = 4e10, 3e6
@@ -171,8 +173,10 @@ class Adaptive(Policy):
         settings, breadth = self.settings, 0.0
         if settings.target == "alpharank":
             mass = np.exp(alpharank_log_mass(edge, settings.alpha, settings.population))
-            breadth = 1 / (mass @ mass) / len(mass)
-        return float(min(3 * self._explained + 6 * max(breadth - 0.05, 0), MOST_EVEN))
+            breadth = (1 / (mass @ mass) - FEW_HOLDERS) / len(mass)
+        # Most games show a little of both, and are still best served by aiming.
+        share = 6 * max(self._explained - 0.15, 0) + 8 * max(breadth, 0)
+        return float(min(share, MOST_EVEN))
 
     def _influence(self, posterior: Posterior, edge: Floats, error: Floats) -> Floats:
         settings = self.settings

@@ -9,7 +9,9 @@ from interplay.core.arrays import Bools, Ints
 
 def links(met: Bools, available: Bools, rng: np.random.Generator) -> Ints:
     """One match for each group but the largest, which together link everyone who can be linked."""
-    count, group = connected_components(coo_array(met).tocsr(), directed=False)
+    ends = np.nonzero(met)
+    graph = coo_array((np.ones(len(ends[0])), ends), shape=(len(met), len(met)))
+    count, group = connected_components(graph, directed=False)
     if count == 1:
         return np.empty((0, 2), np.int64)
     largest_first = np.lexsort((rng.random(count), -np.bincount(group)))
