@@ -44,13 +44,7 @@ def play(game, rule, start="random", **options):
 @pytest.mark.parametrize("rule", RULES, ids=repr)
 def test_contract(rule, kind):
     game = GAMES[kind]
-    try:
-        run = play(game, rule, runs=70, threads=2)
-    except InputError as error:
-        # A rule that is solved exactly may need payoffs that are linear in the other's strategy.
-        if game.n_players > 2 and "linear" in str(error):
-            pytest.skip(str(error))
-        raise
+    run = play(game, rule, runs=70, threads=2)
 
     assert len(run.times) == 6
     for shares in (run.strategies, run.average):

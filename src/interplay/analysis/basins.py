@@ -17,11 +17,13 @@ from interplay.dynamics.rule import Rule
 from interplay.dynamics.rules.regularised import Replicator
 from interplay.dynamics.simulate import arena_of, simulate
 from interplay.dynamics.switching.driver import SwitchingRule
+from interplay.dynamics.trajectory import Trajectory
 from interplay.games.normal_form import Game
 
 DEFAULT_STEPS = 10_000
 _SAVED = 41
 _PROBES = 8
+_EXTENSIONS = 3
 # Enough to tell basins apart, and a hundred times quicker where switches accumulate.
 COARSE_RTOL = 1e-4
 
@@ -46,7 +48,7 @@ def basins(
         rule: The replicator by default.
         runs: How many starts. On the triangle and the unit square they form an even grid, of
             about this size. Elsewhere they are drawn uniformly.
-        time: For how long to play in continuous time; see `horizon` for the default.
+        time: For how long to play in continuous time; by default, until play has a pattern.
         steps: How many rounds to play otherwise; 10,000 by default.
         average: Judge the running means, as suits fictitious play.
         seed: For random starts and random rules.
@@ -57,9 +59,31 @@ def basins(
     check_saved(runs, _SAVED, arena.rows)
     even = grid(game, math.isqrt(runs))
     starts = even or list(arena.split(arena.starts(runs, generator(seed))))
-    length = horizon(game, rule, time, steps) | coarsely(arena)
-    run = simulate(game, rule, starts, **length, save=_SAVED, seed=seed, progress=progress)
+    settings = coarsely(arena) | {"save": _SAVED, "seed": seed, "progress": progress}
+    run = play_out(game, rule, starts, time, steps, **settings)
     return dataclasses.replace(outcomes(run, average=average), starts=starts)
+
+
+def play_out(
+    game: Game,
+    rule: Rule | Sequence[Rule],
+    start: Any,
+    time: float | None,
+    steps: int | None,
+    **settings: Any,
+) -> Trajectory:
+    """`simulate` up to the `horizon`. Unless one is given, a flow that is under way gets longer."""
+    length = horizon(game, rule, time, steps)
+    run = simulate(game, rule, start, **length, **settings)
+    for _ in range(
+        _EXTENSIONS * (time is None and isinstance(run.arena.cohorts[0].rule, FlowRule))
+    ):
+        found = outcomes(run).outcomes
+        if sum(each.share for each in found if each.kind in ("approaching", "moving")) < 0.01:
+            break
+        length["times"] *= 5
+        run = simulate(game, rule, start, **length, **settings)
+    return run
 
 
 def coarsely(arena: Arena) -> dict[str, Any]:
@@ -73,7 +97,7 @@ def horizon(
     """``times=`` or ``steps=`` for `simulate`: those given, or else long enough for most games.
 
     That is 10,000 rounds, or the time that the slowest population would take to cross the simplex
-    about fifty times, so that it follows the units of the payoffs and the rates of the rules.
+    about a hundred times, so that it follows the units of the payoffs and the rates of the rules.
     """
     if time is not None or steps is not None:
         return {"times": time, "steps": steps}
@@ -87,7 +111,7 @@ def horizon(
     speeds = np.abs(flow.system.field(flow.initial_state(probes.T)))
     medians = [np.median(speeds[cohort.rows]) for cohort in arena.cohorts]
     slowest = min((speed for speed in medians if speed > 0), default=1.0)
-    return {"times": float(f"{50 / slowest:.1g}")}
+    return {"times": float(f"{100 / slowest:.1g}")}
 
 
 def grid(game: Game, side: int) -> list[Floats] | None:

@@ -26,10 +26,11 @@ _SHRINKS = 0.8
 
 Kind: TypeAlias = Literal["equilibrium", "rest", "approaching", "boundary", "cycles", "moving"]
 _KINDS: tuple[Kind, ...] = get_args(Kind)
+_SETTLED = 2  # how many kinds, at the front, have a place
 _PHRASES = {
-    "equilibrium": "converges to the Nash equilibrium {}",
+    "equilibrium": "converges to a Nash equilibrium, at about {}",
     "rest": "settles at {}, which is not a Nash equilibrium",
-    "approaching": "is closing in on a Nash equilibrium, but has not settled",
+    "approaching": "has drawn closer to a Nash equilibrium, but has not settled",
     "boundary": "approaches the boundary, where actions that would pay have all but died out",
     "cycles": "cycles without settling",
     "moving": "is still moving",
@@ -108,53 +109,61 @@ def outcomes(run: Trajectory, *, average: bool = False, tolerance: float | None 
     count, arena = len(run.times), run.arena
     if count < LEAST_SAVED:
         raise InputError(f"Telling where play went takes {LEAST_SAVED} saved times, not {count}.")
-    if tolerance is None:
-        tolerance = ROUND_TOLERANCE if average or run.times.dtype.kind == "i" else FLOW_TOLERANCE
-    if not (isinstance(tolerance, float) and 0 < tolerance < 1):
+    usual = ROUND_TOLERANCE if run.times.dtype.kind == "i" else FLOW_TOLERANCE
+    if tolerance is not None and not (isinstance(tolerance, float) and 0 < tolerance < 1):
         raise InputError(f"The tolerance must be between 0 and 1, not {tolerance!r}.")
-    paths = (run.average_profiles if average else run.profiles).reshape(-1, count, arena.rows)
-    kinds = _kinds(run, paths, tolerance, average)
-    ends = paths[:, -1]
-    groups = _groups(kinds, ends, _APART * tolerance)
+    paths = run.profiles.reshape(-1, count, arena.rows)
+    kinds, ends = _kinds(arena, paths, tolerance or usual), paths[:, -1]
+    if average:  # the mean of play that settles has the same limit, however slowly it gets there
+        means, unsettled = run.average_profiles.reshape(paths.shape), kinds >= _SETTLED
+        usual = ROUND_TOLERANCE if unsettled.any() else usual
+        kinds = np.where(unsettled, _kinds(arena, means, tolerance or usual, means=True), kinds)
+        ends = np.where(unsettled[:, None], means[:, -1], ends)
+    groups = _groups(kinds, ends, _APART * (tolerance or usual))
     order = np.argsort(-np.bincount(groups), kind="stable")
     members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
     found = []
     for own in (members[group] for group in order):
         kind = _KINDS[kinds[own[0]]]
-        place = tuple(arena.split(ends[own].mean(axis=0))) if kind in _KINDS[:2] else None
+        place = tuple(arena.split(ends[own].mean(axis=0))) if kind in _KINDS[:_SETTLED] else None
         found.append(Outcome(kind, len(own) / len(paths), place, tuple(run.actions)))
     labels = np.argsort(order)[groups].reshape(run.profiles.shape[:-2])
     return Outcomes(tuple(found), labels, arena.split(run.profiles[..., 0, :]))
 
 
-def _kinds(run: Trajectory, paths: Floats, tolerance: float, average: bool) -> Ints:
-    """The position in `Kind` of each of ``(runs, times, rows)`` paths."""
-    count = paths.shape[1]
+def _kinds(arena: Arena, paths: Floats, tolerance: float, means: bool = False) -> Ints:
+    """The position in `Kind` of each of ``(runs, times, rows)`` strategies, or running `means`."""
+    count, last = paths.shape[1], paths[:, -1]
     early, late = slice(count // 4, count // 2), slice(count // 2, None)
-    gains = observer(run.arena, Statistic.GAIN).map(paths) / _stakes(run.arena)
-    gaps, last = gains.max(axis=-1), paths[:, -1]
-    settled = np.ptp(paths[:, -(count // 4) - 1 :], axis=1).max(axis=-1) <= tolerance
-    nash, pure = gaps[:, -1] <= 2 * tolerance, run.jumps and not average
+    gains = observer(arena, Statistic.GAIN).map(paths) / _stakes(arena)
+    gaps = gains.max(axis=-1)
+    # Play is Nash if nothing pays more than the mean, and nothing that is played pays much less.
+    level = np.where(last > tolerance, np.abs(gains[:, -1]), gains[:, -1]) <= 2 * tolerance
+    nash, tail = level.all(axis=1), paths[:, -(count // 4) - 1 :]
+    settled = np.ptp(tail, axis=1).max(axis=-1) <= tolerance
+    # Play only looks settled while a rare action is on its way back, or a leap is overdue.
+    settled &= ~((gains[:, -1] > 0) & (last > 2 * tail[:, 0])).any(axis=1)
+    if leapers := [level[:, c.rows] for c in arena.cohorts if c.rule.jumps and not means]:
+        settled &= np.hstack(leapers).all(axis=1)
+        return np.select([settled & nash, settled], [0, 1], _KINDS.index("cycles"))
 
-    swing = [np.ptp(paths[:, part], axis=1).max(axis=-1) for part in (early, late)]
-    shrinking = gaps[:, late].max(axis=1) < _SHRINKS * gaps[:, early].max(axis=1)
-    approaching = shrinking & (gaps[:, late].max(axis=1) < 0.1) & (swing[1] < swing[0])
-    approaching &= gaps[:, late].max(axis=1) < 0.5 * gaps.max(axis=1)
+    swings = [np.ptp(paths[:, part], axis=1).max(axis=-1) for part in (early, late)]
+    peak = gaps[:, late].max(axis=1)
+    approaching = (peak < _SHRINKS * gaps[:, early].max(axis=1)) & (swings[1] < swings[0])
+    approaching &= peak < gaps.max(axis=1) / 2
+
+    # A share that rises and falls more than once covers over three times its span.
+    path = paths[:, 1:]
+    covered, spanned = np.abs(np.diff(path, axis=1)).sum(axis=1), np.ptp(path, axis=1)
+    turning = ((covered > 3 * spanned) & (spanned > tolerance)).any(axis=-1)
 
     # An action that started out played, would pay, and gets ever rarer between its returns.
-    paying = (gains[:, late] > 2 * tolerance) & (paths[:, late] < tolerance / 10)
-    lows = [paths[:, part].min(axis=1) for part in (slice(count // 2), late)]
-    sinking = (lows[1] <= lows[0] / 10) & (paths[:, 0] > 0)
-    boundary = (paying.any(axis=1) & sinking).any(axis=-1) & (not pure)
+    paying = ((gains[:, late] > 2 * tolerance) & (paths[:, late] < tolerance / 10)).any(axis=1)
+    sinking = paths[:, late].min(axis=1) <= paths[:, : late.start].min(axis=1) / 10
+    boundary = (paying & sinking & (paths[:, 0] > 0)).any(axis=-1) & (turning | settled)
 
-    # A path that turns back covers much more ground than it spans.
-    covered = np.abs(np.diff(paths[:, early.start :], axis=1)).sum(axis=1)
-    spanned = np.ptp(paths[:, early.start :], axis=1)
-    turning = ((covered > 1.9 * spanned) & (spanned > tolerance)).any(axis=-1)
-    # Between two distant switches, pure play only looks settled.
-    settled &= nash | ~(pure & (paths[:, 1:] != last[:, None]).any(axis=(1, 2)))
-    cycles = turning | pure
-    tests = [settled & nash, settled & ~boundary, approaching, boundary, cycles]
+    resting = settled & ~boundary & ~(approaching & means)
+    tests = [settled & nash, resting, approaching & ~boundary, boundary, turning]
     return np.select(tests, range(len(tests)), len(tests))
 
 
@@ -173,6 +182,8 @@ def _groups(kinds: Ints, ends: Floats, apart: float) -> Ints:
     for kind in np.unique(kinds):
         waiting = np.flatnonzero(kinds == kind)
         while waiting.size:
-            near = (np.abs(ends[waiting] - ends[waiting[0]]).max(axis=-1) <= apart) | (kind > 1)
+            near = (np.abs(ends[waiting] - ends[waiting[0]]).max(axis=-1) <= apart) | (
+                kind >= _SETTLED
+            )
             groups[waiting[near]], waiting, count = count, waiting[~near], count + 1
     return groups

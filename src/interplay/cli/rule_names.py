@@ -20,7 +20,7 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 
 def known_rules() -> dict[str, type[Rule]]:
     """Every rule that can run as it is, by its name on the command line."""
-    classes = {name: getattr(rules, name) for name in rules.__all__}
+    classes = {name: getattr(rules, name) for name in dir(rules)}
     return {
         re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", name).lower(): rule
         for name, rule in classes.items()
@@ -85,8 +85,13 @@ def _setting(name: str, value: object) -> str:
 def _find(name: str) -> type[Rule]:
     """A rule by its name in any case and with any separators, or by its initials."""
     known, wanted = known_rules(), re.sub(r"[-_ ]", "", name.lower())
-    for short in (lambda words: "".join(words), lambda words: "".join(w[0] for w in words)):
-        matches = [key for key in known if short(key.split("-")) == wanted and len(wanted) > 1]
+    initials = {key: "".join(word[0] for word in key.split("-")) for key in known}
+    some = ".*".join(map(re.escape, wanted))
+    for matches in (
+        [key for key in known if key.replace("-", "") == wanted],
+        [key for key in known if len(wanted) > 1 and initials[key] == wanted],
+        [key for key in known if len(wanted) > 2 and re.fullmatch(some, initials[key])],
+    ):
         if len(matches) == 1:
             return known[matches[0]]
     near = [key for key in known if name and name.lower() in key]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 EXAMPLE = "Example: interplay simulate hawk-dove --rule replicator --start 0.9,0.1"
 # How many times are saved by default: the most for one run, and fewer as an ensemble grows.
 SAVED_RANGE = (41, 1_001)
-SAVED_NUMBERS = 2_000_000
+SAVED_NUMBERS = 500_000
 
 
 def _list_rules(asked: bool) -> None:
@@ -61,7 +61,11 @@ def command(
         ),
     ] = "random",
     time: Annotated[
-        float | None, Option(metavar="T", help="How long to play, in continuous time.")
+        float | None,
+        Option(
+            metavar="T",
+            help="How long to play in continuous time; by default, until a pattern shows.",
+        ),
     ] = None,
     steps: Annotated[
         float | None, Option(metavar="N", help="How many rounds to play; 10,000 by default.")
@@ -84,9 +88,11 @@ def command(
 ) -> None:
     """Let the players of a game learn, and say where play went."""
     import interplay as ip
+    from interplay.analysis.basins import play_out
     from interplay.cli.learning import Findings
     from interplay.cli.rule_names import parse_rule, spelt_rule
     from interplay.cli.terminal import print_json, print_sentences
+    from interplay.core.arrays import as_count
     from interplay.io.trajectories import check_format
 
     inputs = game_source.files(source, second)
@@ -102,12 +108,14 @@ def command(
         loaded.notes.append("Each player has a rule or a start, so they learn as two populations.")
     learners = chosen[0] if len(chosen) == 1 else chosen
     least, most = SAVED_RANGE
-    settings = _length(game, learners, time, steps) | {
+    _check_length(game, learners, time, steps)
+    settings = {
         "save": save or max(least, min(most, SAVED_NUMBERS // (runs * sum(game.sizes)))),
         "runs": runs if runs > 1 else None,
         "rtol": rtol,
     }
-    run = ip.simulate(game, learners, _start(start, game), **settings, seed=seed, progress=True)
+    begin, rounds = _start(start, game), None if steps is None else as_count(steps, "--steps")
+    run = play_out(game, learners, begin, time, rounds, **settings, seed=seed, progress=True)
     findings, names = Findings.of(run), list(map(spelt_rule, chosen))
     if out is not None:
         ip.write_trajectory(run, out)
@@ -126,13 +134,13 @@ def command(
     plan = (
         f"{' against '.join(names)}: {counted(runs, 'run')} of {length} from {origin}, seed {seed}."
     )
-    print_sentences([*game_source.describe(loaded), plan[0].upper() + plan[1:]])
+    print_sentences([*game_source.describe(loaded), f"Rule {plan}"])
     findings.print()
     return print_sentences(f"Saved {path}." for path in (out, plot) if path is not None)
 
 
-def _length(game: "Game", learners: Any, time: float | None, steps: float | None) -> dict[str, Any]:
-    """How long to play, as arguments of `simulate`."""
+def _check_length(game: "Game", learners: Any, time: float | None, steps: float | None) -> None:
+    """Refuse a length of play that does not suit the rule, in the words of the options."""
     from interplay.analysis.basins import horizon
 
     usual = horizon(game, learners, None, None)
@@ -144,7 +152,6 @@ def _length(game: "Game", learners: Any, time: float | None, steps: float | None
         raise InputError(f"--time must be positive, not {time:g}.")
     if steps is not None and steps < 10:
         raise InputError(f"Telling where play went takes 10 rounds or more, not {steps:g}.")
-    return usual if time is None and steps is None else {"times": time, "steps": steps}
 
 
 def _start(text: str, game: "Game") -> Any:

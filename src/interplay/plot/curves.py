@@ -15,6 +15,7 @@ from interplay.plot.figures import COLOURS, MUTED, axes_or_new, label, side_lege
 SIZE = (7.2, 3.6)
 MOST_NAMED = 12
 MOST_CURVES = 200
+SAMPLE_RUNS = 20
 STYLES = ("-", "--", ":", "-.")
 GAPS = {
     "nash": ("nash_gap", "Nash gap of play"),
@@ -29,8 +30,8 @@ def time_series(
 ) -> Axes:
     """Each action's share, or with `average` its running mean; of everyone, or of one `player`.
 
-    The twelve actions that are played most are named. As in `regret` and `gaps`, an ensemble is
-    drawn as its median, in a band that holds 80% of the runs.
+    The twelve actions that are played most are named. An ensemble is drawn as its mean, over a
+    few of its runs.
     """
     require_trajectory(run)
     everyone = range(len(run.players))
@@ -41,7 +42,7 @@ def time_series(
     weights = {(p, a): w for p in shown for a, w in enumerate(_runs(shares[p], 2).mean((0, 1)))}
     ranked = sorted(weights, key=lambda key: -weights[key])
     for p, a in ranked[MOST_NAMED:MOST_CURVES]:
-        ax.plot(run.times, np.median(_runs(shares[p][..., a]), axis=0), color=MUTED, lw=0.6)
+        ax.plot(run.times, _runs(shares[p][..., a]).mean(axis=0), color=MUTED, lw=0.6)
     entries = {}
     for place, (p, own) in enumerate(
         itertools.groupby(sorted(ranked[:MOST_NAMED]), lambda k: k[0])
@@ -51,13 +52,19 @@ def time_series(
             name = f"{label(run.players[p], 16)}: " * (len(shown) > 1) + label(
                 run.actions[p][a], 24
             )
-            entries[name] = _curve(ax, run, shares[p][..., a], COLOURS[k % len(COLOURS)], style)
+            colour, paths = COLOURS[k % len(COLOURS)], _runs(shares[p][..., a])
+            if len(paths) > 1:  # they may part ways, which a band would hide
+                ax.plot(run.times, paths[:SAMPLE_RUNS].T, color=colour, lw=0.5, alpha=0.2)
+            entries[name] = ax.plot(run.times, paths.mean(axis=0), style, color=colour, lw=1.5)[0]
     ax.set_ylim(-0.02, 1.02)
-    return _finish(ax, run, entries, "average share" if average else "share")
+    return _finish(ax, run, entries, "average share" if average else "share", "mean of runs")
 
 
 def regret(run: Trajectory, *, swap: bool = False, ax: Axes | None = None) -> Axes:
-    """Each population's external regret per unit of time, or with `swap` its swap regret."""
+    """Each population's external regret per unit of time, or with `swap` its swap regret.
+
+    As in `gaps`, an ensemble is drawn as its median, in a band that holds 80% of the runs.
+    """
     require_trajectory(run)
     ax, values = axes_or_new(ax, SIZE), run.swap_regret if swap else run.regret
     looks = zip(
@@ -89,8 +96,8 @@ def gaps(
         if key in values:
             entries[GAPS[key][1]] = _curve(ax, run, values[key], colour, style)
     if (top := max(own.max() for own in values.values())) > 0:
-        least = min(own[own > 1e-14 * top].min(initial=top) for own in values.values())
-        ax.set_ylim(least / 2, top * 2)  # what is lower is rounding
+        least = min(own[own > 1e-10 * top].min(initial=top) for own in values.values())
+        ax.set_ylim(least / 2, top * 2)  # what is lower is numerical error
         ax.set_yscale("log")
     return _finish(ax, run, entries, "gap")
 
@@ -107,10 +114,16 @@ def _curve(ax: Axes, run: Trajectory, values: Floats, colour: str, style: str) -
     return ax.plot(run.times, middle, style, color=colour, lw=1.5)[0]
 
 
-def _finish(ax: Axes, run: Trajectory, entries: dict[str, Any], what: str) -> Axes:
+def _finish(
+    ax: Axes,
+    run: Trajectory,
+    entries: dict[str, Any],
+    what: str,
+    summary: str = "median, 80% of runs",
+) -> Axes:
     several = run.profiles[..., 0, 0].size > 1
     ax.set_xlabel("round" if run.times.dtype.kind == "i" else "time")
-    ax.set_ylabel(what + "\n(median, 80% of runs)" * several)
+    ax.set_ylabel(what + f"\n({summary})" * several)
     ax.margins(x=0)
     ax.spines[["top", "right"]].set_visible(False)
     side_legend(ax, entries)

@@ -32,5 +32,7 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes
 def side_legend(ax: Axes, entries: Mapping[str, Artist]) -> None:
     """A legend to the right of the axes, if there is anything to name."""
     if entries:
-        place = {"loc": "center left", "bbox_to_anchor": (1.02, 0.5)}
-        ax.legend(entries.values(), entries.keys(), frameon=False, fontsize=8, **place)
+        handles, names = list(entries.values()), list(entries)
+        ax.legend(
+            handles, names, loc="center left", bbox_to_anchor=(1.02, 0.5), frameon=False, fontsize=8
+        )

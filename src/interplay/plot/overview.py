@@ -10,7 +10,7 @@ from interplay.plot.portrait import backdrop, orbits
 
 
 def simulation(run: Trajectory) -> Figure:
-    """Shares, their running means and the gaps against time, beside the orbit if it can be drawn."""
+    """Shares, running means and gaps against time, beside the orbit if it can be drawn."""
     require_trajectory(run)
     game, whole = run.game, projection(run.game) is not None
     players = [] if whole else [p for p, size in enumerate(game.sizes) if size == 3][:2]

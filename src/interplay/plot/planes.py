@@ -68,6 +68,7 @@ class Plane:
             axis.set_label_text(label(name, 20))
             axis.set_label_rotation_mode("horizontal")
             axis.set_ticks([])
+            axis.labelpad = 10  # clear of a marker on the corner
 
     def _label_square(self, game: Game) -> None:
         names = zip(game.players, game.actions, strict=True)

@@ -63,12 +63,10 @@ def phase_portrait(
     plane, arena = Plane(game, ax), arena_of(game, rule)
     length = horizon(game, rule, time, steps)
     if time is None and length.get("times") is not None:
-        length["times"] /= 4  # it is the way there that shows, and not the arrival
-    # Off the grid's lines of symmetry, where orbits would coincide or run into saddles.
-    starts = [
-        own * np.linspace(1, 1.2 + 0.1 * p, own.shape[1])
-        for p, own in enumerate(grid(game, 4) or [])
-    ]
+        length["times"] /= 8  # it is the way there that shows, and not the arrival
+    # The starts spread towards the edges, and leave lines of symmetry, which lead to saddles.
+    even = enumerate(grid(game, 5) or [])
+    starts = [own**1.6 * np.linspace(1, 1.2 + 0.1 * p, own.shape[1]) for p, own in even]
     starts = [own / own.sum(axis=1, keepdims=True) for own in starts]
     run = simulate(game, rule, starts, **length, **coarsely(arena), save=1_000, seed=seed)
     backdrop(plane, run, regions=regions, points=points)

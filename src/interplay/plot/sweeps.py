@@ -55,11 +55,11 @@ def _place(axis: Axis, name: str, values: Sequence[Any]) -> tuple[Floats, Floats
     if not np.isfinite(at).all() or not ((np.diff(at) > 0).all() or (np.diff(at) < 0).all()):
         at, every = np.arange(len(values), dtype=np.float64), -(-len(values) // MOST_TICKS)
         axis.set_ticks(at[::every], [label(value, 24) for value in values[::every]])
-        return at, np.arange(len(values) + 1) - 0.5
-    if len(at) > 2 and at.min() > 0 and np.allclose(at[1:] / at[:-1], at[1] / at[0], rtol=0.2):
-        if at.max() > 10 * at.min():
-            axis.axes.set(**{"xscale" if axis is axis.axes.xaxis else "yscale": "log"})
-            return at, np.exp(_edges(np.log(at)))
+        return at, np.append(at, len(at)) - 0.5
+    wide = len(at) > 2 and 0 < 10 * at.min() < at.max()
+    if wide and np.allclose(at[1:] / at[:-1], at[1] / at[0], rtol=0.2):
+        axis.axes.set(**{"xscale" if axis is axis.axes.xaxis else "yscale": "log"})
+        return at, np.exp(_edges(np.log(at)))
     return at, _edges(at)
 
 

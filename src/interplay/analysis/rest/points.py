@@ -212,7 +212,7 @@ class _Search:
             return profile
 
         neat = weights(_NEAT)
-        exact = min(map(np.min, root)) > 1 / _NEAT and is_at_rest(self.game, neat)
+        exact = float(min(map(np.min, root))) > 1 / _NEAT and is_at_rest(self.game, neat)
         return _Piece(face, tuple([own] for own in (neat if exact else weights(10**18))), exact)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interplay.analysis.rest.linear import Weights
+from interplay.equilibria.equilibrium import whole_weights
 from interplay.equilibria.responses import against
 from interplay.games.exact import Exact
 from interplay.games.normal_form import Game
@@ -51,17 +52,17 @@ def spectrum(game: Game, profile: Sequence[Weights], exact: bool) -> Spectrum:
     if exact and (np.abs(values.real) < DOUBTFUL).any():
         growing, decaying, zero = inertia(jacobian)
     else:
-        growing, decaying = (np.count_nonzero(sign * values.real > NEGLIGIBLE) for sign in (1, -1))
-        zero = np.count_nonzero(np.abs(values) <= NEGLIGIBLE)
+        growing, decaying = (int((sign * values.real > NEGLIGIBLE).sum()) for sign in (1, -1))
+        zero = int((np.abs(values) <= NEGLIGIBLE).sum())
     values.real[np.argsort(np.abs(values.real))[: len(values) - growing - decaying]] = 0.0
     values[np.argsort(np.abs(values))[:zero]] = 0.0
     values = np.concatenate([values * float(size), np.array(leads, np.float64)])
     gaining = sum(lead > 0 for lead in leads)
     return Spectrum(
         np.sort(values)[::-1],
-        int(growing) + gaining,
-        int(decaying) + sum(lead < 0 for lead in leads),
-        int(zero) + leads.count(Fraction()),
+        growing + gaining,
+        decaying + sum(lead < 0 for lead in leads),
+        zero + leads.count(Fraction()),
         nash=not gaining,
     )
 
@@ -111,8 +112,7 @@ def inertia(matrix: Exact) -> tuple[int, int, int]:
 
     This is the Routh-Hurwitz theorem in Sturm's form (Gantmacher, *Theory of Matrices*, ch. 15).
     """
-    common = math.lcm(*(Fraction(entry).denominator for entry in matrix.flat))
-    whole = np.array([int(entry * common) for entry in matrix.flat], object).reshape(matrix.shape)
+    whole: Any = np.array(whole_weights(matrix.ravel().tolist()), object).reshape(matrix.shape)
     polynomial, power = [1], np.zeros_like(whole)  # by Faddeev and LeVerrier, highest power first
     for k in range(1, len(whole) + 1):
         power = whole @ power + polynomial[-1] * whole

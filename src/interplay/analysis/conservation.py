@@ -1,0 +1,209 @@
+"""The energy that FTRL conserves in a zero-sum network, and whether play must recur.
+
+The energy is ``H = Σ wᵢ Fᵢ(xᵢ*, yᵢ)``, a weighted sum of Fenchel couplings between an equilibrium
+and the scores (Mertikopoulos, Papadimitriou and Piliouras 2018). With ``δ = x − x*``, its rate of
+change is ``Σ wᵢ δᵢᵀ Aⁱʲ δⱼ``, in which the two terms of each balanced edge cancel.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Floats, sum_by
+from interplay.core.errors import InputError, name_some
+from interplay.core.progress import Progress, track
+from interplay.core.results import Result, Summary
+from interplay.dynamics.network import NetworkArena
+from interplay.dynamics.network_classes import accumulates, rule_rates
+from interplay.dynamics.rule import Rule
+from interplay.dynamics.rules.regularised import FTRL
+from interplay.dynamics.trajectory import Trajectory, require_trajectory
+from interplay.equilibria.network_balance import Balance, balance
+from interplay.equilibria.network_nash import Polymatrix
+from interplay.equilibria.responses import require_game
+from interplay.games.network import NetworkGame
+from interplay.games.network_agents import one_or_each
+from interplay.games.normal_form import Game
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Conservation(Result):
+    """What FTRL conserves in a game, whatever the regularisers.
+
+    Attributes:
+        conserved: Whether the `energy` is constant along every orbit.
+        recurrent: Whether it follows that almost every orbit returns near its start again and
+            again. That is not periodicity, and does not rule out chaos.
+        reason: Why, in a sentence or two.
+        weights: Each agent's weight in the energy, or None if no weights balance the edges.
+        equilibrium: The strategies that the energy is measured from, or None.
+        edge: The agents at the ends of an edge that forbids weights, alone or by closing `cycle`.
+        cycle: The agents around a cycle that forbids them.
+    """
+
+    conserved: bool
+    recurrent: bool
+    reason: str
+    weights: Floats | None = None
+    equilibrium: Sequence[Floats] | None = None
+    edge: tuple[int, int] | None = None
+    cycle: tuple[int, ...] | None = None
+    players: Sequence[str] = field(default=(), repr=False)
+
+    def _summary(self) -> Summary:
+        title = "Energy is conserved" if self.conserved else "Energy is not conserved"
+        title += ", and play recurs" * self.recurrent
+        if self.weights is None:
+            return Summary(title, notes=[self.reason])
+        rows = zip(self.players, self.weights, strict=True)
+        return Summary(title, ["agent", "weight"], rows, [self.reason])
+
+
+def conservation(
+    game: NetworkGame | Game,
+    rule: Rule | Sequence[Rule] | None = None,
+    *,
+    progress: Progress = False,
+) -> Conservation:
+    """Find the weights that make FTRL's energy constant, or the edge or cycle that forbids them.
+
+    Args:
+        game: A network, or a game of two populations.
+        rule: FTRL or Replicator, or one for each agent. Only their rates matter.
+        progress: True for a bar while an equilibrium is sought.
+    """
+    arena = ftrl_arena(game, rule)
+    network = arena.game
+    found = balance(network)
+    if found.weights is None or found.parts is None:
+        return _forbidden(network, found)
+    parts = found.parts[network.groups]
+    weights = _agent_weights(arena, found)
+    with track(progress, "Solving") as report:
+        polymatrix = Polymatrix(network, report)
+        x = polymatrix.equilibrium(found)
+    conserved, recurrent = x is not None and polymatrix.levels(x), False
+    if x is None:
+        reason = (
+            "Weights of both signs balance the edges, but there is no fully mixed equilibrium to "
+            "measure an energy from."
+        )
+    elif not conserved:
+        reason = "No equilibrium is fully mixed, so the energy can fall, but never rise."
+    elif not x.all():
+        reason = "The equilibrium is on the boundary, so the energy does not bound the scores."
+    elif (opposed := np.flatnonzero(weights < 0)).size:
+        ally = np.flatnonzero((parts == parts[opposed[0]]) & (weights > 0))[0]
+        reason = (
+            f"The weights of {network.describe_agent(ally)} and "
+            f"{network.describe_agent(opposed[0])} differ in sign, so the energy bounds nothing."
+        )
+    else:
+        recurrent = True
+        reason = (
+            "An equilibrium is fully mixed and the weights are positive, so scores are bounded."
+        )
+    point = None if x is None else arena.split(polymatrix.for_agents(x)[arena.stacked_rows])
+    return Conservation(conserved, recurrent, reason, weights, point, players=network.players)
+
+
+def energy(run: Trajectory, equilibrium: Any = None, weights: ArrayLike | None = None) -> Floats:
+    """``Σ wᵢ Fᵢ(xᵢ*, yᵢ)`` at each saved time of a run of FTRL: ``(..., times)``.
+
+    ``F(p, y) = h(p) + h*(y) − y·p`` is the Fenchel coupling. Under the entropy it is
+    ``KL(p ‖ x)``. It comes from the scores, so it stays exact where a share is zero or underflows,
+    and the Bregman distance between strategies does not.
+
+    Args:
+        run: From `simulate`, on a network or a game of two populations.
+        equilibrium: One strategy for each agent; by default that of `conservation`.
+        weights: One for all agents or one for each; by default those of `conservation`.
+    """
+    arena, shares, scores = ftrl_scores(run)
+    game = arena.game
+    if weights is None:
+        found = balance(game)
+        if found.weights is None:
+            raise InputError(f"{_forbidden(game, found).reason} Give weights= to go on anyway.")
+        weights = _agent_weights(arena, found)
+    each = one_or_each(weights, game.n_players, "weights", game.describe_agent)
+    if equilibrium is None:
+        polymatrix = Polymatrix(game)
+        if (x := polymatrix.equilibrium()) is None:
+            raise InputError("No equilibrium is fully mixed. Give the one to measure from.")
+        target = polymatrix.for_agents(x)[arena.stacked_rows]
+    elif (target := arena.join(getattr(equilibrium, "strategies", equilibrium))).ndim > 1:
+        raise InputError("The equilibrium is one strategy for each agent, not a batch of them.")
+
+    total = np.zeros(scores.shape[:-1])
+    blocks = (arena.by_cohort(profiles) for profiles in (target, shares, scores))
+    for cohort, p, x, y in zip(arena.cohorts, *blocks, strict=True):
+        q, own = getattr(cohort.rule, "index", 1.0), each[np.asarray(cohort.populations)]
+        y = y - y.max(axis=-2, keepdims=True)
+        with np.errstate(invalid="ignore"):  # an unplayed action may score minus infinity
+            pairing = np.where(x == p, 0.0, y * (x - p))
+            coupling = (_regulariser(p, q) - _regulariser(x, q) + pairing).sum(axis=-2)
+            total += np.where(own == 0, 0.0, own * coupling).sum(axis=-1)
+    return total
+
+
+def ftrl_arena(game: NetworkGame | Game, rule: Rule | Sequence[Rule] | None) -> NetworkArena:
+    """Check a game and its rules. Two populations become a network with one edge."""
+    if not isinstance(game, NetworkGame):
+        require_game(game)
+        if len(game.sizes) != 2:
+            raise InputError(
+                "Conservation laws need a network or two populations."
+                + (" Use Game([A, A.T])." if game.one_population else "")
+            )
+        game = NetworkGame([(0, 1)], *game.payoffs, actions=game.actions, players=game.players)
+    arena = NetworkArena(game, FTRL() if rule is None else rule)
+    _require_ftrl(arena)
+    return arena
+
+
+def ftrl_scores(run: Trajectory) -> tuple[NetworkArena, Floats, Floats]:
+    """Check a run; return its arena as a network's, and its strategies and scores as profiles."""
+    require_trajectory(run)
+    arena = run.arena
+    if isinstance(arena, NetworkArena):
+        _require_ftrl(arena)
+        return arena, run.profiles, run.state_profiles
+    network = ftrl_arena(arena.game, [cohort.rule for cohort in arena.cohorts])
+    rows = network.stacked_rows
+    return network, run.profiles[..., rows], run.state_profiles[..., rows]
+
+
+def _require_ftrl(arena: NetworkArena) -> None:
+    if not accumulates(arena):
+        raise InputError("Conservation laws need FTRL or Replicator for everyone.")
+
+
+def _agent_weights(arena: NetworkArena, found: Balance) -> Floats:
+    """The groups' weights over the agents' rates, and positive where a part's all can be."""
+    groups = arena.game.groups
+    weights = cast(Floats, found.weights)[groups] / (arena.game.rates * rule_rates(arena))
+    parts = cast(Any, found.parts)[groups]
+    return np.asarray(np.where(sum_by(parts, weights > 0)[parts] > 0, weights, -weights))
+
+
+def _forbidden(game: NetworkGame, found: Balance) -> Conservation:
+    link, agents = cast(int, found.link), np.cumsum(game.group_widths) - game.group_widths
+    first, second = agents[game.links[link]].tolist()
+    if found.cycle is None:
+        reason = f"No weights make {game.describe_link(link)} zero-sum."
+    else:
+        names = name_some((game.players[agent] for agent in found.cycle), 12)
+        reason = f"The edges around the cycle {names} ask for weights that contradict each other."
+    return Conservation(False, False, reason, edge=(first, second), cycle=found.cycle)
+
+
+def _regulariser(x: Floats, q: float) -> Floats:
+    """Each action's term of h in the Tsallis family, whose member at q = 1 is the entropy."""
+    logarithms = np.log(np.where(x > 0, x, 1.0))
+    if q == 1:
+        return x * logarithms
+    return np.asarray(x * np.expm1((q - 1) * logarithms) / (q * (q - 1)))

@@ -1,0 +1,186 @@
+"""All the linear functions of the scores that FTRL keeps constant in a network.
+
+Let z hold each agent's scores less that of its last action. Its velocity is ``J ξ + b``, where ξ
+holds every share but each agent's last. So ``ℓ·z`` moves at the constant rate ``ℓ·b`` exactly when
+``ℓᵀJ = 0``. Agents who see the same signal give most such ℓ at once, and linear algebra on one
+agent of each class gives the rest.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from interplay.analysis.conservation import ftrl_arena, ftrl_scores
+from interplay.core.arrays import Floats, Ints
+from interplay.core.errors import InputError, counted
+from interplay.core.limits import check_limit
+from interplay.core.results import Result, Summary, plain
+from interplay.dynamics.network_classes import confirmed, likely_classes, rule_rates
+from interplay.dynamics.rule import Rule
+from interplay.dynamics.trajectory import Trajectory
+from interplay.games.network import NetworkGame
+from interplay.games.normal_form import Game
+
+MAX_DENSE_SCORES = 2_000
+_DEPENDENT = 1e-11
+_ROUNDING = 8 * float(np.finfo(np.float64).eps)
+_SHOWN_TERMS = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinearInvariants(Result):
+    """A basis of the linear functions of the relative scores z that FTRL keeps constant.
+
+    z has ``y[a] − y[last]`` for each agent in turn and each action but its last. Under the entropy
+    that is ``ln(x[a] / x[last])``.
+
+    Attributes:
+        coefficients: A sparse ``(invariants, len(z))`` array.
+        rank: That of the motion, which is its dimension unless there is a `clock`.
+        clock: Coefficients of a function that rises at rate 1, or None. It rules out a fully
+            mixed equilibrium.
+    """
+
+    coefficients: Any = field(repr=False)
+    rank: int
+    clock: Floats | None
+    game: NetworkGame = field(repr=False)
+
+    def __len__(self) -> int:
+        return int(self.coefficients.shape[0])
+
+    def along(self, run: Trajectory) -> Floats:
+        """The value of each invariant at each saved time of a run: ``(..., times, invariants)``."""
+        arena, _, scores = ftrl_scores(run)
+        if not np.array_equal(arena.game.sizes, self.game.sizes):
+            raise InputError("This run is of another game than these invariants.")
+        stacked = np.empty_like(scores)
+        stacked[..., arena.stacked_rows] = scores
+        z = _differences(self.game.sizes) @ stacked.reshape(-1, arena.rows).T
+        return np.asarray(self.coefficients @ z).T.reshape(*scores.shape[:-1], len(self))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, with each invariant as the ``scores`` that it uses and their ``weights``."""
+        terms = [{"scores": scores, "weights": weights} for scores, weights in self._terms()]
+        return {"invariants": plain(terms)} | super().to_dict()
+
+    def _terms(self) -> Iterator[tuple[Ints, Floats]]:
+        matrix = self.coefficients
+        for first, end in zip(matrix.indptr[:-1], matrix.indptr[1:], strict=True):
+            yield matrix.indices[first:end], matrix.data[first:end]
+
+    def _summary(self) -> Summary:
+        game, ends = self.game, np.cumsum(self.game.sizes - 1)
+
+        def term(score: int, weight: float) -> str:
+            agent = int(np.searchsorted(ends, score, "right"))
+            action = game.actions[agent][score - ends[agent] - 1]
+            return f"{weight:+.4g} z[{game.players[agent]}, {action}]"
+
+        def formula(scores: Ints, weights: Floats) -> list[str]:
+            shown = " ".join(map(term, scores[:_SHOWN_TERMS], weights))
+            return [shown + " …" * (len(scores) > _SHOWN_TERMS)]
+
+        rows = (formula(*terms) for terms in self._terms())
+        title = f"{counted(len(self), 'linear invariant')}; the motion has rank {self.rank:,}"
+        notes = ["One more function changes at a constant rate."] * (self.clock is not None)
+        return Summary(title, ["invariant"] * bool(len(self)), rows, notes)
+
+
+def linear_invariants(
+    game: NetworkGame | Game, rule: Rule | Sequence[Rule] | None = None
+) -> LinearInvariants:
+    """Every linear function of the scores that FTRL keeps constant, whatever the regularisers.
+
+    Args:
+        game: Any network, zero-sum or not, or a game of two populations.
+        rule: FTRL or Replicator, or one for each agent. Only their rates matter.
+
+    Raises:
+        LimitError: One agent of each class leaves over 2,000 scores that depend on each other.
+    """
+    arena = ftrl_arena(game, rule)
+    network, classes = arena.game, confirmed(arena, likely_classes(arena))
+    free, agents = network.sizes - 1, np.arange(network.n_players)
+    firsts, count = np.cumsum(free) - free, int(free.sum())
+
+    # Each agent is compared with the first of its class. One with no signal never moves.
+    first_of = np.full(len(classes.leaders) + 1, len(agents))
+    np.minimum.at(first_of, classes.labels, agents)
+    model = np.where(classes.labels < 0, agents, first_of[classes.labels])
+    following = (model != agents) | (classes.labels < 0)
+    heard = classes.labels >= 0
+    ratios = np.divide(classes.scales[model], classes.scales, np.ones(len(agents)), where=heard)
+    rows = np.flatnonzero(np.repeat(following, free))
+    models = rows + np.repeat(firsts[model] - firsts, free)[rows]
+    identity = sparse.eye_array(count, format="csr")
+    own, other = (sparse.diags_array(np.repeat(f, free)[rows]) for f in (ratios, 1.0 * heard))
+    shared = own @ identity[rows] - other @ identity[models]
+
+    kept = np.flatnonzero(np.repeat(~following, free))
+    group_free = network.group_sizes - 1
+    shifts = (np.cumsum(group_free) - group_free)[network.groups] - firsts
+    J, b, b_size = _velocity(network, kept + np.repeat(shifts, free)[kept])
+    null = _left_null_space(J)
+    drift = null @ b
+    drift[np.abs(drift) <= _DEPENDENT * (abs(null) @ b_size)] = 0.0
+    rank = len(kept) - null.shape[0]
+    rates = np.repeat(network.rates * rule_rates(arena), free)[kept]
+    null, clock = null @ sparse.diags_array(1 / rates) @ identity[kept], None
+    if drift.any():  # all but one of the drifting functions can be made constant with that one
+        fastest = int(np.abs(drift).argmax())
+        unit = null[[fastest]] / drift[fastest]
+        null = (null - sparse.csr_array(drift[:, None]) @ unit)[np.arange(len(drift)) != fastest]
+        clock = unit.toarray()[0]
+    coefficients = sparse.vstack([shared, null], "csr").sorted_indices()
+    return LinearInvariants(coefficients, rank, clock, network)
+
+
+def _differences(sizes: Ints) -> Any:
+    """The sparse matrix that takes from each of an agent's entries its last, which it drops."""
+    lasts, identity = np.cumsum(sizes) - 1, sparse.eye_array(int(sizes.sum()), format="csr")
+    return (
+        identity[np.delete(np.arange(sizes.sum()), lasts)] - identity[np.repeat(lasts, sizes - 1)]
+    )
+
+
+def _velocity(game: NetworkGame, rows: Ints) -> tuple[Any, Floats, Floats]:
+    """Some rows of the groups' J; their velocity at even play; and the size of its terms."""
+    sizes, D = game.group_sizes, _differences(game.group_sizes)
+    earned, size = D[rows] @ game.link_matrix(centred=True), abs(D[rows]) @ abs(game.link_matrix())
+    J = earned @ D.T
+    J = J.multiply(abs(J) > _ROUNDING * (size @ abs(D.T))).tocsr()
+    J.eliminate_zeros()
+    even = np.repeat(game.group_widths / sizes, sizes)
+    return J, earned @ even, (abs(earned) + _ROUNDING / _DEPENDENT * size) @ even
+
+
+def _left_null_space(J: Any) -> Any:
+    """Sparse rows ℓ with ``ℓᵀJ = 0``: each is one row of J less its sum of independent ones."""
+    from scipy.linalg import qr, solve_triangular
+    from scipy.sparse.csgraph import connected_components
+
+    count = J.shape[0]
+    labels = connected_components(sparse.block_array([[None, J], [J.T, None]]))[1][:count]
+    order, empty = np.argsort(labels, kind="stable"), np.diff(J.indptr) == 0
+    identity = sparse.eye_array(count, format="csr")
+    pieces = [identity[np.flatnonzero(empty)]]
+    parts = [p for p in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(p) > 1]
+    what = "interdependent scores, after reduction,"
+    check_limit(max(map(len, parts), default=0), MAX_DENSE_SCORES, what)
+    for part in parts:
+        block = J[part]
+        block = block[:, np.unique(block.indices)].toarray()
+        units = np.abs(block).max(axis=1)  # no agent's units, and no edge's, should decide the rank
+        block /= units[:, None]
+        block /= np.abs(block).max(axis=0)
+        triangle, pivots = qr(block.T, mode="r", pivoting=True)
+        rank = np.count_nonzero(np.abs(triangle.diagonal()) > _DEPENDENT * abs(triangle[0, 0]))
+        sums = solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:]).T
+        sums[np.abs(sums) < _ROUNDING * len(part)] = 0.0
+        rows = np.hstack([-sums, np.eye(len(sums))]) * (units[pivots[rank:], None] / units[pivots])
+        pieces.append(sparse.csr_array(rows) @ identity[part[pivots]])
+    return sparse.vstack(pieces, "csr")

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import interplay as ip
+from interplay import catalogue, plot
+
+NAMED = ip.Game.symmetric([[0, 6, -4], [-3, 0, 5], [-1, 3, 0]], ["_a", r"$\nope$", "c"])
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+def legend(ax):
+    ax.figure.draw_without_rendering()
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_a_triangle_replaces_plain_axes_and_marks_the_rest_points(ax):
+    figure, triangle = ax.figure, plot.phase_portrait(NAMED, ax=ax)
+    assert figure.axes == [triangle]
+    assert legend(triangle)[3:] == ["sink", "source", "saddle", "Nash"]
+    run = ip.simulate(NAMED, ip.rules.Replicator(), [0.9, 0.05, 0.05], 30)
+    assert plot.orbits(run, ax=triangle) is triangle
+    assert triangle.lines[-1].get_xydata() == pytest.approx(np.array([[0, 1]]), abs=1e-6)
+
+
+def test_the_square_is_split_at_the_mixed_equilibrium(ax):
+    assert plot.phase_portrait(catalogue.battle_of_the_sexes(), ip.rules.Smith(), ax=ax) is ax
+    assert legend(ax)[0] == "best reply: opera, opera"
+    assert ax.patches[0].get_xy().min(axis=0) == pytest.approx([2 / 3, 1 / 3])
+    assert "sink" not in legend(ax)
+
+
+def test_curves_show_the_trajectorys_own_numbers():
+    run = ip.simulate(NAMED, ip.rules.Replicator(), "random", 3, runs=3, seed=0)
+    shares, regret, gaps = Figure().subplots(3)
+    assert legend(plot.time_series(run, ax=shares)) == ["_a", r"\$\nope\$", "c"]
+    assert shares.lines[-1].get_ydata() == pytest.approx(run.strategies[0][..., 2].mean(axis=0))
+    assert plot.regret(run, ax=regret).lines[0].get_ydata() == pytest.approx(
+        np.median(run.regret[..., 0], 0)
+    )
+    assert plot.gaps(run, "ce", ax=gaps).lines[0].get_ydata() == pytest.approx(
+        np.median(run.ce_gap, 0)
+    )
+
+
+def test_basins_are_named_with_their_shares(ax):
+    game = catalogue.battle_of_the_sexes()
+    found = ip.basins(game, runs=100)
+    assert legend(plot.basins(game, found, ax=ax))[0].startswith(f"{found.outcomes[0].share:.0%} (")
+    assert len(ax.collections[0].get_paths()) == 100
+
+
+def test_a_heat_map_puts_the_first_parameter_across(ax):
+    found = ip.sweep(
+        lambda rate, kind: rate * len(kind), {"rate": [1, 10, 100], "kind": ["a", "bb"]}
+    )
+    assert plot.sweep(found, ax=ax).collections[0].get_array().tolist() == [
+        [1, 10, 100],
+        [2, 20, 200],
+    ]
+    assert (ax.get_xscale(), [tick.get_text() for tick in ax.get_yticklabels()]) == (
+        "log",
+        ["a", "bb"],
+    )
+
+
+def test_a_game_that_does_not_fit_is_told_what_does(ax):
+    with pytest.raises(ip.InputError, match="time_series"):
+        plot.phase_portrait(catalogue.shapley(), ax=ax)
