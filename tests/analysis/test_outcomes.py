@@ -75,3 +75,10 @@ def test_the_triangle_is_covered_evenly():
 def test_too_few_saved_times_are_refused():
     with pytest.raises(ip.InputError, match="9 saved times"):
         ip.outcomes(ip.simulate(RPS(), rules.Replicator(), times=[1]))
+
+
+def test_ends_on_a_continuum_are_grouped_with_their_neighbours():
+    found = ip.basins(ip.Game.symmetric(np.zeros((3, 3))), runs=10_000)
+    places = np.array([each.strategies[0] for each in found.outcomes])
+    assert np.abs(places[found.labels] - found.starts[0]).max() < 0.02
+    assert sum(each.share for each in found.outcomes) == pytest.approx(1)

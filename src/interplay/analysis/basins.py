@@ -87,7 +87,7 @@ def play_out(
 
 
 def coarsely(arena: Arena) -> dict[str, Any]:
-    """Settings of `simulate` that are exact enough for a picture, and quicker."""
+    """Settings of `simulate` that are exact enough for a picture or a verdict, and quicker."""
     return {"rtol": COARSE_RTOL} if isinstance(arena.cohorts[0].rule, SwitchingRule) else {}
 
 

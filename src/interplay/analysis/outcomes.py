@@ -21,6 +21,7 @@ FLOW_TOLERANCE = 1e-3
 ROUND_TOLERANCE = 1e-2
 # Ends this many tolerances apart are different outcomes.
 _APART = 10
+_CAREFUL_GROUPS = 200
 # A gap or a swing is shrinking if its peak falls to this share when the time doubles.
 _SHRINKS = 0.8
 
@@ -181,9 +182,12 @@ def _groups(kinds: Ints, ends: Floats, apart: float) -> Ints:
     groups, count = np.empty(len(kinds), np.int64), 0
     for kind in np.unique(kinds):
         waiting = np.flatnonzero(kinds == kind)
-        while waiting.size:
+        while waiting.size and (count < _CAREFUL_GROUPS or kind >= _SETTLED):
             near = (np.abs(ends[waiting] - ends[waiting[0]]).max(axis=-1) <= apart) | (
                 kind >= _SETTLED
             )
             groups[waiting[near]], waiting, count = count, waiting[~near], count + 1
+        if waiting.size:  # ends that are strewn over a continuum are grouped by a grid
+            cells = np.unique(ends[waiting] // apart, axis=0, return_inverse=True)[1].ravel()
+            groups[waiting], count = count + cells, count + int(cells.max()) + 1
     return groups

@@ -88,11 +88,12 @@ def command(
 ) -> None:
     """Let the players of a game learn, and say where play went."""
     import interplay as ip
-    from interplay.analysis.basins import play_out
+    from interplay.analysis.basins import coarsely, play_out
     from interplay.cli.learning import Findings
     from interplay.cli.rule_names import parse_rule, spelt_rule
     from interplay.cli.terminal import print_json, print_sentences
     from interplay.core.arrays import as_count
+    from interplay.dynamics.simulate import arena_of
     from interplay.io.trajectories import check_format
 
     inputs = game_source.files(source, second)
@@ -112,8 +113,8 @@ def command(
     settings = {
         "save": save or max(least, min(most, SAVED_NUMBERS // (runs * sum(game.sizes)))),
         "runs": runs if runs > 1 else None,
-        "rtol": rtol,
     }
+    settings |= coarsely(arena_of(game, learners)) if rtol is None else {"rtol": rtol}
     begin, rounds = _start(start, game), None if steps is None else as_count(steps, "--steps")
     run = play_out(game, learners, begin, time, rounds, **settings, seed=seed, progress=True)
     findings, names = Findings.of(run), list(map(spelt_rule, chosen))
@@ -148,8 +149,8 @@ def _check_length(game: "Game", learners: Any, time: float | None, steps: float 
         raise InputError("This rule is played round by round. Give --steps, and not --time.")
     if "times" in usual and steps is not None:
         raise InputError("This rule runs in continuous time. Give --time, and not --steps.")
-    if time is not None and not time > 0:
-        raise InputError(f"--time must be positive, not {time:g}.")
+    if time is not None and not 0 < time < float("inf"):
+        raise InputError(f"--time must be positive and finite, not {time:g}.")
     if steps is not None and steps < 10:
         raise InputError(f"Telling where play went takes 10 rounds or more, not {steps:g}.")
 

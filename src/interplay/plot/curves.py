@@ -39,7 +39,9 @@ def time_series(
         raise InputError(f"player must be from 0 to {len(everyone) - 1}, not {player!r}.")
     ax, shown = axes_or_new(ax, SIZE), everyone[:MOST_CURVES] if player is None else [player]
     shares = run.average if average else run.strategies
-    weights = {(p, a): w for p in shown for a, w in enumerate(_runs(shares[p], 2).mean((0, 1)))}
+    weights = {
+        (p, a): w for p in shown for a, w in enumerate(_runs(run.strategies[p], 2).mean((0, 1)))
+    }
     ranked = sorted(weights, key=lambda key: -weights[key])
     for p, a in ranked[MOST_NAMED:MOST_CURVES]:
         ax.plot(run.times, _runs(shares[p][..., a]).mean(axis=0), color=MUTED, lw=0.6)
