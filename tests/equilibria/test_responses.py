@@ -5,10 +5,20 @@ import pytest
 from hypothesis import given
 
 import interplay as ip
+from interplay.equilibria.assessment import assess
 from interplay.equilibria.responses import payoff_vectors
 from tests.small_games import earnings, in_units, own_units, seeds, tied_games
 
 RPS = ip.Game.symmetric([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], ["rock", "paper", "scissors"])
+
+
+def test_an_equilibrium_has_its_exploitability_as_gap():
+    floats = np.array([0.5, 0.3, 0.2])
+    assert ip.Equilibrium.of(RPS, [floats]).gap == pytest.approx(0.3)
+    assert ip.Equilibrium.of(RPS, [[5, 3, 2]]).gap == pytest.approx(0.3)
+    assert assess(RPS, floats).gap == pytest.approx(0.3)
+    warm = ip.logit_equilibrium(game := ip.Game.symmetric([[3, 0], [5, 1]]), 1.0)
+    assert warm.gap == pytest.approx(ip.exploitability(game, warm.strategies))
 
 
 def test_known_gaps():

@@ -89,4 +89,4 @@ def _assess(
                 expected[player] += x[own + i] * earned
                 gap += x[own + i] * max(loss, 0.0)
         own += size
-    return worst, 2 * gap if one_population else gap
+    return worst, gap

@@ -34,8 +34,8 @@ class Equilibrium(Result):
     Attributes:
         strategies: A probability for each action, as one array per population.
         payoffs: The expected payoff of each population.
-        gap: What the players together could gain, each by switching alone to a best reply, in
-            payoff units. In a zero-sum game this is the duality gap.
+        gap: The `exploitability` of the strategies: what the populations together could gain, each
+            by switching alone to a best reply. For two zero-sum players it is the duality gap.
         actions: The names of each population's actions.
         players: The name of each population.
         exact_strategies: `strategies` as fractions.
@@ -59,22 +59,21 @@ class Equilibrium(Result):
         Float arrays are measured in floats. Sequences of integers or fractions are weights, which
         need not add up to 1, and are measured exactly.
         """
-        count, names = len(game.sizes), population_names(game)
-        copies = 2 if game.one_population else 1
+        names = population_names(game)
         if isinstance(strategies[0][0], float):
             mixes = tuple(np.asarray(strategy, dtype=np.float64) for strategy in strategies)
             payoffs = np.array(list(map(np.dot, mixes, payoff_vectors(game, mixes))))
-            return cls(mixes, payoffs, copies * float(deviation_gains(game, mixes).sum()), *names)
+            return cls(mixes, payoffs, float(deviation_gains(game, mixes).sum()), *names)
         weights = [whole_weights(list(strategy)) for strategy in strategies]
-        exact_payoffs, gap, strict = _measure_exactly(game, weights * copies)
+        exact_payoffs, gap, strict = _measure_exactly(game, weights)
         scaled = [(own, sum(own)) for own in weights]
         return cls(
             tuple(np.array([w / total for w in own]) for own, total in scaled),
-            np.array([float(payoff) for payoff in exact_payoffs[:count]]),
+            np.array([float(payoff) for payoff in exact_payoffs]),
             gap,
             *names,
             tuple(tuple(Fraction(w, total) if w else ZERO for w in own) for own, total in scaled),
-            exact_payoffs[:count],
+            exact_payoffs,
             strict,
         )
 
@@ -111,14 +110,17 @@ def readable(number: Fraction | float) -> str:
 
 def _measure_exactly(game: Game, weights: Sequence[list[int]]) -> tuple[Fractions, float, bool]:
     """The payoffs and gap of whole weights, and whether they are a strict equilibrium."""
-    mixes: list[Any] = [np.array(own, dtype=object) for own in weights]
-    scale = math.prod(map(sum, weights))
+    seated = [*weights, *weights] if game.one_population else weights
+    mixes: list[Any] = [np.array(own, dtype=object) for own in seated]
+    scale = math.prod(map(sum, seated))
     payoffs, gap, strict = [], 0.0, True
-    for player, (integers, unit, offset) in enumerate(game.integer_payoffs):
+    for player, (integers, unit, offset) in enumerate(game.integer_payoffs[: len(weights)]):
         earned: Any = against(integers, mixes, player)  # type: ignore[arg-type]
         expected, best = earned @ mixes[player], max(earned)
         gain = best * sum(weights[player]) - expected
-        payoffs.append(Fraction(expected * unit.numerator, scale * unit.denominator) + offset)
+        below = scale * unit.denominator  # one Fraction is a third of the cost of adding two
+        above = expected * unit.numerator * offset.denominator + offset.numerator * below
+        payoffs.append(Fraction(above, below * offset.denominator))
         gap += float(unit * gain / scale) if gain else 0.0
         strict = strict and not gain and earned.tolist().count(best) == 1
     return tuple(payoffs), gap, strict

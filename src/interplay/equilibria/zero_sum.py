@@ -29,7 +29,8 @@ def solve_zero_sum(game: Game | ArrayLike, *, progress: Progress = False) -> Equ
 
     Returns:
         The row and column strategies, or the one strategy of a `Game.symmetric`.
-        ``payoffs[0]`` is the value, and `gap` is ``max(A y) − min(xᵀA)``.
+        ``payoffs[0]`` is the value, and `gap` is ``max(A y) − min(xᵀA)``; for one population,
+        ``max(A y)`` less the value.
 
     Raises:
         InputError: The game does not have two players, or is not constant-sum.
@@ -47,7 +48,7 @@ def solve_zero_sum(game: Game | ArrayLike, *, progress: Progress = False) -> Equ
     else:  # entering `track` would be a tenth of the time that a small game takes
         x, y, value, gap, _, _ = solve_matrix(A)
     if game.one_population:
-        gap = 2 * max(0.0, float((A @ y).max()))
+        gap = max(0.0, float((A @ y).max()))
         return Equilibrium((y,), np.array([total / 2]), gap, game.actions[:1], ("everyone",))
     return Equilibrium((x, y), np.array([value, total - value]), gap, game.actions, game.players)
 
