@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import interplay as ip
-from interplay.equilibria import enumeration
+from interplay.equilibria import complementary, enumeration
 from interplay.equilibria.never_best import possible_replies
 from tests.equilibria import oracle
 from tests.support import DATA, hard_cases, needs_data
@@ -58,10 +58,22 @@ def test_symmetric_equilibria_agree_with_brute_force(P):
     assert exact(ip.Game.symmetric(A)) == {(x,) for x in oracle.symmetric_equilibria(A.tolist())}
 
 
+def test_a_small_game_is_not_compiled_for_until_that_would_pay(monkeypatch):
+    monkeypatch.setattr(complementary._interpreter, "seconds_left", 1e-9)
+    with monkeypatch.context() as patch:
+        patch.setattr(complementary._interpreter, "seconds_left", 100.0)
+        patch.setattr(type(complementary._search), "__call__", None)
+        assert len(ip.nash_equilibria(ip.Game([np.eye(3)] * 2))) == 7
+    assert len(ip.nash_equilibria(ip.Game([np.eye(3)] * 2))) == 7
+    assert complementary._interpreter.seconds_left < 0
+
+
+@pytest.mark.parametrize("interpreted_seconds", [0, np.inf])
 @pytest.mark.parametrize("bits", [30, 62, 63, 64, 65, 127, 128, 400])
-def test_long_integers_with_ties_and_powers_of_two(bits):
+def test_long_integers_with_ties_and_powers_of_two(bits, interpreted_seconds, monkeypatch):
+    monkeypatch.setattr(complementary._interpreter, "seconds_left", interpreted_seconds)
     rng = np.random.default_rng(bits)
-    for _ in range(5):
+    for _ in range(1 if interpreted_seconds else 5):
         high, middle, low = rng.integers(-1, 2, (3, 2, 4, 4)).astype(object)
         P = (high << bits) + (middle << bits // 2) + low * int(rng.integers(2))
         assert exact(ip.Game(P)) == oracle.extreme_equilibria(*P)
