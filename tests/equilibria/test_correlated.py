@@ -1,5 +1,6 @@
 import itertools
 from functools import reduce
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import interplay as ip
+from interplay.equilibria import correlated
 from tests.small_games import UNITS, in_units, own_units, seeds, shuffled, tied_games
 from tests.support import hard_cases
 
@@ -118,6 +120,23 @@ def test_a_forbidden_action_changes_nothing(objective):
         joint = ip.correlated_equilibrium(ip.Game(payoffs), objective=objective).joint
         without = ip.correlated_equilibrium(ip.Game(payoffs[:, 1:]), objective=objective).joint
         assert joint[1:] == pytest.approx(without, abs=1e-7)
+
+
+@given(tied_games(), st.booleans(), seeds)
+def test_the_exact_last_resort_matches_a_linear_programme(game, coarse, seed):
+    score = np.random.default_rng(seed).integers(0, 3, game.shape)
+    with mock.patch.object(correlated, "best_distribution", side_effect=ip.SolverError):
+        joint = ip.correlated_equilibrium(game, coarse, score).joint
+    assert_correlated(game, joint, coarse)
+    assert (joint * score).sum() == pytest.approx(greatest(score, game, coarse), abs=1e-8)
+
+
+def test_payoffs_of_scattered_sizes():
+    rng = np.random.default_rng(2)
+    payoffs = rng.normal(size=(2, 7, 8)) * np.where(rng.random((2, 7, 8)) < 0.3, 1e9, 1)
+    G = incentives(game := ip.Game(payoffs), coarse=False)
+    p = ip.correlated_equilibrium(game, objective="worst").joint.ravel()
+    assert (G @ p <= 1e-8 * np.abs(G) @ p).all()
 
 
 @pytest.mark.parametrize(

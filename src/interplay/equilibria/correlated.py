@@ -1,16 +1,18 @@
 """Correlated and coarse correlated equilibria, for any number of players."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Ints, as_finite
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, SolverError
 from interplay.core.limits import check_limit
-from interplay.core.progress import Progress, track
+from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
+from interplay.equilibria.exact_programme import exact_distribution
 from interplay.equilibria.one_nash import nash_equilibrium
 from interplay.equilibria.programme import best_distribution
 from interplay.equilibria.responses import (
@@ -21,11 +23,13 @@ from interplay.equilibria.responses import (
     to_floats,
 )
 from interplay.equilibria.saddle import Matrix
+from interplay.games.exact import Exact
 from interplay.games.normal_form import Game, Names
 
 # Profiles times the actions that the players could switch to.
 MAX_INCENTIVES = 30_000_000
-# With no more entries than this, zeros included, the constraints are not worth keeping sparse.
+# With no more entries than this, zeros included, the constraints are not worth keeping sparse,
+# and can be pivoted on exactly.
 SMALL_MATRIX = 50_000
 
 
@@ -109,12 +113,25 @@ def correlated_equilibrium(
         joint = np.outer(strategies[0], strategies[-1])
     else:
         with track(progress, "Solving") as report:
-            joint = best_distribution(_incentives(game, coarse), score, report).reshape(game.shape)
+            joint = _best_joint(game, coarse, score, report).reshape(game.shape)
     if game.one_population and isinstance(objective, str):
         joint = (joint + joint.T) / 2
     payoffs = game.payoffs.reshape(game.n_players, -1) @ joint.ravel()
     gap = float(joint_gap(game, joint, coarse))
     return CorrelatedEquilibrium(joint, payoffs, gap, bool(coarse), game.actions, game.players)
+
+
+def _best_joint(game: Game, coarse: bool, score: Floats | None, report: Report) -> Floats:
+    """In floats or, where rounding defeats them and the game is small, in integers."""
+    tables = [tied_payoffs(game, player) for player in range(game.n_players)]
+    G = _incentives(tables, coarse)
+    try:
+        return best_distribution(G, score, report)
+    except SolverError:
+        if score is None or math.prod(G.shape) > SMALL_MATRIX:
+            raise
+    integers = [own.integers for own in game.integer_payoffs]
+    return exact_distribution(_incentives(integers, coarse), score, report)
 
 
 def _score(game: Game, objective: str | ArrayLike) -> Floats | None:
@@ -141,13 +158,13 @@ def _score(game: Game, objective: str | ArrayLike) -> Floats | None:
     return welfare.ravel() if objective == "welfare" else -welfare.ravel()
 
 
-def _incentives(game: Game, coarse: bool) -> Matrix:
-    """A row for each deviation, with what it gains at each profile."""
-    cells = np.arange(math.prod(game.shape)).reshape(game.shape)
-    gains: list[Floats] = []
+def _incentives(tables: Sequence[Floats | Exact], coarse: bool) -> Matrix:
+    """A row for each deviation, with what it gains at each profile, from each player's table."""
+    cells = np.arange(tables[0].size).reshape(tables[0].shape)
+    gains: list[Floats | Exact] = []
     places: list[Ints] = []
-    for player, size in enumerate(game.shape):
-        payoffs = tied_payoffs(game, player)
+    for player, payoffs in enumerate(tables):
+        size = cells.shape[player]
         if coarse:
             switched = np.expand_dims(np.moveaxis(payoffs, player, 0), player + 1)
             gains.append((switched - payoffs).reshape(size, -1))
@@ -160,7 +177,7 @@ def _incentives(game: Game, coarse: bool) -> Matrix:
     lengths = np.concatenate([np.full(*block.shape) for block in gains])
     entries, columns = np.concatenate(gains, axis=None), np.concatenate(places, axis=None)
     if len(lengths) * cells.size <= SMALL_MATRIX:
-        G = np.zeros((len(lengths), cells.size))
+        G = np.zeros((len(lengths), cells.size), entries.dtype)
         G[np.arange(len(lengths)).repeat(lengths), columns] = entries
         return G
     from scipy.sparse import csr_array

@@ -21,7 +21,7 @@ from interplay.equilibria.simplex import solve_matrix
 TARGET_ERROR = 1e-11
 WORST_ERROR = 1e-8
 FINEST = 1e-20  # an entry smaller than this share of its row's largest sets no finer standard
-FIRST_PENALTY, PENALTY_GROWTH, LAST_PENALTY = 300.0, 30.0, 1e40
+FIRST_PENALTY, PENALTY_GROWTH, LAST_PENALTY = 1e4, 30.0, 1e40
 BATCH = 40  # columns added in a round
 FIRST_PATIENCE = 3  # rounds for which an unused row or column is kept
 # Entries of the subproblem: how many are always worth trying, and how many never.
