@@ -55,6 +55,23 @@ def test_other_floats_are_themselves():
         assert len(set(read(*values))) == len(values)
 
 
+def test_a_float_is_read_alike_among_few_and_many():
+    rng = np.random.default_rng(1)
+    fractions = rng.integers(-9999, 9999, 300) / rng.integers(1, 9999, 300)
+    decimals = rng.integers(1, 10**8, 300) * 10.0 ** rng.integers(-320, 300, 300)
+    values = np.concatenate([fractions, fractions * 0.1, decimals, rng.normal(size=50), [0.0]])
+    alone = [read(value, np.pi, np.e, 2**0.5, -(3**0.5) * abs(value))[0] for value in values]
+    assert read(*values) == alone
+
+
+def test_single_precision_keeps_its_ties():
+    A = np.arange(-4, 5, dtype=np.float32)[None]
+    for scaled in (A * np.float32(0.1), A / 3, A * np.float32(1e-9), A + 2**23):
+        assert Game(scaled).integer_payoffs[0].integers.tolist() == list(range(9))
+    computed = np.random.default_rng(0).normal(size=(1, 9)).astype(np.float32)
+    assert (Game(computed).payoffs == computed).all()
+
+
 def test_exact_entries_are_kept():
     entries = [["1/3", Fraction(1, 7)], [2**70 + 1, Decimal("0.10000000000000000001")]]
     A = np.array([[Fraction(entry) for entry in row] for row in entries])

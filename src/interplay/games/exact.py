@@ -6,16 +6,16 @@ whenever a reading is too neat to be chance. No reading moves a payoff by more t
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from interplay.core.arrays import Floats, as_floats
+from interplay.core.arrays import Floats, Ints, as_floats
 from interplay.core.errors import InputError
 
 Exact: TypeAlias = NDArray[np.object_]
@@ -25,6 +25,8 @@ ULPS = 4
 LARGEST_WHOLE = 2.0**53
 # From here to LARGEST_WHOLE a few ulps are a visible part of 1, so they are taken to be meant.
 COARSE = 2.0**43
+# Up to this many, plain Python is quicker than NumPy.
+FEW_PAYOFFS = 100
 
 
 class Standard(NamedTuple):
@@ -37,6 +39,8 @@ class Standard(NamedTuple):
 # A reading that explains all of a player's payoffs needs less proof than one that explains some.
 TOGETHER = Standard(digits=13, chance=1e-3)
 ALONE = Standard(digits=8, chance=1e-7)
+# Single precision has fewer digits to tell neatness from chance by.
+SINGLE, SINGLE_ULPS = Standard(digits=4, chance=1e-2), 2
 
 
 class IntegerPayoffs(NamedTuple):
@@ -58,6 +62,8 @@ def split_exact(values: ArrayLike) -> tuple[Floats, Exact | None]:
         return as_floats(values, "Payoffs"), None  # which words the error
     if given.dtype.kind not in "OU":
         floats = as_floats(given, "Payoffs")
+        if given.dtype == np.float32:
+            return _read_singles(floats), None
         only_floats = given.dtype.kind == "f" and given is values
         if only_floats or not floats.size or not np.abs(floats).max() >= LARGEST_WHOLE:
             return floats, None
@@ -65,6 +71,30 @@ def split_exact(values: ArrayLike) -> tuple[Floats, Exact | None]:
     numbers = np.array([exact_number(entry, "Payoffs") for entry in entries.flat], dtype=object)
     numbers = numbers.reshape(entries.shape)
     return as_floats(numbers, "Payoffs"), numbers
+
+
+def _read_singles(floats: Floats) -> Floats:
+    """Floats that were in single precision, made good in double if every one is neat."""
+    if not np.isfinite(floats).all() or None in map(_neat_single, floats.flat[:FEW_PAYOFFS]):
+        return floats
+    distinct, places = np.unique(floats, return_inverse=True)
+    readings = list(takewhile(lambda u: u is not None, map(_neat_single, distinct.tolist())))
+    if len(readings) < len(distinct):
+        return floats
+    return np.array(readings, np.float64)[places].reshape(floats.shape)
+
+
+def _neat_single(value: float) -> float | None:
+    slack = SINGLE_ULPS * float(np.spacing(np.float32(abs(value))))
+    if value.is_integer():
+        return value
+    if slack > SINGLE.chance:  # here a few ulps are a visible part of 1
+        return None
+    decimal = float(f"{value:.{SINGLE.digits}g}")
+    if abs(decimal - value) <= slack:
+        return decimal
+    fraction = _simple_fraction(float(value), slack, SINGLE.chance)
+    return None if fraction is None else float(fraction)
 
 
 def exact_number(entry: Any, what: str) -> int | Fraction | float:
@@ -88,19 +118,23 @@ def exact_number(entry: Any, what: str) -> int | Fraction | float:
 
 def integer_payoffs(payoffs: Floats | Exact) -> IntegerPayoffs:
     """One player's finite payoffs exactly, with floats read as `read_floats` reads them."""
-    numbers: list[Any] = payoffs.ravel().tolist()
-    floats = sorted({number for number in numbers if isinstance(number, float)})
-    denominator = 1
-    if payoffs.dtype != object and all(map(_is_whole, floats)):
-        numbers = list(map(int, numbers))
+    places: Ints | slice = slice(None)
+    numbers: list[Any]
+    if payoffs.dtype == object or payoffs.size <= FEW_PAYOFFS:
+        numbers = payoffs.ravel().tolist()
+        floats = sorted({number for number in numbers if isinstance(number, float)})
+        meant = dict(zip(floats, _readings(floats), strict=True))
+        numbers = [meant[u] if isinstance(u, float) else u for u in numbers]
     else:
-        meant = dict(zip(floats, read_floats(floats), strict=True))
-        ratios = [(meant[u] if isinstance(u, float) else u).as_integer_ratio() for u in numbers]
-        denominator = math.lcm(*{below for _, below in ratios})
-        numbers = [above * (denominator // below) for above, below in ratios]
+        distinct, places = np.unique(payoffs.ravel(), return_inverse=True)
+        numbers = list(_readings(distinct.tolist()))
+    ratios = [number.as_integer_ratio() for number in numbers]
+    denominator = math.lcm(*{below for _, below in ratios})
+    numbers = [above * (denominator // below) for above, below in ratios]
     least = min(numbers)
-    step = math.gcd(*(number - least for number in numbers)) or 1
-    integers = np.array([(number - least) // step for number in numbers], dtype=object)
+    numbers = [number - least for number in numbers]
+    step = math.gcd(*numbers) or 1
+    integers = np.array([number // step for number in numbers], dtype=object)[places]
     integers.setflags(write=False)
     return IntegerPayoffs(
         integers.reshape(payoffs.shape), Fraction(step, denominator), Fraction(least, denominator)
@@ -115,12 +149,41 @@ def read_floats(values: list[float]) -> list[Fraction]:
     3. All lie on one coarse grid, as in ``A * π + 1``.
     4. Any that is a very short decimal or very simple fraction is that; the rest are themselves.
     """
-    return (
-        _read_all(values, _short_decimal)
-        or _read_all(values, _neatest)
-        or _on_grid(values)
-        or [_neatest(value, ALONE) or Fraction(value) for value in values]
-    )
+    return list(map(Fraction, _readings(values)))
+
+
+def _readings(values: list[float]) -> Sequence[Fraction | float]:
+    """`read_floats`, with those that stand for themselves left as they are."""
+    if all(map(_is_whole, values)):
+        return values
+    if together := (
+        _read_all(values, _short_decimal) or _read_all(values, _neatest) or _on_grid(values)
+    ):
+        return together
+    readings: list[Fraction | float] = list(values)
+    many = len(values) > FEW_PAYOFFS
+    for place in _perhaps_neat(np.array(values)).tolist() if many else range(len(values)):
+        readings[place] = _neatest(values[place], ALONE) or values[place]
+    return readings
+
+
+def _perhaps_neat(values: Floats) -> Ints:
+    """The places of all values that `_neatest` could read `ALONE`, and of very few others."""
+    with np.errstate(all="ignore"):  # at the ends of the range of floats, NaN keeps a value in
+        sizes = np.abs(values)
+        digits = sizes / 10 ** (np.floor(np.log10(sizes)) + 1 - ALONE.digits)
+        near = ~(np.abs(digits - np.rint(digits)) > 1e-13 * digits) | (sizes < 1e-290)
+        # A fraction that is near enough has the denominator of a convergent.
+        places = np.flatnonzero(~near)
+        rest, q, last_q = values[places], np.ones(len(places)), np.zeros(len(places))
+        while len(places):
+            multiple, slack = q * values[places], ULPS * np.spacing(sizes[places])
+            near[places] |= np.abs(multiple - np.rint(multiple)) <= 2 * slack * np.abs(q)
+            rest = 1 / (rest - np.rint(rest))
+            q, last_q = np.rint(rest) * q + last_q, q
+            going = q * q * slack <= 2 * ALONE.chance
+            places, rest, q, last_q = places[going], rest[going], q[going], last_q[going]
+    return np.flatnonzero(near)
 
 
 def _read_all(
