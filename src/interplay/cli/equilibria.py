@@ -5,7 +5,7 @@ from typing import Any
 
 from interplay.cli.terminal import print_sentences, print_table
 from interplay.core.errors import counted
-from interplay.core.results import Result, plain
+from interplay.core.results import Result, plain, summary_of
 from interplay.equilibria.enumeration import spelt
 from interplay.equilibria.equilibrium import readable
 from interplay.equilibria.survey import Marked, Survey
@@ -61,7 +61,7 @@ def _print_paragraphs(players: list[str], rows: list[list[str]]) -> None:
 
 def print_result(result: Result) -> None:
     """A result's own summary, with no row left out."""
-    title, header, rows, notes = result._summary()
+    title, header, rows, notes = summary_of(result)
     print_sentences([f"{title}."])
     if header:
         print()

@@ -147,6 +147,11 @@ class Game(Result):
         """The names of the players."""
         return _numbered_players(len(self.payoffs))
 
+    @property
+    def is_rounded(self) -> bool:
+        """Whether it was given numbers, such as fractions, that `payoffs` may not determine."""
+        return vars(self)["_given"] is not None
+
     @cached_property
     def integer_payoffs(self) -> tuple[IntegerPayoffs, ...]:
         """Each player's `exact_payoffs`, as Python integers with a unit and an offset."""

@@ -168,6 +168,16 @@ def test_what_numpy_and_pandas_save(tmp_path):
         assert exact.ravel().tolist() == [Fraction(n, 10) for n in range(9)]
 
 
+def test_a_counting_first_row_is_not_guessed_at(load):
+    saved = pd.DataFrame(A).to_csv(index=False)
+    with pytest.raises(ip.InputError, match="Row 1 counts up from 0"):
+        load(saved, zero_sum=True)
+    as_payoffs = load(saved.replace("0", "0.0", 1), zero_sum=True).game
+    assert as_payoffs.payoffs[0].tolist() == [[0, 1, 2], *A]
+    assert load(saved, symmetric=True).game.shape == (3, 3)
+    assert load("0,1\n1,0", zero_sum=True).game.shape == (2, 2)
+
+
 def test_two_files_are_lined_up(tmp_path):
     (tmp_path / "a.csv").write_text(",L,M,R\nT,3,0,2\nB,5,1,4")
     (tmp_path / "b.csv").write_text(";R;L;M\nB;6,0;0,0;2,0\nT;7,0;1,0;5,0")

@@ -13,7 +13,7 @@ from interplay.games.exact import split_exact
 from interplay.games.normal_form import Game
 from interplay.io.arrays import open_arrays, texts
 from interplay.io.games.draft import Draft, join
-from interplay.io.games.numbers import Numbers, is_rounded, read_numbers, spell_payoffs
+from interplay.io.games.numbers import Numbers, read_numbers, spell_payoffs
 
 _DETAILS = ("names", "players", "title", "one_population", "exact", "actions_")
 _PAIRS = (["A", "B"], ["a", "b"], ["arr_0", "arr_1"])
@@ -101,6 +101,6 @@ def game_arrays(game: Game) -> dict[str, Any]:
     arrays |= {"players": game.players, "title": game.title, "one_population": game.one_population}
     if game.one_population:
         arrays["names"] = game.actions[0]
-    if is_rounded(game):
+    if game.is_rounded:
         arrays["exact"] = spell_payoffs(game).astype(bytes)
     return {"payoffs": game.payoffs, **arrays}

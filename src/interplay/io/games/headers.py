@@ -81,6 +81,12 @@ def _numeric_header(block: Block, square: bool) -> Line | None:
         block.body = rest
         block.notes += [f"Row {first.number} holds labels."] * all(map(is_value, cells))
         return first
+    # A symmetric game's shape has settled it, and a header over one row of two is far-fetched.
+    if counting and bare and not square and len(cells) > 1 and len(cells) + len(rest) > 3:
+        raise InputError(
+            f"Row {first.number} counts up from 0, so it may be payoffs or the header that pandas "
+            "writes. If it is a header, delete it; if it is payoffs, write its 0 as 0.0."
+        )
     return None
 
 

@@ -105,14 +105,9 @@ def _is_printed_float(text: str, value: float, digits: int) -> bool:
     return text == repr(value) or Decimal(text) == Decimal(f"{value:.{digits - 1}e}")
 
 
-def is_rounded(game: Game) -> bool:
-    """Whether a game was given numbers, such as fractions, that its floats may not determine."""
-    return vars(game)["_given"] is not None
-
-
 def spell_payoffs(game: Game) -> NDArray[np.object_]:
     """The payoffs as texts from which `read_numbers` restores `game.exact_payoffs`."""
-    if is_rounded(game):
+    if game.is_rounded:
         return _spell_each(game.exact_payoffs, _spell_exact)
     distinct = np.unique(game.payoffs)
     whole = np.abs(distinct).max() < 10**SHORT and not (distinct % 1).any()

@@ -16,7 +16,7 @@ from interplay.io.games.archives import read_archive
 from interplay.io.games.draft import Draft, Kind, LoadedGame, finish, join
 from interplay.io.games.inline import is_inline, read_inline
 from interplay.io.games.nfg import read_nfg
-from interplay.io.games.numbers import is_rounded, quoted
+from interplay.io.games.numbers import quoted
 from interplay.io.games.sheets import read_text, read_workbook
 from interplay.io.grids import WORKBOOKS
 
@@ -109,7 +109,7 @@ def _from_catalogue(name: str) -> Draft:
             f"{name_some(catalogue.names(), most=99)}."
         )
     game = catalogue.load(name)
-    payoffs = game.exact_payoffs if is_rounded(game) else game.payoffs
+    payoffs = game.exact_payoffs if game.is_rounded else game.payoffs
     return Draft(payoffs, game.actions, game.players, game.title, game.one_population)
 
 
