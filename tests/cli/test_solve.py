@@ -34,6 +34,21 @@ def test_a_symmetric_table_of_pairs_gets_its_ess(solve):
     assert "neither" in solve("rock-paper-scissors")
 
 
+def test_one_player_mixes_the_best_actions(solve):
+    ip.write_game(ip.Game([[1, 5, 5]]), "solo.nfg")
+    found = solve("solo.nfg", "--json")
+    assert found["complete"]
+    assert found["convex_sets"] == [[0, 1]]
+
+
+def test_payoffs_at_the_end_of_the_range_of_floats(solve, interplay):
+    game = ("1e308 -1e308; -1e308 1e308", "--zero-sum")
+    assert "0: 1/2, 1: 1/2" in solve(*game)
+    status, _, errors = interplay("solve", *game, "--one")
+    assert status == 2
+    assert "Scale them down" in " ".join(errors.split())
+
+
 def test_connected_sets(solve):
     output = solve(ROOT / "examples/entry.csv")
     assert "infinitely many" in output

@@ -3,6 +3,7 @@
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
+from interplay.core.errors import InputError
 from interplay.core.jit import kernel
 from interplay.core.limits import check_limit
 from interplay.equilibria.responses import advantages
@@ -26,10 +27,13 @@ class Multilinear:
         self.owner = np.repeat(np.arange(len(game.sizes)), game.sizes)
         self._shape = np.array(game.shape)
         self._seats = np.zeros(2, np.int64) if game.one_population else self.starts
-        self._tables = np.array(
-            [np.moveaxis(advantages(game, p), p, -1).ravel() for p in range(len(game.sizes))]
-        )
+        with np.errstate(over="ignore"):
+            self._tables = np.array(
+                [np.moveaxis(advantages(game, p), p, -1).ravel() for p in range(len(game.sizes))]
+            )
         self.units = -self._tables.min(axis=1)
+        if np.isinf(self.units).any():
+            raise InputError("The payoffs differ by more than a float can hold. Scale them down.")
         self._tables /= np.where(self.units > 0, self.units, 1.0)[:, None]
 
     def __call__(self, x: Floats) -> tuple[Floats, Floats]:

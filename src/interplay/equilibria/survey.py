@@ -66,6 +66,10 @@ def survey(game: Game, *, one: bool = False, progress: Progress = False) -> Surv
     if one:
         found = nash_equilibrium(game, progress=progress)
         return Survey(marked([_exact_if_simple(game, found, 1)]), "one", "")
+    if game.n_players == 1:  # the equilibria are the mixtures of the best actions
+        best = _pure(game)
+        corners = [tuple(range(len(best)))]
+        return Survey(marked(best), "all", "", corners, corners)
     obstacle = "Every equilibrium can be listed only for two players."
     views = [seats] if population is None else [seats, population]
     for view in views if game.n_players == 2 else []:
@@ -89,7 +93,7 @@ def _both_views(game: Game) -> tuple[Game, Game | None]:
     """The game with a strategy for each player and, if it is symmetric, as one population."""
     if game.n_players != 2 or game.shape[0] != game.shape[1]:
         return game, None
-    if not np.allclose(game.payoffs[0], game.payoffs[1].T, rtol=1e-12):
+    if not np.allclose(game.payoffs[0] / 2, game.payoffs[1].T / 2, rtol=1e-12):
         return game, None
     payoffs = game.exact_payoffs if game.payoffs.size <= FEW_PAYOFFS else game.payoffs
     if game.one_population:
