@@ -1,0 +1,110 @@
+"""Assemble a quadratic game from each player's blocks."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interplay.core.errors import InputError, counted
+from interplay.games.normal_form import checked_names
+from interplay.games.quadratic import QuadraticGame, default_players, player_index
+from interplay.games.quadratic_matrices import (
+    Entries,
+    compress,
+    dense,
+    is_sparse,
+    nonzero,
+    read_numbers,
+)
+
+# A Jacobian is kept dense if it has at most this many rows, or at least this share of its entries.
+DENSE_ROWS, DENSE_SHARE = 200, 0.25
+
+
+def from_blocks(
+    own: Sequence[Any],
+    couplings: Mapping[tuple[Any, Any], Any],
+    offsets: Sequence[Any] | None,
+    *,
+    players: Iterable[object] | None = None,
+    **options: Any,
+) -> QuadraticGame:
+    """See `QuadraticGame.from_blocks`."""
+    count = len(own)
+    if not count:
+        raise InputError("A game needs a player, but no own block was given.")
+    if not isinstance(couplings, Mapping):
+        raise InputError("couplings must map pairs of players to blocks, as in {(0, 1): P}.")
+    names = default_players(count) if players is None else checked_names(players, count, "players")
+    indices = {name: index for index, name in enumerate(names)}
+    blocks = {(p, p): square_block(own[p], f"The own block of {names[p]}") for p in range(count)}
+    sizes = [len(blocks[p, p]) for p in range(count)]
+    for pair, block in couplings.items():
+        if not isinstance(pair, tuple) or len(pair) != 2:
+            raise InputError(f"A coupling's key must be a pair of players, not {pair!r}.")
+        i, j = (player_index(player, indices) for player in pair)
+        what = f"The block of {names[i]} for the action of {names[j]}"
+        if (i, j) in blocks:
+            raise InputError(f"{what} is given twice.")
+        blocks[i, j] = shaped_block(block, (sizes[i], sizes[j]), what)
+    offset = None
+    if offsets is not None:
+        if len(offsets) != count:
+            raise InputError(f"Give {counted(count, 'offset')}, one a player, not {len(offsets)}.")
+        offset = np.concatenate(
+            [
+                shaped_block(offsets[p], (sizes[p],), f"The offset of {names[p]}")
+                for p in range(count)
+            ]
+        )
+    game = QuadraticGame(_assemble(blocks, sizes), offset, sizes, players=names, **options)
+    for player in game.without_cost[:1]:
+        raise InputError(
+            f"The own block of {names[player]} must be symmetric. A cost x'Sx has the block S + S'."
+        )
+    return game
+
+
+def read_block(values: Any, what: str) -> NDArray[Any]:
+    """An array of floats, or of exact numbers if floats do not hold those given."""
+    floats, given = read_numbers(dense(values) if is_sparse(values) else values, what)
+    return floats if given is None else given
+
+
+def square_block(values: Any, what: str) -> NDArray[Any]:
+    """A square matrix, where a number stands for one of a single row."""
+    block = np.atleast_2d(read_block(values, what))
+    if block.shape != (len(block),) * 2:
+        raise InputError(f"{what} must be a square matrix, but has shape {np.shape(values)}.")
+    return block
+
+
+def shaped_block(values: Any, shape: tuple[int, ...], what: str) -> NDArray[Any]:
+    """An array of this shape, whose axes of length 1 need not be spelt out."""
+    block = read_block(values, what)
+    abridged = block.squeeze().shape == tuple(length for length in shape if length != 1)
+    if block.shape != shape and not (abridged and block.ndim != len(shape)):
+        raise InputError(f"{what} must have shape {shape}, but has {block.shape}.")
+    return block.reshape(shape)
+
+
+def pack(entries: Entries, size: int) -> Any:
+    """Distinct entries in the form that `QuadraticGame` should keep them in."""
+    rows, columns, values = entries
+    if size <= DENSE_ROWS or len(values) >= DENSE_SHARE * size**2:
+        matrix = np.zeros((size, size), values.dtype)
+        matrix[rows, columns] = values
+        return matrix
+    if values.dtype == object:
+        return dict(zip(zip(rows.tolist(), columns.tolist(), strict=True), values, strict=True))
+    return compress(entries, (size, size))
+
+
+def _assemble(blocks: Mapping[tuple[int, int], NDArray[Any]], sizes: list[int]) -> Any:
+    firsts = np.cumsum([0, *sizes])
+    parts = []
+    for (i, j), block in blocks.items():
+        rows, columns, values = nonzero(block)
+        parts.append((rows + firsts[i], columns + firsts[j], values))
+    return pack(Entries(*map(np.concatenate, zip(*parts, strict=True))), sum(sizes))

@@ -1,0 +1,125 @@
+"""The matrices of quadratic games: dense or sparse, with fractions kept beside their floats."""
+
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from interplay.core.arrays import Floats, Ints, as_finite
+from interplay.core.errors import InputError
+from interplay.games.exact import Exact, split_exact
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+Matrix: TypeAlias = "Floats | sparse.csr_array"
+# Entries that differ by less than this part of their scale are taken to differ by rounding.
+ROUNDING = 1e-12
+
+
+class Entries(NamedTuple):
+    """The entries of a matrix that are not zero, row by row: floats, or exact numbers."""
+
+    rows: Ints
+    columns: Ints
+    values: NDArray[Any]
+
+
+def is_sparse(matrix: object) -> bool:
+    """Whether this is one of SciPy's sparse matrices, without importing SciPy to find out."""
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(matrix)
+
+
+def dense(matrix: Matrix) -> Floats:
+    """A matrix as a NumPy array."""
+    return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())
+
+
+def read_numbers(values: ArrayLike, what: str) -> tuple[Floats, Exact | None]:
+    """Finite numbers as new floats and, unless floats hold them all, as they were given."""
+    try:
+        floats, given = split_exact(values)
+    except InputError as error:
+        raise InputError(str(error).replace("Payoffs", what, 1)) from None
+    return floats if np.isfinite(floats).all() else as_finite(floats, what), given
+
+
+def read_square(values: Any, size: int | None, what: str) -> tuple[Matrix, Exact | None]:
+    """A new square matrix, and its `nonzero` entries as given if floats do not hold them.
+
+    Args:
+        values: An array, a SciPy sparse matrix, or a mapping from ``(row, column)`` to a number.
+        size: The number of rows of a mapping; by default as many as it needs.
+        what: Names the matrix in an error.
+    """
+    if isinstance(values, Mapping):
+        return _from_mapping(values, size, what)
+    matrix, given = (values, None) if is_sparse(values) else read_numbers(values, what)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.shape[0]:
+        raise InputError(f"{what} must be a square matrix, but has shape {matrix.shape}.")
+    if isinstance(matrix, np.ndarray):
+        return matrix, None if given is None else given[matrix != 0]
+    listed = matrix.tocoo()
+    numbers = as_finite(listed.data, what)
+    return compress(Entries(listed.row, listed.col, numbers), matrix.shape), None
+
+
+def compress(entries: Entries, shape: tuple[int, ...]) -> "sparse.csr_array":
+    """A sparse matrix with sorted rows and no stored zeros. Repeated entries are summed."""
+    from scipy import sparse
+
+    matrix = sparse.csr_array((entries.values, (entries.rows, entries.columns)), shape=shape)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def nonzero(matrix: Matrix) -> Entries:
+    """The entries of an array, or of what `compress` made."""
+    if isinstance(matrix, np.ndarray):
+        rows, columns = np.nonzero(matrix)
+        return Entries(rows, columns, matrix[rows, columns])
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    return Entries(rows, matrix.indices.astype(np.int64), matrix.data)
+
+
+def asymmetric_rows(matrix: Matrix) -> Ints:
+    """The rows with an entry that differs from its mirror image by more than rounding.
+
+    An entry's scale is its own size plus the geometric mean of the two diagonal entries, so that
+    the answer is the same in any units.
+    """
+    rows, columns, gaps = nonzero(matrix - matrix.T)
+    if not len(rows):
+        return rows
+    root = np.sqrt(np.abs(matrix.diagonal()))
+    scale = np.abs(matrix[rows, columns]) + root[rows] * root[columns]
+    return np.unique(rows[np.abs(gaps) > ROUNDING * scale])
+
+
+def _from_mapping(
+    values: Mapping[Any, Any], size: int | None, what: str
+) -> tuple[Matrix, Exact | None]:
+    try:
+        places = np.array(list(values) or np.empty((0, 2), np.int64))
+    except ValueError:
+        places = np.empty(0)
+    if places.shape != (len(values), 2) or places.dtype.kind not in "iu":
+        raise InputError(f"{what} needs a pair of whole numbers, (row, column), for each entry.")
+    size = int(places.max(initial=0)) + 1 if size is None else size
+    outside = ((places < 0) | (places >= size)).any(axis=1)
+    if outside.any():
+        raise InputError(
+            f"{what} has an entry at {places[outside][0].tolist()}, "
+            f"but its rows and columns run from 0 to {size - 1}."
+        )
+    floats, given = read_numbers(list(values.values()), what)
+    if floats.ndim != 1:
+        raise InputError(f"{what} needs one number for each entry.")
+    rows, columns = places.T
+    order = np.lexsort((columns, rows))
+    kept = order[floats[order] != 0]
+    matrix = compress(Entries(rows, columns, floats), (size, size))
+    return matrix, None if given is None else given[kept]
