@@ -110,7 +110,7 @@ def command(
     learners = chosen[0] if len(chosen) == 1 else chosen
     least, most = SAVED_RANGE
     _check_length(game, learners, time, steps)
-    settings = {
+    settings: dict[str, Any] = {
         "save": save or max(least, min(most, SAVED_NUMBERS // (runs * sum(game.sizes)))),
         "runs": runs if runs > 1 else None,
     }
