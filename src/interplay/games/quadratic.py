@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -14,12 +13,12 @@ from interplay.core.arrays import Floats, Ints, as_count, as_finite, as_floats
 from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary, plain
-from interplay.games.exact import read_floats
 from interplay.games.normal_form import Names, checked_names
 from interplay.games.quadratic_externalities import Externalities, read_externalities
 from interplay.games.quadratic_matrices import (
     Entries,
     Matrix,
+    as_fractions,
     asymmetric_rows,
     compress,
     is_sparse,
@@ -96,7 +95,7 @@ class QuadraticGame(Result):
         fields.update(jacobian=matrix, offset=vector, sizes=counts or (1,) * size, title=title)
         fields.update(_given=given, _given_offset=given_offset)
         if players is not None:
-            fields["players"] = checked_names(players, self.n_players, "players")
+            fields["players"] = player_names(players, self.n_players)
         if not (externalities is None or isinstance(externalities, Externalities)):
             externalities = read_externalities(externalities, self.owners, self.players.__getitem__)
         fields["externalities"] = externalities
@@ -134,7 +133,7 @@ class QuadraticGame(Result):
     @cached_property
     def players(self) -> Names:
         """The names of the players."""
-        return default_players(self.n_players)
+        return player_names(None, self.n_players)
 
     @cached_property
     def bounds(self) -> Ints:
@@ -176,11 +175,7 @@ class QuadraticGame(Result):
     @cached_property
     def exact_entries(self) -> Entries:
         """`entries` as fractions. A float within rounding of 0.1 or 1/3 means that fraction."""
-        numbers = self.given_entries.values.tolist()
-        floats = sorted({number for number in numbers if isinstance(number, float)})
-        meant = dict(zip(floats, read_floats(floats), strict=True))
-        exact = [meant[u] if isinstance(u, float) else Fraction(u) for u in numbers]
-        return self.entries._replace(values=np.array(exact, dtype=object))
+        return self.entries._replace(values=as_fractions(self.given_entries.values))
 
     @cached_property
     def own_blocks(self) -> Matrix:
@@ -273,10 +268,7 @@ class QuadraticGame(Result):
         extra = self.externalities
         batch = 1 + COST_BATCH // (self.dimension + (len(extra.player) if extra else 0))
         for first in range(0, len(profiles), batch):
-            x = profiles[first : first + batch]
-            slopes = (self._cost_matrix @ x.T).T + self.offset
-            own = np.add.reduceat(x * slopes, self.bounds[:-1], axis=1)
-            costs[first : first + batch] = own + extra.at(x) if extra else own
+            costs[first : first + batch] = self._costs(profiles[first : first + batch])
         return costs.reshape(*stacked.shape[:-1], self.n_players)
 
     def to_dict(self) -> dict[str, Any]:
@@ -284,6 +276,11 @@ class QuadraticGame(Result):
         names = {"title": self.title, "players": self.players, "sizes": self.sizes}
         jacobian = self.entries if self.is_sparse else self.jacobian
         return dict(plain(names | {"jacobian": jacobian, "offset": self.offset}))
+
+    def _costs(self, profiles: Floats) -> Floats:
+        slopes = (self._cost_matrix @ profiles.T).T + self.offset
+        own: Floats = np.add.reduceat(profiles * slopes, self.bounds[:-1], axis=1)
+        return own + self.externalities.at(profiles) if self.externalities else own
 
     @cached_property
     def _cost_matrix(self) -> Matrix:
@@ -303,8 +300,10 @@ class QuadraticGame(Result):
         return Summary(title, ["player", "coordinates"], rows, notes)
 
 
-def default_players(count: int) -> Names:
-    """The names of players that were given none."""
+def player_names(given: Iterable[object] | None, count: int) -> Names:
+    """A user's names for so many players, or numbers from 1."""
+    if given is not None:
+        return checked_names(given, count, "players")
     return tuple(f"player {number}" for number in range(1, count + 1))
 
 

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interplay.core.errors import InputError, counted
-from interplay.games.normal_form import checked_names
-from interplay.games.quadratic import QuadraticGame, default_players, player_index
+from interplay.games.quadratic import QuadraticGame, player_index, player_names
 from interplay.games.quadratic_matrices import (
     Entries,
+    as_fractions,
+    asymmetric_rows,
     compress,
     dense,
     is_sparse,
@@ -36,7 +37,7 @@ def from_blocks(
         raise InputError("A game needs a player, but no own block was given.")
     if not isinstance(couplings, Mapping):
         raise InputError("couplings must map pairs of players to blocks, as in {(0, 1): P}.")
-    names = default_players(count) if players is None else checked_names(players, count, "players")
+    names = player_names(players, count)
     indices = {name: index for index, name in enumerate(names)}
     blocks = {(p, p): square_block(own[p], f"The own block of {names[p]}") for p in range(count)}
     sizes = [len(blocks[p, p]) for p in range(count)]
@@ -75,7 +76,7 @@ def read_block(values: Any, what: str) -> NDArray[Any]:
 def square_block(values: Any, what: str) -> NDArray[Any]:
     """A square matrix, where a number stands for one of a single row."""
     block = np.atleast_2d(read_block(values, what))
-    if block.shape != (len(block),) * 2:
+    if block.shape != (len(block),) * 2 or not block.size:
         raise InputError(f"{what} must be a square matrix, but has shape {np.shape(values)}.")
     return block
 
@@ -87,6 +88,24 @@ def shaped_block(values: Any, shape: tuple[int, ...], what: str) -> NDArray[Any]
     if block.shape != shape and not (abridged and block.ndim != len(shape)):
         raise InputError(f"{what} must have shape {shape}, but has {block.shape}.")
     return block.reshape(shape)
+
+
+def symmetric_block(values: Any, size: int, what: str) -> NDArray[Any]:
+    """A symmetric matrix, where a number stands for that multiple of the identity."""
+    block = read_block(values, what)
+    if not block.ndim:
+        return np.diag(np.repeat(block, size))
+    block = shaped_block(block, (size, size), what)
+    if len(asymmetric_rows(block.astype(float))):
+        raise InputError(f"{what} must be symmetric.")
+    return block
+
+
+def alike(arrays: Sequence[NDArray[Any]], exact: bool = True) -> list[NDArray[Any]]:
+    """All in floats or, if `exact` and any holds exact numbers, all in fractions."""
+    if exact and any(array.dtype == object for array in arrays):
+        return list(map(as_fractions, arrays))
+    return [array.astype(float) for array in arrays]
 
 
 def pack(entries: Entries, size: int) -> Any:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError
-from interplay.games.exact import Exact, split_exact
+from interplay.games.exact import Exact, read_floats, split_exact
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -44,6 +45,15 @@ def read_numbers(values: ArrayLike, what: str) -> tuple[Floats, Exact | None]:
     except InputError as error:
         raise InputError(str(error).replace("Payoffs", what, 1)) from None
     return floats if np.isfinite(floats).all() else as_finite(floats, what), given
+
+
+def as_fractions(values: NDArray[Any]) -> Exact:
+    """Numbers as fractions, with floats read as `read_floats` reads them."""
+    numbers = values.ravel().tolist()
+    floats = sorted({number for number in numbers if isinstance(number, float)})
+    meant = dict(zip(floats, read_floats(floats), strict=True))
+    exact = [meant[u] if isinstance(u, float) else Fraction(u) for u in numbers]
+    return np.array(exact, dtype=object).reshape(values.shape)
 
 
 def read_square(values: Any, size: int | None, what: str) -> tuple[Matrix, Exact | None]:
