@@ -1,5 +1,10 @@
 from . import plot as plot
 from .analysis.basins import basins as basins
+from .analysis.conservation import Conservation as Conservation
+from .analysis.conservation import conservation as conservation
+from .analysis.conservation import energy as energy
+from .analysis.invariants import LinearInvariants as LinearInvariants
+from .analysis.invariants import linear_invariants as linear_invariants
 from .analysis.outcomes import Outcome as Outcome
 from .analysis.outcomes import Outcomes as Outcomes
 from .analysis.outcomes import outcomes as outcomes

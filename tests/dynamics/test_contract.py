@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import pytest
 
-from interplay import Game, InputError, rules, simulate
+from interplay import Game, InputError, NetworkGame, rules, simulate
 from interplay.dynamics.rule import Rule
 from interplay.equilibria.responses import cce_gap, ce_gap, exploitability
 
@@ -69,6 +69,41 @@ def test_contract(rule, kind):
     assert [x.shape for x in single.strategies] == [(6, size) for size in game.sizes]
     assert np.array_equal(pickle.loads(pickle.dumps(single)).regret, single.regret)
     assert type(rule).__name__ in repr(single)
+
+
+@pytest.mark.parametrize("rule", RULES, ids=repr)
+def test_a_network_plays_as_its_normal_form_does(rule):
+    A, B = ([PAYOFFS[k, 0, :2], PAYOFFS[k, 1, :, :2], PAYOFFS[k, 2, :, :]] for k in (0, 1))
+    network = NetworkGame([(0, 2), (1, 0), (1, 2)], A, B, weights=0.5, rates=[1, 0.5, 1])
+    run = play(network, rule, runs=70, threads=2)
+    same = play(network.to_normal_form(), rule, runs=70)
+
+    for name in ("strategies", "average"):
+        for ours, theirs in zip(getattr(run, name), getattr(same, name), strict=True):
+            assert np.abs(ours - theirs).max() < 1e-7
+    for name in ("payoffs", "average_payoffs", "regret", "swap_regret", "nash_gap"):
+        assert np.abs(getattr(run, name) - getattr(same, name)).max() < 1e-7
+    assert np.array_equal(play(network, rule, runs=70, threads=1).profiles, run.profiles)
+    single = play(network, rule, None)
+    assert np.array_equal(pickle.loads(pickle.dumps(single)).regret, single.regret)
+
+
+@pytest.mark.parametrize("rule", RULES, ids=repr)
+def test_agents_who_share_a_cohort_keep_to_their_own_edges(rule):
+    triangle = np.array([(0, 1), (1, 2), (2, 0)])
+    A, B = PAYOFFS[:2, :, :, :3] / 2
+    small = NetworkGame(triangle, A, B)
+    edges = (triangle + 3 * np.arange(25)[:, None, None]).reshape(-1, 2)
+    large = NetworkGame(edges, np.tile(A, (25, 1, 1)), np.tile(B, (25, 1, 1)))
+    start = np.random.default_rng(3).dirichlet(np.ones(3), 3)
+    run = play(large, rule, np.tile(start, (25, 1)))
+
+    assert len(run.arena.cohorts) <= 3
+    assert np.abs(run.strategies.sum(axis=-1) - 1).max() < 1e-12
+    assert np.abs(run.nash_gap - exploitability(large, run.strategies)).max() < 1e-12
+    if run.times.dtype.kind == "f":  # rounds draw at random, and differently in each triangle
+        alone = play(small, rule, start).strategies
+        assert np.abs(run.strategies.reshape(25, *alone.shape) - alone).max() < 1e-7
 
 
 @pytest.mark.parametrize("rule", [rule for rule in RULES if rule.relative], ids=repr)

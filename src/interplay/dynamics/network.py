@@ -94,7 +94,7 @@ class NetworkArena(Arena):
         return as_stacked(self.game, strategies, counts)[..., self.stacked_rows]
 
     def split(self, profiles: Floats) -> Sequence[Floats]:
-        """See `Arena.split`. With equal action counts it is one ``(agents, ..., actions)`` array."""
+        """See `Arena.split`. With equal action counts, one ``(agents, ..., actions)`` array."""
         sizes = self.game.sizes
         if len(self.cohorts) == 1:
             return cast(Sequence[Floats], np.moveaxis(self.by_cohort(profiles)[0], -1, 0))
@@ -147,7 +147,7 @@ class NetworkArena(Arena):
         return transfer(senders, receivers, rates[agents], int(slots[-1]), links)
 
     def _played(self, relative: bool, absolute: bool = False) -> list[Routine]:
-        """`_link_players` for all links. Only the last are kept, as each may be as big as the game."""
+        """`_link_players` for all links. They are large, so only the last are kept."""
         if (links := self._links.get((relative, absolute))) is None:
             links = self._link_players(relative, absolute)
             self._links = {(relative, absolute): links}

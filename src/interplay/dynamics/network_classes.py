@@ -5,7 +5,7 @@ affine function of play, so a few random probes tell whether two are proportiona
 passes over the links and one sort.
 """
 
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -35,11 +35,16 @@ class Classes(NamedTuple):
     scales: Floats
 
     @classmethod
-    def of(cls, leader_of: Ints, scales: Floats) -> "Classes":
-        """From each agent's leader and scale, which is 0 if it has no signal."""
-        heard = scales != 0
-        leading = heard & (leader_of == np.arange(len(scales)))
+    def of(cls, kinds: Ints, strengths: Floats) -> Self:
+        """Agents of one kind, whose signals are as their `strengths`. 0 is no signal at all."""
+        agents, sizes = np.arange(len(kinds)), np.abs(strengths)
+        most, first = np.zeros(kinds.max() + 1), np.full(kinds.max() + 1, len(kinds))
+        np.maximum.at(most, kinds, sizes)
+        np.minimum.at(first, kinds, np.where(sizes == most[kinds], agents, len(kinds)))
+        leader_of, heard = first[kinds], sizes > 0
+        leading = heard & (leader_of == agents)
         labels = np.where(heard, np.cumsum(leading)[leader_of] - 1, -1)
+        scales = strengths / np.where(heard, strengths[leader_of], 1.0)
         return cls(np.flatnonzero(leading), labels, scales)
 
     @property
@@ -76,19 +81,23 @@ def likely_classes(arena: NetworkArena) -> Classes:
     order = np.argsort(random.uniform(1, 2, _PROBES) @ prints + 8.0 * np.minimum(sizes, 1000))
     apart = np.abs(np.diff(prints[:, order])).max(axis=0) > _ALIKE
     opens = np.append(True, apart | (np.diff(sizes[order]) != 0))
-    firsts, run = np.flatnonzero(opens), np.cumsum(opens) - 1
-    size = np.abs(strength[order])
-    strongest = np.where(size == np.maximum.reduceat(size, firsts)[run], order, len(order))
-    leader_of = np.empty_like(order)
-    leader_of[order] = np.minimum.reduceat(strongest, firsts)[run]
-    return Classes.of(leader_of, strength / np.where(strength == 0, 1.0, strength[leader_of]))
+    kinds = np.empty_like(order)
+    kinds[order] = np.cumsum(opens)
+    return Classes.of(kinds, strength)
 
 
 def confirmed(arena: NetworkArena, classes: Classes) -> Classes:
-    """The classes, with each agent who does not quite fit made a class of its own."""
-    alone = misfits(arena, classes, _probes(arena))
-    leader_of = np.where(alone, np.arange(len(alone)), classes.leader_of)
-    return Classes.of(leader_of, np.where(alone, 1.0, classes.scales))
+    """The classes, less the agents who do not quite fit. Those try a new leader, or go alone."""
+    probes, agents = _probes(arena), np.arange(arena.populations)
+    for last in (False, False, True):
+        if not (wrong := misfits(arena, classes, probes)).any():
+            break
+        alone = wrong & (last | (classes.labels < 0))
+        kinds = (
+            np.where(alone, agents, classes.leader_of) + wrong * len(agents) + alone * len(agents)
+        )
+        classes = Classes.of(kinds, np.where(alone, 1.0, classes.scales))
+    return classes
 
 
 def misfits(arena: NetworkArena, classes: Classes, profiles: Floats) -> Bools:

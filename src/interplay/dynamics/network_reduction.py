@@ -31,13 +31,13 @@ from interplay.dynamics.rules.regularised import Replicator
 from interplay.dynamics.trajectory import Trajectory
 
 # Unasked, a network is reduced if that saves this share of the work of a step.
-WORTHWHILE = 0.25
+WORTHWHILE = 0.15
 _STEPPING = 12  # the integrator's work for a row of state, in the units of `Arena.cost`
 _CHOOSING = 12  # the same for a row of strategies
 
 
 def run_reduced(plan: Plan, insist: bool) -> Trajectory | None:
-    """Simulate a network in reduced form. None if it has none or, unless `insist`, none that pays."""
+    """Simulate a network in reduced form, if it has one and, unless `insist`, that pays."""
     arena = plan.arena
     if not isinstance(arena, NetworkArena) or not accumulates(arena):
         if insist:

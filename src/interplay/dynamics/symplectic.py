@@ -29,7 +29,7 @@ from interplay.equilibria.network_balance import Forest
 
 _OUTER = 1 / (2 - 2 ** (1 / 3))
 _INNER = 1 - 2 * _OUTER
-# The kicks of one step, for the two sides in turn. The first is half this step's and half the last's.
+# The kicks of one step, for the two sides in turn. Half of the first ends the step before.
 KICKS = {
     "leapfrog": (1.0, 1.0),
     "yoshida": (_OUTER, _OUTER, (_OUTER + _INNER) / 2, _INNER, (_OUTER + _INNER) / 2, _OUTER),
@@ -134,7 +134,7 @@ def _kick(
             own = length if indices[1 + row] == kick % 2 else 0.0
             for lane in range(lanes):
                 state[row, lane] += own * slope[row, lane]
-        # Running totals follow the trapezium rule, and each side's kicks make half the time.
+        # Running totals follow the trapezium rule, of order 2. Each side kicks for half the time.
         for after in range(2):
             if after:
                 call(indices[0], state, slope, scratch)

@@ -83,7 +83,12 @@ class Trajectory(Result):
 
         For the replicator it is the logarithms of the shares, which keep those that underflow.
         """
-        return self.arena.split(self._batched(self.history.states()))
+        return self.arena.split(self.state_profiles)
+
+    @cached_property
+    def state_profiles(self) -> Floats:
+        """`states` side by side, like `profiles`."""
+        return self._batched(self.history.states())
 
     @cached_property
     def average(self) -> Sequence[Floats]:

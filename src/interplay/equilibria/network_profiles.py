@@ -40,10 +40,9 @@ def _end_to_end(game: NetworkGame, strategies: Any) -> Floats:
             f"Give {count:,} strategies, one for each agent."
             + (turned if len(shape) == 3 and shape[1] == count else "")
         )
-    if isinstance(strategies, np.ndarray) and strategies.ndim > 1:
-        if (sizes == strategies.shape[-1]).all():
-            each = as_floats(np.moveaxis(strategies, 0, -2), "The strategies")
-            return each.reshape(*each.shape[:-2], count * each.shape[-1])
+    if getattr(strategies, "ndim", 0) > 1 and (sizes == strategies.shape[-1]).all():
+        each = as_floats(np.moveaxis(strategies, 0, -2), "The strategies")
+        return each.reshape(*each.shape[:-2], count * each.shape[-1])
     profile = []
     for agent, (given, size) in enumerate(zip(strategies, sizes.tolist(), strict=True)):
         what = f"The strategy of {game.describe_agent(agent)}"

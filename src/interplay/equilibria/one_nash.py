@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from interplay.core.arrays import Floats
-from interplay.core.errors import SolverError
+from interplay.core.errors import InputError, SolverError
 from interplay.core.progress import Progress, Report, track
 from interplay.equilibria.assessment import Assessment, assess
 from interplay.equilibria.equilibrium import Equilibrium
@@ -18,6 +18,7 @@ from interplay.equilibria.polish import WORST_SHORTFALL, polish
 from interplay.equilibria.pure import best_pure_equilibrium
 from interplay.equilibria.responses import population_names, require_game, split
 from interplay.equilibria.simplex import solve_matrix
+from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 
 # Up to this many actions a side, even a zero-sum game's paths are too short to be worth avoiding.
@@ -31,15 +32,20 @@ CUTOFFS = (1e-3, 1e-7, 1e-30)
 # A polish that moves a probability further has left the path for some other equilibrium.
 NEARBY = 0.1
 BIASED_PATHS = 12
+# A network that no linear programme solves is put in normal form, if it has no more profiles.
+EXPANDED_PROFILES = 100_000
 
 
-def nash_equilibrium(game: Game, *, progress: Progress = False) -> Equilibrium:
+def nash_equilibrium(game: Game | NetworkGame, *, progress: Progress = False) -> Equilibrium:
     """One Nash equilibrium of any game; for one population, a symmetric one.
 
     It is a pure one if there is any. Otherwise two players with opposed payoffs are solved by the
     simplex method, any other two by Lemke-Howson pivoting, and more by following the logit
     equilibria to their limit. Every played action is checked to be a best reply, unplayed ones
     get exactly 0, and no player's units matter.
+
+    In a network it is a fully mixed one if there is any. Otherwise a linear programme solves a
+    network that positive weights make zero-sum, and any other must be small.
 
     Args:
         game: Any game.
@@ -48,6 +54,8 @@ def nash_equilibrium(game: Game, *, progress: Progress = False) -> Equilibrium:
     Raises:
         SolverError: No answer could be certified.
     """
+    if isinstance(game, NetworkGame):
+        return _of_network(game, progress)
     require_game(game)
     if pure := best_pure_equilibrium(game):
         return pure
@@ -63,6 +71,22 @@ def nash_equilibrium(game: Game, *, progress: Progress = False) -> Equilibrium:
             "error of its payoffs; round them to fewer digits."
         )
     return Equilibrium(split(game, found.x), found.payoffs, found.gap, *population_names(game))
+
+
+def _of_network(game: NetworkGame, progress: Progress) -> Equilibrium:
+    from interplay.equilibria.network_nash import Polymatrix
+
+    with track(progress, "Solving") as report:
+        polymatrix = Polymatrix(game, report)
+        if (x := polymatrix.equilibrium()) is not None:
+            return polymatrix.result(x)
+    if np.log(np.maximum(game.sizes, 2)).sum() > np.log(EXPANDED_PROFILES):
+        raise InputError(
+            "This network has no fully mixed equilibrium and no positive weights make it zero-sum "
+            f"(conservation(game) says why). Such a game is solved up to {EXPANDED_PROFILES:,} "
+            "pure profiles only."
+        )
+    return nash_equilibrium(game.to_normal_form(), progress=progress)
 
 
 def _by_pivoting(game: Game, report: Report) -> Assessment | None:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError
 from interplay.equilibria.assessment import assess
+from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game, Names
 
 # Probabilities kept in single precision, or typed to six places, add up to one only this closely.
@@ -124,7 +125,7 @@ def best_responses(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> t
     return tuple(map(np.flatnonzero, split(game, tied)))
 
 
-def exploitability(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> Any:
+def exploitability(game: Game | NetworkGame, strategies: ArrayLike | Sequence[ArrayLike]) -> Any:
     """What the populations together could gain, each by switching alone to a best reply.
 
     It is in payoff units and is zero exactly at a Nash equilibrium. It is also called NashConv.
@@ -137,6 +138,11 @@ def exploitability(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> A
     Returns:
         A float, or an array with the shape of the leading axes.
     """
+    if isinstance(game, NetworkGame):
+        from interplay.equilibria.network_nash import network_exploitability
+        from interplay.equilibria.network_profiles import as_stacked
+
+        return network_exploitability(game, as_stacked(game, strategies))
     return deviation_gains(game, as_strategies(game, strategies)).sum(axis=-1)
 
 
@@ -195,6 +201,8 @@ def population_names(game: Game) -> tuple[tuple[Names, ...], Names]:
 
 def require_game(game: object) -> None:
     """Refuse bare arrays: one matrix could be a zero-sum game or a symmetric one."""
+    if isinstance(game, NetworkGame):
+        raise InputError("This needs a game in normal form. Give game.to_normal_form().")
     if not isinstance(game, Game):
         raise InputError(
             f"Expected a Game, but got {type(game).__name__}. Use Game([A, B]), or for one "

@@ -1,0 +1,165 @@
+"""Entropic FTRL on large networks, against diffrax and SciPy; and what reduction saves.
+
+Each rival gets the fastest form of the field that we could write, in two scores an agent, and the
+loosest tolerance at which it is about as accurate as we are. Its set-up and compilation are free.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.integrate import solve_ivp
+
+from benchmarks.harness import Row, in_fresh_process, timed
+from interplay import NetworkGame, rules, simulate
+
+RPS = np.array([[0.0, -1.0, 1.0], [1.0, 0.0, -1.0], [-1.0, 1.0, 0.0]])
+END, RTOL = 5.0, 1e-5
+TOLERANCES = 10.0 ** -np.arange(5, 11, 0.5)
+
+Solve = Callable[[float], np.ndarray]
+
+
+def random_graph(agents: int, rng: np.random.Generator) -> np.ndarray:
+    """Mean degree 8, with the edges in no order."""
+    first, second = np.sort(rng.integers(agents, size=(4 * agents, 2))).T
+    keys = rng.permutation(np.unique((first * agents + second)[first < second]))
+    return np.column_stack(np.divmod(keys, agents))
+
+
+def final(
+    game: NetworkGame, start: np.ndarray, rtol: float = RTOL, **options: object
+) -> np.ndarray:
+    return simulate(game, rules.FTRL("entropy"), start, END, save=1, rtol=rtol, **options).final
+
+
+def sparse_field(edges: np.ndarray, A: np.ndarray, agents: int) -> sparse.csr_array:
+    """From shares to the velocity of the log odds, both with the agent varying fastest."""
+    A = np.broadcast_to(A, (len(edges), 3, 3))
+    tables = np.concatenate([A, -A.swapaxes(1, 2)])
+    own, other = np.concatenate([edges, edges[:, ::-1]]).T[..., None, None].astype(np.int32)
+    rows, columns = np.indices((2, 3), np.int32) * agents
+    entries = ((own + rows).ravel(), (other + columns).ravel())
+    return sparse.csr_array(((tables[:, :2] - tables[:, 2:]).ravel(), entries))
+
+
+def shares(z: np.ndarray, xp: object = np) -> np.ndarray:
+    odds = xp.exp(z.reshape(2, -1))
+    last = 1 / (1 + odds[0] + odds[1])
+    return xp.stack([odds[0] * last, odds[1] * last, last])
+
+
+def with_scipy(matrix: sparse.csr_array, z: np.ndarray, method: str) -> Solve:
+    def solve(tolerance: float) -> np.ndarray:
+        field = lambda _, z: matrix @ shares(z).ravel()  # noqa: E731
+        end = solve_ivp(field, (0, END), z, method, [END], rtol=1e-13, atol=tolerance)
+        return shares(end.y[:, 0]).T
+
+    return solve
+
+
+def with_diffrax(edges: np.ndarray, A: np.ndarray, z: np.ndarray, method: str) -> Solve:
+    import diffrax
+    import jax
+    import jax.numpy as jnp
+
+    jax.config.update("jax_enable_x64", True)
+    agents, ends = len(z) // 2, np.concatenate([edges, edges[:, ::-1]]).astype(np.int32)
+    order = np.argsort(ends[:, 0])
+    tables = np.array([A, -A.swapaxes(-1, -2)]).reshape(2, -1, 3, 3)
+    tables = (tables[..., :2, :] - tables[..., 2:, :]).reshape(-1, 2, 3)
+    own, other = ends[order].T
+    if shared := A.ndim == 2:  # each agent's message to either kind of neighbour is made once
+        other = other + agents * (order >= len(edges)).astype(np.int32)
+    data = jax.device_put((own, other, tables if shared else tables[order]))
+
+    def field(_: float, z: jax.Array, data: tuple) -> jax.Array:
+        (own, other, tables), x = data, shares(z, jnp).T
+        if shared:
+            terms = (tables[:, None] * x[:, None]).sum(axis=-1).reshape(-1, 2)[other]
+        else:
+            terms = (tables * x[other][:, None]).sum(axis=-1)
+        return jax.ops.segment_sum(terms, own, agents, indices_are_sorted=True).T.ravel()
+
+    @jax.jit
+    def end(z: jax.Array, data: tuple, tolerance: float) -> jax.Array:
+        return diffrax.diffeqsolve(
+            diffrax.ODETerm(field),
+            getattr(diffrax, method)(),
+            t0=0.0,
+            t1=END,
+            dt0=None,
+            y0=z,
+            args=data,
+            stepsize_controller=diffrax.PIDController(rtol=0.0, atol=tolerance),
+            adjoint=diffrax.ForwardMode(),
+        ).ys[0]
+
+    return lambda tolerance: shares(np.asarray(end(z, data, float(tolerance)))).T
+
+
+def against_rivals(name: str, edges: np.ndarray, A: np.ndarray, start: np.ndarray) -> Iterator[Row]:
+    game = NetworkGame.zero_sum(edges, A)
+    z = np.log(start[:, :2] / start[:, 2:]).T.ravel()
+    scipy = partial(with_scipy, sparse_field(edges, A, len(start)), z)
+    exact = scipy("DOP853")(1e-11)
+    seconds, mine = timed(partial(final, game, start))
+    error = np.abs(mine - exact).max()
+    rivals = {
+        "solve_ivp DOP853": scipy("DOP853"),
+        "diffrax Dopri8": with_diffrax(edges, A, z, "Dopri8"),
+    }
+    for rival, solve in rivals.items():
+        for tolerance in TOLERANCES:
+            if (theirs := np.abs(solve(tolerance) - exact).max()) < 2 * error:
+                break
+        rival_seconds, _ = timed(partial(solve, tolerance), warm=False)
+        check = f"error {error:.0e}, theirs {theirs:.0e}"
+        yield Row(f"FTRL on 10⁵ agents, {name}", seconds, rival, rival_seconds, check)
+
+
+def at_scale(agents: int) -> None:
+    """Print the edges and seconds of a run that saves 11 times. It is for a fresh process."""
+    rng = np.random.default_rng(2)
+    edges, start = random_graph(agents, rng), rng.dirichlet(np.ones(3), agents)
+    final(NetworkGame.zero_sum([(0, 1)], RPS), start[:2])
+
+    def play() -> None:
+        simulate(NetworkGame.zero_sum(edges, RPS), rules.FTRL(), start, END, save=11, rtol=RTOL)
+
+    print(len(edges), timed(play, budget=0, warm=False)[0])
+
+
+def layers(width: int, rng: np.random.Generator) -> tuple[NetworkGame, np.ndarray]:
+    scales = rng.uniform(1, 4, (4, width)) / width
+    return NetworkGame.layered(4, width, RPS, scales=scales), rng.dirichlet([3, 2, 1], 4 * width)
+
+
+def run() -> Iterator[Row]:
+    rng = np.random.default_rng(1)
+    edges, start = random_graph(100_000, rng), rng.dirichlet(np.ones(3), 100_000)
+    yield from against_rivals("one matrix", edges, RPS, start)
+    matrices = rng.uniform(-1, 1, (len(edges), 3, 3))
+    yield from against_rivals("a matrix for each edge", edges, matrices, start)
+
+    for agents in (10_000, 100_000, 1_000_000):
+        code = f"from benchmarks.bench_networks import at_scale; at_scale({agents})"
+        printed, megabytes = in_fresh_process(code)
+        count, seconds = map(float, printed.split())
+        check = f"{1e6 * seconds / count:.1f} µs an edge, peak {megabytes:,.0f} MB"
+        yield Row(f"build and simulate {agents:,} agents", seconds, check=check)
+
+    game, start = layers(1_000, rng)
+    listed = game.expanded()
+    slow, exact = timed(partial(final, listed, start, 1e-10, reduce=False), warm=False)
+    for name, same in (("as layers", game), ("found in its 3×10⁶ edges", listed)):
+        seconds, mine = timed(partial(final, same, start, 1e-10))
+        check = f"differ by {np.abs(mine - exact).max():.0e}"
+        yield Row(f"4 layers of 1,000, {name}", seconds, "edge by edge", slow, check)
+
+    game, start = layers(100_000, rng)
+    seconds, mine = timed(partial(final, game, start, 1e-10), warm=False)
+    slow, exact = timed(partial(final, game, start, 1e-10, reduce=False), warm=False)
+    check = f"differ by {np.abs(mine - exact).max():.0e}"
+    yield Row("4 layers of 10⁵: 3×10¹⁰ edges", seconds, "layer sums, unreduced", slow, check)

@@ -1,0 +1,248 @@
+"""Equilibria of networks by linear programming.
+
+In any network, the fully mixed equilibria solve linear equations. If positive weights make it
+zero-sum, the weighted sum of what everyone could gain by deviating is linear too, and is least at
+the equilibria (Cai, Candogan, Daskalakis and Papadimitriou 2016). A layer is solved as one agent.
+"""
+
+import dataclasses
+import threading
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from interplay.core.arrays import Bools, Floats, Ints, sum_by
+from interplay.core.errors import SolverError, counted
+from interplay.core.limits import check_limit
+from interplay.core.progress import Report
+from interplay.core.results import Summary
+from interplay.equilibria.equilibrium import Equilibrium
+from interplay.equilibria.network_balance import Balance, balance
+from interplay.games.network import NetworkGame
+
+MAX_SOLVED_ACTIONS = 100_000
+# About 2,000 agents with three actions on a random graph, and many more on a tree or a grid.
+MAX_FILL = 30_000_000
+# A played action may fall short of the best by this share of the terms summed for their payoffs.
+WORST_SHORTFALL = 1e-10
+# A smaller probability cannot be told from a rounded zero.
+LEAST_SHARE = 1e-12
+_DAMPING = 1e-13
+_REFINEMENTS = 8
+_INCONSISTENT = 1e-4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NetworkEquilibrium(Equilibrium):
+    """An `Equilibrium` with a strategy for each agent of a network."""
+
+    @property
+    def fully_mixed(self) -> bool:
+        """Whether every action is played."""
+        return bool(np.concatenate(self.strategies).all())
+
+    def _summary(self) -> Summary:
+        kind = "Fully mixed equilibrium" if self.fully_mixed else "Equilibrium"
+        title = f"{kind} of {counted(len(self.payoffs), 'agent')}; gap {self.gap:.2g}"
+        brief = dataclasses.replace(self, payoffs=self.payoffs[:1])
+        return Equilibrium._summary(brief)._replace(title=title)
+
+
+class Polymatrix:
+    """A network's groups, each as one agent. A vector holds their actions end to end.
+
+    Attributes:
+        owners: The group of each action.
+        matrix: From the groups' strategies to their payoffs, without offsets or `rates`.
+    """
+
+    def __init__(self, game: NetworkGame, report: Report = lambda done, total: None) -> None:
+        self.game, self._report = game, report
+        sizes = game.group_sizes
+        self.owners = np.repeat(np.arange(len(sizes)), sizes)
+        self._firsts = np.cumsum(sizes) - sizes
+        self._widths = game.group_widths[self.owners]
+        self.matrix: Any = game.link_matrix(centred=True)
+        self.matrix.data *= self._widths[self.matrix.indices]
+        self._even = 1 / sizes[self.owners]
+
+    def equilibrium(self, found: Balance | None = None) -> Floats | None:
+        """A fully mixed equilibrium or, failing that, any of a zero-sum network. Otherwise None."""
+        mixed = self._fully_mixed()
+        return self._minimax(found or balance(self.game)) if mixed is None else mixed
+
+    def levels(self, x: Floats) -> bool:
+        """Whether all of each group's actions earn the same."""
+        return self._settled(self.matrix, x, np.ones(len(x), bool))
+
+    def for_agents(self, x: Floats) -> Floats:
+        """The groups' strategies as the agents', end to end."""
+        sizes = self.game.sizes
+        shifts = self._firsts[self.game.groups] - (np.cumsum(sizes) - sizes)
+        return x[np.arange(sizes.sum()) + np.repeat(shifts, sizes)]
+
+    def result(self, x: Floats) -> NetworkEquilibrium:
+        """The equilibrium in which every agent plays its group's strategy."""
+        game, stacked = self.game, self.for_agents(x)
+        earned = sum_by(self.owners, x * (game.link_matrix() @ (self._widths * x)))
+        return NetworkEquilibrium(
+            tuple(np.split(stacked, np.cumsum(game.sizes[:-1]))),
+            earned[game.groups] * game.rates,
+            float(network_exploitability(game, stacked)),
+            tuple(game.actions),
+            tuple(game.players),
+        )
+
+    def _fully_mixed(self) -> Floats | None:
+        """The nearest to even play if that is inside, or else the furthest from the boundary."""
+        if self.levels(self._even):
+            return self._even
+        remedy = "A larger network is solved only if even mixtures are its equilibrium."
+        check_limit(len(self.owners), MAX_SOLVED_ACTIONS, "actions in a network to solve", remedy)
+        if len(self.owners) ** 2 > MAX_FILL:
+            check_limit(_fill(self.game), MAX_FILL, "numbers to factorise", remedy)
+        everything = np.ones(len(self.owners), bool)
+        equations, totals = self._equations(everything)
+        x = self._wait_for(_nearest, equations, totals, self._even)
+        if np.abs(equations @ x - totals).max() > _INCONSISTENT:
+            return None
+        if x.min() > LEAST_SHARE and self.levels(x):
+            return x
+        # The variables are the least share, and then what each share has above it.
+        lifted = sparse.hstack([sparse.csr_array(equations.sum(axis=1)[:, None]), equations])
+        best = self._programme(-np.eye(1, len(x) + 1)[0], A_eq=lifted, b_eq=totals)
+        if best is None or best[0] <= LEAST_SHARE:
+            return None
+        x = self._wait_for(_nearest, equations, totals, best[1:] + best[0])
+        return x if x.min() > LEAST_SHARE and self.levels(x) else None
+
+    def _minimax(self, found: Balance) -> Floats | None:
+        game, owners, count = self.game, self.owners, len(self._firsts)
+        signs = np.sign(sum_by(game.groups, np.sign(game.rates)))
+        if found.weights is None or found.parts is None:
+            return None
+        agreed = found.weights * signs * signs[found.parts] > 0
+        if not agreed.all() or (signs[game.groups] != np.sign(game.rates)).any():
+            return None
+        matrix = sparse.diags_array(signs[owners]) @ self.matrix
+        units = _geometric_means(np.repeat(owners, np.diff(matrix.indptr)), matrix.data, count)
+        costs = np.abs(found.weights) * game.group_widths * units
+        costs /= _geometric_means(found.parts, costs, count)[found.parts]
+        matrix = sparse.diags_array(1 / units[owners]) @ matrix
+        # The weighted sum of everyone's payoffs is linear, so it has one gradient everywhere.
+        gradient = costs[owners] * (matrix @ self._even) + (costs[owners] * self._even) @ matrix
+        member = sparse.csr_array((np.ones(len(owners)), (np.arange(len(owners)), owners)))
+        best = self._programme(
+            np.concatenate([-gradient, costs]),
+            A_ub=sparse.hstack([matrix, -member]),
+            b_ub=np.zeros(len(owners)),
+            A_eq=sparse.hstack([member.T, sparse.csr_array((count, count))]),
+            b_eq=np.ones(count),
+            bounds=[(0, None)] * len(owners) + [(None, None)] * count,
+        )
+        for cutoff in () if best is None else (0.0, LEAST_SHARE, 1e-9):
+            assert best is not None
+            played = best[: len(owners)] > cutoff
+            x = np.zeros(len(owners))
+            x[played] = self._wait_for(_nearest, *self._equations(played), best[: len(x)][played])
+            if x.min() >= 0 and self._settled(matrix, x, played):
+                return x
+        raise SolverError(
+            "No equilibrium could be certified. The network turns on differences near the "
+            "rounding error of its payoffs; round them to fewer digits."
+        )
+
+    def _settled(self, matrix: Any, x: Floats, played: Bools) -> bool:
+        """Whether `x` is a profile against which every `played` action is a best reply."""
+        earned, slack = matrix @ x, WORST_SHORTFALL * (abs(matrix) @ np.abs(x))
+        best = np.maximum.reduceat(earned - slack, self._firsts)[self.owners]
+        whole = np.abs(sum_by(self.owners, x) - 1).max() <= WORST_SHORTFALL
+        return bool(whole and (earned + slack >= best)[played].all())
+
+    def _equations(self, played: Bools) -> tuple[Any, Floats]:
+        """In the played shares: a group's played actions earn the same, and its shares add to 1."""
+        rows = np.flatnonzero(played)
+        owners = self.owners[rows]
+        pairs = np.flatnonzero(owners[1:] == owners[:-1])
+        level = (self.matrix[rows[pairs + 1]] - self.matrix[rows[pairs]])[:, rows]
+        largest = abs(level).max(axis=1).toarray() if len(pairs) else np.empty(0)
+        level = sparse.diags_array(1 / np.where(largest > 0, largest, 1.0)) @ level
+        shape = (len(self._firsts), len(rows))
+        sums = sparse.csr_array((np.ones(len(rows)), (owners, np.arange(len(rows)))), shape)
+        return sparse.vstack([level, sums], "csr"), np.repeat([0.0, 1.0], [len(pairs), shape[0]])
+
+    def _programme(self, costs: Floats, **constraints: Any) -> Floats | None:
+        """The vertex of least cost, if there is one."""
+        from scipy.optimize import linprog
+
+        options = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+        for method in ("highs-ipm", "highs-ds"):
+            found = self._wait_for(linprog, costs, method=method, options=options, **constraints)
+            if found.status in (0, 2):  # solved, or infeasible
+                return None if found.status else np.asarray(found.x)
+        raise SolverError(f"The network's linear programme was not solved: {found.message}")
+
+    def _wait_for(self, function: Any, *arguments: Any, **options: Any) -> Any:
+        """Call a solver that cannot be interrupted on a thread, so that Ctrl-C ends the wait."""
+        outcome: Future[Any] = Future()
+
+        def work() -> None:
+            try:
+                outcome.set_result(function(*arguments, **options))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        while wait([outcome], 0.1).not_done:
+            self._report(0, None)
+        return outcome.result()
+
+
+def network_exploitability(game: NetworkGame, stacked: Floats) -> Any:
+    """`exploitability` of ``(..., Σ actions)`` strategies, put end to end."""
+    sizes, group_sizes = game.sizes, game.group_sizes
+    firsts = np.cumsum(sizes) - sizes
+    shifts = (np.cumsum(group_sizes) - group_sizes)[game.groups] - firsts
+    own = np.arange(sizes.sum())
+    member = sparse.csr_array((np.ones(len(own)), (own, own + np.repeat(shifts, sizes))))
+    x = stacked.reshape(-1, len(own)).T
+    earned = member @ (game.link_matrix(centred=True) @ (member.T @ x))
+    earned *= np.repeat(game.rates, sizes)[:, None]
+    best = np.repeat(np.maximum.reduceat(earned, firsts), sizes, axis=0)
+    return (x * (best - earned)).sum(axis=0).reshape(stacked.shape[:-1])[()]
+
+
+def _fill(game: NetworkGame) -> int:
+    """About how many numbers elimination makes: those of a band, or of the graph's tangled core."""
+    from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
+
+    sizes, links = game.group_sizes, game.links
+    graph = sparse.csr_array((np.ones(len(links)), tuple(links.T)), (len(sizes), len(sizes)))
+    place = np.argsort(reverse_cuthill_mckee(graph))
+    band = np.abs(np.diff(place[links])).max(initial=0) * sizes.mean()
+    cycles = len(links) - len(sizes) + connected_components(graph)[0]
+    return int(min(band * sizes.sum(), (2 * cycles * sizes.mean()) ** 2))
+
+
+def _nearest(equations: Any, totals: Floats, x: Floats) -> Floats:
+    """The least-squares solution nearest to `x`. Damping lets equations repeat each other."""
+    from scipy.sparse.linalg import splu
+
+    rows, columns = equations.shape
+    blocks = [
+        [sparse.eye_array(columns), equations.T],
+        [equations, -_DAMPING * sparse.eye_array(rows)],
+    ]
+    factors = splu(sparse.block_array(blocks, format="csc"))
+    for _ in range(_REFINEMENTS):
+        x = x + factors.solve(np.concatenate([np.zeros(columns), totals - equations @ x]))[:columns]
+    return x
+
+
+def _geometric_means(labels: Ints, values: Floats, size: int) -> Floats:
+    """For each label, the geometric mean of its values' sizes, or 1 if it has none."""
+    counts = np.maximum(np.bincount(labels, minlength=size), 1)
+    return np.asarray(np.exp(sum_by(labels, np.log(np.abs(values)), size) / counts))
