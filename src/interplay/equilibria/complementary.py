@@ -42,6 +42,7 @@ from interplay.equilibria.long_integers import (
     bare_kernel,
     from_words,
     inner_kernel,
+    merged_kernel,
     to_words,
 )
 from interplay.equilibria.uncompiled import Interpreter
@@ -189,7 +190,7 @@ def _make_positive(status: Ints, variable: int) -> None:
     status[(variable + len(status) // 2) % len(status)] = ZERO
 
 
-@inner_kernel
+@merged_kernel
 def _settle(numbers: Words, values: Floats, index: Ints, status: Ints, scratch: Words) -> bool:
     """Draw the consequences of what is decided; False if no solution is left."""
     changed = True
@@ -215,7 +216,7 @@ def _settle(numbers: Words, values: Floats, index: Ints, status: Ints, scratch: 
     return True
 
 
-@inner_kernel
+@merged_kernel
 def _impose_zeros(
     numbers: Words, values: Floats, index: Ints, status: Ints, scratch: Words
 ) -> bool:

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError, SolverError
@@ -23,7 +24,6 @@ from interplay.equilibria.responses import (
     to_floats,
 )
 from interplay.equilibria.saddle import Matrix
-from interplay.games.exact import Exact
 from interplay.games.normal_form import Game, Names
 
 # Profiles times the actions that the players could switch to.
@@ -158,13 +158,13 @@ def _score(game: Game, objective: str | ArrayLike) -> Floats | None:
     return welfare.ravel() if objective == "welfare" else -welfare.ravel()
 
 
-def _incentives(tables: Sequence[Floats | Exact], coarse: bool) -> Matrix:
+def _incentives(tables: Sequence[NDArray[Any]], coarse: bool) -> Matrix:
     """A row for each deviation, with what it gains at each profile, from each player's table."""
     cells = np.arange(tables[0].size).reshape(tables[0].shape)
-    gains: list[Floats | Exact] = []
+    gains: list[NDArray[Any]] = []
     places: list[Ints] = []
     for player, payoffs in enumerate(tables):
-        size = cells.shape[player]
+        size: int = payoffs.shape[player]
         if coarse:
             switched = np.expand_dims(np.moveaxis(payoffs, player, 0), player + 1)
             gains.append((switched - payoffs).reshape(size, -1))

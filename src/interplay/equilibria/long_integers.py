@@ -23,6 +23,8 @@ WORD = 2**64
 bare_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)
 # One that only kernels call compiles sooner without an entry from Python.
 inner_kernel = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+# Each level of calls optimises all below it again, so one near the top is merged into its caller.
+merged_kernel = kernel(_nrt=False, inline="always")
 
 
 def to_words(numbers: Iterable[int], length: int) -> Words:

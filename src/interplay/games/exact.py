@@ -149,7 +149,7 @@ def read_floats(values: list[float]) -> list[Fraction]:
     3. All lie on one coarse grid, as in ``A * π + 1``.
     4. Any that is a very short decimal or very simple fraction is that; the rest are themselves.
     """
-    return list(map(Fraction, _readings(values)))
+    return [Fraction(reading) for reading in _readings(values)]
 
 
 def _readings(values: list[float]) -> Sequence[Fraction | float]:
