@@ -9,6 +9,7 @@ import numpy as np
 from interplay.core.errors import InputError, name_some
 from interplay.games.normal_form import Game
 from interplay.io.cells import as_key
+from interplay.io.games.documents import DocumentGame
 from interplay.io.games.numbers import Numbers
 from interplay.io.labels import distinct_names, match_labels
 
@@ -56,7 +57,7 @@ class Draft:
 class LoadedGame(NamedTuple):
     """A game, and sentences on how its source was read."""
 
-    game: Game
+    game: Game | DocumentGame
     notes: list[str]
 
 

@@ -13,6 +13,7 @@ from interplay.games import catalogue
 from interplay.games.normal_form import Game
 from interplay.io.files import format_of, open_text, plain_file
 from interplay.io.games.archives import read_archive
+from interplay.io.games.documents import DocumentGame, kind_of, read_document
 from interplay.io.games.draft import Draft, Kind, LoadedGame, finish, join
 from interplay.io.games.inline import is_inline, read_inline
 from interplay.io.games.nfg import read_nfg
@@ -31,14 +32,15 @@ def read_game(
     zero_sum: bool = False,
     symmetric: bool = False,
     sheet: str | int | None = None,
-) -> Game:
+) -> Game | DocumentGame:
     """Read a game. Typed decimals and fractions are kept exactly.
 
     ``docs/game-files.md`` lists the layouts.
 
     Args:
         path: A Gambit .nfg, CSV, TSV, xlsx, npy or npz file, gzipped or not. A string that names
-            no file may be a catalogue name, or a matrix such as ``"3,3 0,5; 5,0 1,1"``.
+            no file may be a catalogue name, or a matrix such as ``"3,3 0,5; 5,0 1,1"``. A JSON
+            file holds the kind of game that it names, such as a `NetworkGame`.
         second: The column player's matrix, if `path` is only the row player's.
         zero_sum: A lone matrix is what the row player wins from the column player.
         symmetric: A lone matrix is what each action earns against each, in one population.
@@ -69,7 +71,15 @@ def load_game(
     drafts = []
     for source in sources:
         with _naming(source):
-            drafts.append(_read(source, kind if second is None else None, sheet))
+            found = _read(source, kind if second is None else None, sheet)
+            if not isinstance(found, Draft):
+                if second is not None or any(kind):
+                    raise InputError(
+                        f"A {kind_of(found)} file holds a whole game, so it takes no second "
+                        "matrix, and is not declared zero-sum or symmetric."
+                    )
+                return LoadedGame(found, [])
+            drafts.append(found)
     with _naming(*sources):
         if second is None:
             return finish(drafts[0], kind)
@@ -89,7 +99,7 @@ def _naming(*sources: Source) -> Iterator[None]:
         raise error from None
 
 
-def _read(source: Source, kind: Kind | None, sheet: str | int | None) -> Draft:
+def _read(source: Source, kind: Kind | None, sheet: str | int | None) -> Draft | DocumentGame:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises for an unknown user
     # Unlike Path.exists, this takes a matrix that is too long to be a file's name.
     if isinstance(source, str) and (not os.path.exists(path) or path.is_dir()):  # noqa: PTH110
@@ -113,7 +123,9 @@ def _from_catalogue(name: str) -> Draft:
     return Draft(payoffs, game.actions, game.players, game.title, game.one_population)
 
 
-def _read_file(path: Path, extension: str, kind: Kind | None, sheet: str | int | None) -> Draft:
+def _read_file(
+    path: Path, extension: str, kind: Kind | None, sheet: str | int | None
+) -> Draft | DocumentGame:
     if not (size := path.stat().st_size):
         raise InputError("The file is empty.")
     if extension in WORKBOOKS:
@@ -126,4 +138,6 @@ def _read_file(path: Path, extension: str, kind: Kind | None, sheet: str | int |
         return read_nfg(open_text(path).read())
     if re.match(r"\[\s*\[", start):
         return read_inline(open_text(path).read(), kind)
+    if extension == "json" or re.match(r'\{\s*"[^"]*"\s*:', start):
+        return read_document(open_text(path).read())
     return read_text(path, kind)

@@ -1,0 +1,107 @@
+"""Parse a game's JSON document, check its values, and lay one out for people to read."""
+
+import difflib
+import json
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from interplay.core.errors import InputError, name_some
+from interplay.games.exact import exact_number
+
+Document: TypeAlias = dict[str, Any]
+
+_LINE_WIDTH = 100
+
+
+def parse(text: str) -> Document:
+    """The object that a text holds."""
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        near = text[max(0, error.pos - 20) : error.pos + 20]
+        raise InputError(
+            f"Line {error.lineno}, column {error.colno} is not JSON: {error.msg}, near "
+            f"{' '.join(near.split())!r}. JSON has plain double quotes, and no comments or "
+            "trailing commas."
+        ) from None
+    except InputError:
+        raise
+    except (RecursionError, ValueError):
+        raise InputError("The file has a number too long, or lists too deep, to read.") from None
+    if not isinstance(document, dict):
+        raise InputError('Expected a JSON object, such as {"kind": "network", …}.')
+    return document
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
+    found: Document = {}
+    for key, value in pairs:
+        if key in found:
+            raise InputError(f"The key {key!r} appears twice in one object. Keep one.")
+        found[key] = value
+    return found
+
+
+def known_keys(given: Document, known: Collection[str], owner: str) -> Document:
+    """The entries that are not null, under the `known` spelling of keys in any letter case."""
+    spellings = {key.lower(): key for key in known}
+    for key in given:
+        if key.lower() not in spellings:
+            close = difflib.get_close_matches(key.lower(), spellings, 1)
+            hint = f"Its keys are {name_some(known, 99)}."
+            hint = f"Did you mean {spellings[close[0]]!r}?" if close else hint
+            raise InputError(f"{owner} has the unknown key {key!r}. {hint}")
+    return _without_repeats([(spellings[k.lower()], v) for k, v in given.items() if v is not None])
+
+
+def check_version(document: Document, newest: int) -> None:
+    """Refuse a document from a later release. One that names no version is of the first."""
+    version = document.get("version", 1)
+    if version not in [spelt for known in range(1, newest + 1) for spelt in (known, str(known))]:
+        raise InputError(
+            f"The file has version {shown(version)}, and this release reads up to version "
+            f"{newest}. Correct it, or upgrade Interplay."
+        )
+
+
+def numbers(value: Any, what: str) -> Any:
+    """A number or nested lists of them, with text such as ``"1/3"`` read. Lists may be ragged."""
+    if isinstance(value, list):
+        try:
+            if (array := np.asarray(value)).dtype.kind in "if":
+                return array
+        except ValueError:
+            pass
+        return [numbers(item, what) for item in value]
+    try:
+        if not isinstance(value, bool):
+            return float(exact_number(value, what))
+    except (InputError, OverflowError):
+        pass
+    raise InputError(f'{what} must hold numbers such as 2, 0.5 or "1/3", not {shown(value)}.')
+
+
+def shown(value: Any) -> str:
+    """The start of a value as the file spells it, for a message."""
+    text = _spelt(value)
+    return text if len(text) <= 40 else f"{text[:39]}…"
+
+
+def document_lines(document: Mapping[str, Any]) -> Iterator[str]:
+    """JSON with a line for each key, and for each item of a long list of lists or objects."""
+    yield "{"
+    for left, (key, value) in enumerate(document.items(), 1 - len(document)):
+        start, text, comma = f"  {_spelt(key)}: ", _spelt(value), "," * (left < 0)
+        nested = isinstance(value, list) and value and isinstance(value[0], list | tuple | dict)
+        if nested and len(start + text) >= _LINE_WIDTH:
+            yield f"{start}["
+            yield ",\n".join(f"    {_spelt(item)}" for item in value)
+            yield f"  ]{comma}"
+        else:
+            yield start + text + comma
+    yield "}"
+
+
+_spelt = json.JSONEncoder(ensure_ascii=False).encode
