@@ -1,22 +1,25 @@
 """Entropic FTRL on large networks, against diffrax and SciPy; and what reduction saves.
 
-Each rival gets the fastest form of the field that we could write, in two scores an agent, and the
-loosest tolerance at which it is about as accurate as we are. Its set-up and compilation are free.
+Rivals use their method of order 8, at the loosest tolerance that is within twice our error, and
+their set-up and compilation are free. The plain field is a sparse matrix times a softmax. A tuned
+one is the fastest that we could write for the game in hand, in two unguarded log odds an agent.
 """
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from types import ModuleType
 
 import numpy as np
 from scipy import sparse
 from scipy.integrate import solve_ivp
+from scipy.special import softmax
 
 from benchmarks.harness import Row, in_fresh_process, timed
 from interplay import NetworkGame, rules, simulate
 
 RPS = np.array([[0.0, -1.0, 1.0], [1.0, 0.0, -1.0], [-1.0, 1.0, 0.0]])
 END, RTOL = 5.0, 1e-5
-TOLERANCES = 10.0 ** -np.arange(5, 11, 0.5)
+TOLERANCES = 10.0 ** -np.arange(7, 11, 0.5)
 
 Solve = Callable[[float], np.ndarray]
 
@@ -34,37 +37,57 @@ def final(
     return simulate(game, rules.FTRL("entropy"), start, END, save=1, rtol=rtol, **options).final
 
 
-def sparse_field(edges: np.ndarray, A: np.ndarray, agents: int) -> sparse.csr_array:
-    """From shares to the velocity of the log odds, both with the agent varying fastest."""
-    A = np.broadcast_to(A, (len(edges), 3, 3))
-    tables = np.concatenate([A, -A.swapaxes(1, 2)])
+def block_matrix(edges: np.ndarray, tables: np.ndarray, agents: int) -> sparse.csr_array:
+    """Each end's table as a block of one matrix. In its vectors, the agent varies fastest."""
     own, other = np.concatenate([edges, edges[:, ::-1]]).T[..., None, None].astype(np.int32)
-    rows, columns = np.indices((2, 3), np.int32) * agents
+    rows, columns = np.indices(tables.shape[1:], np.int32) * agents
     entries = ((own + rows).ravel(), (other + columns).ravel())
-    return sparse.csr_array(((tables[:, :2] - tables[:, 2:]).ravel(), entries))
+    return sparse.csr_array((tables.ravel(), entries), (agents * len(tables[0]), agents * 3))
 
 
-def shares(z: np.ndarray, xp: object = np) -> np.ndarray:
+def shares(z: np.ndarray, xp: ModuleType = np) -> np.ndarray:
+    """From log odds to ``(3, agents)`` shares, with no guard against overflow."""
     odds = xp.exp(z.reshape(2, -1))
     last = 1 / (1 + odds[0] + odds[1])
     return xp.stack([odds[0] * last, odds[1] * last, last])
 
 
-def with_scipy(matrix: sparse.csr_array, z: np.ndarray, method: str) -> Solve:
+def with_scipy(edges: np.ndarray, A: np.ndarray, start: np.ndarray, tuned: bool) -> Solve:
+    agents, each = len(start), np.broadcast_to(A, (len(edges), 3, 3))
+    tables, y = np.concatenate([each, -each.swapaxes(1, 2)]), np.log(start.T)
+    if tuned:
+        tables, y, choose = tables[:, :2] - tables[:, 2:], y[:2] - y[2], shares
+    else:
+        choose = lambda y: softmax(y.reshape(3, -1), axis=0)  # noqa: E731
+    if tuned and A.ndim == 2:  # each agent's message to either kind of neighbour is made once
+        own, other = np.concatenate([edges, edges[:, ::-1] + [0, agents]]).T.astype(np.int32)
+        graph, ends = sparse.csr_array((np.ones(len(own)), (own, other))), tables[[0, -1]]
+        graph.resize(agents, 2 * agents)
+
+        def field(_: float, y: np.ndarray) -> np.ndarray:
+            messages = ends.swapaxes(0, 1).reshape(4, 3) @ choose(y)
+            return np.concatenate([graph @ row for row in messages.reshape(2, -1)])
+
+    else:
+        matrix = block_matrix(edges, tables, agents)
+
+        def field(_: float, y: np.ndarray) -> np.ndarray:
+            return matrix @ choose(y).ravel()
+
     def solve(tolerance: float) -> np.ndarray:
-        field = lambda _, z: matrix @ shares(z).ravel()  # noqa: E731
-        end = solve_ivp(field, (0, END), z, method, [END], rtol=1e-13, atol=tolerance)
-        return shares(end.y[:, 0]).T
+        end = solve_ivp(field, (0, END), y.ravel(), "DOP853", [END], rtol=1e-13, atol=tolerance)
+        return choose(end.y[:, 0]).T
 
     return solve
 
 
-def with_diffrax(edges: np.ndarray, A: np.ndarray, z: np.ndarray, method: str) -> Solve:
+def with_diffrax(edges: np.ndarray, A: np.ndarray, start: np.ndarray) -> Solve:
     import diffrax
     import jax
     import jax.numpy as jnp
 
     jax.config.update("jax_enable_x64", True)
+    z = np.log(start[:, :2] / start[:, 2:]).T.ravel()
     agents, ends = len(z) // 2, np.concatenate([edges, edges[:, ::-1]]).astype(np.int32)
     order = np.argsort(ends[:, 0])
     tables = np.array([A, -A.swapaxes(-1, -2)]).reshape(2, -1, 3, 3)
@@ -86,7 +109,7 @@ def with_diffrax(edges: np.ndarray, A: np.ndarray, z: np.ndarray, method: str) -
     def end(z: jax.Array, data: tuple, tolerance: float) -> jax.Array:
         return diffrax.diffeqsolve(
             diffrax.ODETerm(field),
-            getattr(diffrax, method)(),
+            diffrax.Dopri8(),
             t0=0.0,
             t1=END,
             dt0=None,
@@ -101,15 +124,14 @@ def with_diffrax(edges: np.ndarray, A: np.ndarray, z: np.ndarray, method: str) -
 
 def against_rivals(name: str, edges: np.ndarray, A: np.ndarray, start: np.ndarray) -> Iterator[Row]:
     game = NetworkGame.zero_sum(edges, A)
-    z = np.log(start[:, :2] / start[:, 2:]).T.ravel()
-    scipy = partial(with_scipy, sparse_field(edges, A, len(start)), z)
-    exact = scipy("DOP853")(1e-11)
+    rivals = {
+        "solve_ivp": with_scipy(edges, A, start, tuned=False),
+        "solve_ivp, tuned": with_scipy(edges, A, start, tuned=True),
+        "diffrax, tuned": with_diffrax(edges, A, start),
+    }
+    exact = rivals["solve_ivp, tuned"](1e-11)
     seconds, mine = timed(partial(final, game, start))
     error = np.abs(mine - exact).max()
-    rivals = {
-        "solve_ivp DOP853": scipy("DOP853"),
-        "diffrax Dopri8": with_diffrax(edges, A, z, "Dopri8"),
-    }
     for rival, solve in rivals.items():
         for tolerance in TOLERANCES:
             if (theirs := np.abs(solve(tolerance) - exact).max()) < 2 * error:

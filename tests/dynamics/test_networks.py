@@ -53,9 +53,9 @@ def test_agrees_with_scipy_on_any_shapes(seed):
 
 def test_pennies_orbit():
     run = simulate(PENNIES, rules.FTRL("entropy"), coins(0.8, 0.5), [1, 7.003015])
-    assert run.strategies[..., 0].T == pytest.approx(
+    assert pytest.approx(
         np.array([[0.699660, 0.255773], [0.8, 0.5]]), abs=1e-6
-    )
+    ) == run.strategies[..., 0].T
 
 
 def test_each_agent_has_its_regulariser_and_rate():
@@ -124,7 +124,7 @@ def test_starts_and_shapes():
             simulate(game, rules.FTRL(), wrong, 1)
 
 
-@pytest.mark.parametrize("reduce", [None, False])
+@pytest.mark.parametrize("reduce", [True, False])
 def test_layered_check(reduce):
     game = NetworkGame.layered(2, 2, MP, scales=[[1, 2], [1, 0.5]])
     start = from_scores(1, -0.5, 0.3, 0.8)
@@ -133,7 +133,7 @@ def test_layered_check(reduce):
     assert z == pytest.approx([0.741120, -1.017760, 0.323510, 0.811755], abs=1e-6)
     assert run.strategies[:, 0] == pytest.approx(start, abs=1e-6)
     assert energy(run) == pytest.approx(0.302694, abs=1e-6)
-    assert run.dimension == (4 if reduce is False else 2)
+    assert run.dimension == (2 if reduce else 4)
 
 
 @given(SEEDS)
@@ -164,12 +164,12 @@ def test_reduced_equals_full(seed):
 
 def test_layers_equal_their_edges():
     rng = np.random.default_rng(4)
-    game = NetworkGame.layered(4, 6, RPS + np.eye(3) / 4, scales=rng.uniform(-1, 1, (4, 6)))
-    start = rng.dirichlet(np.ones(3), 24)
+    game = NetworkGame.layered(4, 12, RPS + np.eye(3) / 4, scales=rng.uniform(-1, 1, (4, 12)))
+    start = rng.dirichlet(np.ones(3), 48)
     full = simulate(game.expanded(), rules.Replicator(), start, 3, reduce=False)
     for same in (game, game.expanded()):
         run = simulate(same, rules.Replicator(), start, 3)
-        assert "Reduced from dimension 48 to 8" in repr(run)
+        assert "Reduced from dimension 96 to 8" in repr(run)
         assert np.abs(run.states - full.states).max() < 1e-7
         assert np.abs(run.regret - full.regret).max() < 1e-7
     rounds = [simulate(g, rules.FictitiousPlay(), start, steps=20) for g in (game, game.expanded())]

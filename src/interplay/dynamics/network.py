@@ -156,15 +156,19 @@ class NetworkArena(Arena):
     def _link_players(
         self, relative: bool, absolute: bool, wanted: Bools | None = None
     ) -> list[Routine]:
+        def prepare(tables: Floats) -> Floats:
+            tables = leads(tables) if relative else tables
+            return np.abs(tables) if absolute else tables
+
         game, players = self.game, []
-        for bundle in game.bundles:
-            kept = slice(None) if wanted is None else wanted[bundle.links]
-            if not len(links := bundle.links[kept]):
-                continue
-            tables = [own if len(own) == 1 else own[kept] for own in bundle.own_tables()]
-            numbers = [game.weights[links], *(map(leads, tables) if relative else tables)]
-            ends = self._slots[game.links.take(links, axis=0)]
-            players.append(link_player(ends, *(map(np.abs, numbers) if absolute else numbers)))
+        for whole in game.bundles:
+            bundle = whole if wanted is None else whole.part(np.flatnonzero(wanted[whole.links]))
+            if len(bundle.links):
+                ends = self._slots[game.links.take(bundle.links, axis=0)]
+                weights = game.weights[bundle.links]
+                players.append(
+                    link_player(ends, np.abs(weights) if absolute else weights, bundle, prepare)
+                )
         return players
 
 

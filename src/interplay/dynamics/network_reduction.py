@@ -34,6 +34,7 @@ from interplay.dynamics.trajectory import Trajectory
 WORTHWHILE = 0.15
 _STEPPING = 12  # the integrator's work for a row of state, in the units of `Arena.cost`
 _CHOOSING = 12  # the same for a row of strategies
+_OVERHEAD = 500  # what the further calls cost, which outweighs any saving on a dozen agents
 
 
 def run_reduced(plan: Plan, insist: bool) -> Trajectory | None:
@@ -67,7 +68,7 @@ def _pays(arena: NetworkArena, classes: Classes) -> bool:
         1, len(game.links)
     )
     dropped = arena.rows - game.sizes[classes.leaders].sum()
-    saving = idle * arena.link_cost + _STEPPING * dropped
+    saving = idle * arena.link_cost + _STEPPING * dropped - _OVERHEAD
     return bool(saving >= WORTHWHILE * (arena.cost + (_STEPPING + _CHOOSING) * arena.rows))
 
 

@@ -17,13 +17,13 @@ from numba.extending import intrinsic
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
-from interplay.dynamics.routine import Routine, call, emit_view, routine
+from interplay.dynamics.routine import Routine, call, emit_view, routine, window
+from interplay.games.network_edges import Bundle
 
 VECTOR = 4
 _CACHE_LINE = 8  # numbers
 _LOOK_AHEAD = 16  # links
-# Links are sorted into stretches whose first ends stay in the cache.
-_STRETCH_BITS = 14
+_PREPARED = 1 << 15  # payoffs at a time, so that they stay in the cache
 _LOW_HALF = 2**32 - 1
 
 
@@ -63,7 +63,9 @@ def transfer(
     return Routine(_transfer, (), [pool], parts=parts, rows=rows, scratch=scratch)
 
 
-def link_player(slots: Ints, weights: Floats, first: Floats, second: Floats) -> Routine:
+def link_player(
+    slots: Ints, weights: Floats, bundle: Bundle, prepare: Callable[[Floats], Floats]
+) -> Routine:
     """The routine ``(pool)`` that adds what some links pay to both their ends.
 
     A slot holds a strategy and then its payoffs, each `padded`.
@@ -71,25 +73,28 @@ def link_player(slots: Ints, weights: Floats, first: Floats, second: Floats) -> 
     Args:
         slots: ``(links, 2)``.
         weights: A factor for each link.
-        first: ``(1 or links, m, n)``: the first end's payoffs.
-        second: ``(1 or links, n, m)``: the second's, with its own actions as rows.
+        bundle: Their matrices.
+        prepare: Applied to each of `Bundle.own_tables`.
     """
-    count, (m, n) = len(slots), first.shape[1:]
-    shift = _STRETCH_BITS + max(0, int(slots.max(initial=0)).bit_length() - _STRETCH_BITS - 16)
-    order = np.argsort((slots[:, 0] >> shift).astype(np.uint16), kind="stable")  # by radix
-    tables, weighted = max(len(first), len(second)), bool((weights != weights[0]).any())
-    start = count if weighted else 1
+    m, n = bundle.A.shape[1:]
+    # In order of their first ends, to within what a radix sort resolves, links miss the cache once.
+    shift = max(0, int(slots[:, 0].max()).bit_length() - 16)
+    order = np.argsort((slots[:, 0] >> shift).astype(np.uint16), kind="stable")
+    tables = max(len(own) for own in bundle[1:] if own is not None)
+    weighted = bool((weights != weights[0]).any())
+    start = len(slots) if weighted else 1
     numbers = np.zeros(start + tables * 2 * m * n + VECTOR)  # the last vector may overhang
     numbers[:start] = weights[order[:start]]
-    both = numbers[start:-VECTOR].reshape(tables, 2, m * n)
-    for side, table in enumerate((first, second)):
-        columns = both[:, side].reshape(tables, *table.shape[:0:-1])
-        columns[:] = (table[order] if len(table) > 1 else table).swapaxes(1, 2)
+    both, at_once = numbers[start:-VECTOR].reshape(tables, 2, m * n), 1 + _PREPARED // (m * n)
+    for first in range(0, tables, at_once):
+        some = slice(first, first + at_once)
+        for side, table in enumerate(bundle.part(order[some]).own_tables()):
+            by_column = prepare(np.asfortranarray(table)).swapaxes(1, 2)
+            both[some, side] = by_column.reshape(len(table), -1)
     ends = (slots[:, 0] << 32 | slots[:, 1])[order]
     header = [m, n, weighted, start, 2 * m * n * (tables > 1)]
-    return Routine(
-        _play_links, numbers, np.concatenate([header, ends, ends[-1:].repeat(_LOOK_AHEAD)])
-    )
+    indices = np.concatenate([header, ends, ends[-1:].repeat(_LOOK_AHEAD)])
+    return Routine(_play_links, numbers, indices)
 
 
 @routine
@@ -113,10 +118,15 @@ def _collect(x: Floats, pool: Floats, _: Floats, indices: Ints) -> None:
     lane, seat = np.uint64(pool[0, -1]), 1 + 3 * indices[0]
     for c in range(1, 1 + 3 * indices[0], 3):
         first, actions, members = indices[c], indices[c + 1], indices[c + 2]
-        for member in range(members):
-            slot = indices[np.uint64(seat + member)]
-            for a in range(actions):
-                pool[0, np.uint64(slot + a)] += x[np.uint64(first + a * members + member), lane]
+        for a in range(0, actions, 3):  # three actions a pass, as a loop over so few is slow
+            own, more = window(x, first + a * members, 3 * members, 1), actions - a - 1
+            for member in range(members):
+                slot = indices[np.uint64(seat + member)] + a
+                pool[0, np.uint64(slot)] += own[member, lane]
+                if more > 0:
+                    pool[0, np.uint64(slot + 1)] += own[np.uint64(members + member), lane]
+                if more > 1:
+                    pool[0, np.uint64(slot + 2)] += own[np.uint64(2 * members + member), lane]
         seat += members
 
 
@@ -125,12 +135,18 @@ def _deal(pool: Floats, out: Floats, scales: Floats, indices: Ints) -> None:
     lane, slots, seat = np.uint64(pool[0, -1]), 1 + 3 * indices[0], 0
     for c in range(1, slots, 3):
         first, actions, members = indices[c], indices[c + 1], indices[c + 2]
-        for member in range(members):
-            own = np.uint64(seat + member)
-            slot, scale = indices[np.uint64(slots) + own], scales[own]
-            for a in range(actions):
-                row = np.uint64(first + a * members + member)
-                out[row, lane] = scale * pool[0, np.uint64(slot + a)]
+        for a in range(0, actions, 3):
+            own, more = window(out, first + a * members, 3 * members, 1), actions - a - 1
+            for member in range(members):
+                slot = indices[np.uint64(slots + seat + member)] + a
+                scale = scales[np.uint64(seat + member)]
+                own[member, lane] = scale * pool[0, np.uint64(slot)]
+                if more > 0:
+                    own[np.uint64(members + member), lane] = scale * pool[0, np.uint64(slot + 1)]
+                if more > 1:
+                    own[np.uint64(2 * members + member), lane] = (
+                        scale * pool[0, np.uint64(slot + 2)]
+                    )
         seat += members
 
 

@@ -277,12 +277,11 @@ class NetworkGame(Result):
         place = np.arange(len(link)) - (np.cumsum(counts) - counts)[link]
         within = np.column_stack(np.divmod(place, widths[self.links[:, 1]][link]))
         edges = (np.cumsum(widths) - widths)[self.links][link] + within
-        (bundle,) = self.bundles
-        A, B = (t if t is None or len(t) == 1 else t[link] for t in bundle[1:])
+        bundle = self.bundles[0].part(link)._replace(links=np.arange(len(link)))
         game = type(self).__new__(type(self))
         fields = vars(game)
         fields.update(vars(self), groups=np.arange(self.n_players), links=edges)
-        fields.update(weights=self.weights[link], bundles=(Bundle(np.arange(len(link)), A, B),))
+        fields.update(weights=self.weights[link], bundles=(bundle,))
         del fields["group_widths"]
         fields.pop("group_sizes", None)
         return game

@@ -1,7 +1,7 @@
 """Check a user's graph and matrices, and store them compactly."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -28,6 +28,11 @@ class Bundle(NamedTuple):
     links: Ints
     A: Floats
     B: Floats | None
+
+    def part(self, kept: Ints) -> "Bundle":
+        """The links at these places."""
+        A, B = (t if t is None or len(t) == 1 else t.take(kept, axis=0) for t in self[1:])
+        return Bundle(self.links[kept], cast(Floats, A), B)
 
     def own_tables(self) -> tuple[Floats, Floats]:
         """Each end's payoffs with its own actions as rows: ``(…, m, n)`` and ``(…, n, m)``."""
