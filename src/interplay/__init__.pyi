@@ -16,6 +16,7 @@ from .core.errors import InterplayError as InterplayError
 from .core.errors import LimitError as LimitError
 from .core.errors import SolverError as SolverError
 from .dynamics import rules as rules
+from .dynamics.gradient.trajectory import GradientTrajectory as GradientTrajectory
 from .dynamics.simulate import simulate as simulate
 from .dynamics.sweep import Sweep as Sweep
 from .dynamics.sweep import sweep as sweep
@@ -31,6 +32,11 @@ from .equilibria.indifference import indifference_set as indifference_set
 from .equilibria.logit import logit_equilibrium as logit_equilibrium
 from .equilibria.one_nash import nash_equilibrium as nash_equilibrium
 from .equilibria.pure import pure_equilibria as pure_equilibria
+from .equilibria.quadratic import NoEquilibriumError as NoEquilibriumError
+from .equilibria.quadratic import QuadraticEquilibrium as QuadraticEquilibrium
+from .equilibria.quadratic_steps import StepRange as StepRange
+from .equilibria.quadratic_steps import converging_steps as converging_steps
+from .equilibria.quadratic_steps import spectral_radius as spectral_radius
 from .equilibria.responses import best_responses as best_responses
 from .equilibria.responses import cce_gap as cce_gap
 from .equilibria.responses import ce_gap as ce_gap
@@ -50,6 +56,11 @@ from .evaluation.standings import Standings as Standings
 from .games import catalogue as catalogue
 from .games.network import NetworkGame as NetworkGame
 from .games.normal_form import Game as Game
+from .games.quadratic import QuadraticGame as QuadraticGame
+from .games.quadratic_builders import bilinear_game as bilinear_game
+from .games.quadratic_builders import consensus_game as consensus_game
+from .games.quadratic_control import LinearQuadraticGame as LinearQuadraticGame
+from .games.quadratic_control import tug_of_war as tug_of_war
 from .io.example import example_league as example_league
 from .io.games.reading import read_game as read_game
 from .io.games.writing import write_game as write_game

@@ -17,6 +17,7 @@ RULES = [
         kind()
         for kind in EXPORTED
         if inspect.isclass(kind) and issubclass(kind, Rule) and "Custom" not in kind.__name__
+        if kind is not rules.GradientPlay  # its games have no mixed strategies
     ),
     rules.FTRL("euclidean"),
     rules.FTRL("tsallis"),

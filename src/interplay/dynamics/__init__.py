@@ -21,6 +21,8 @@
 - **Statistics** (`statistics`, `trajectory`). A driver returns the strategies and a `History`, from
   which `Trajectory` asks for a running mean when it is first read. Runs are deterministic, so a
   history can replay them, and statistics that nobody reads cost nothing.
+- **Gradient play** (`gradient`) is for quadratic games, whose actions are vectors. It shares the
+  blocks and the saved steps, and has no arena.
 """
 
 import lazy_loader

@@ -76,11 +76,7 @@ class Plan:
                 f"{self._rule_name} is played round by round: give steps=, the number of rounds"
                 + ("." if self.times is None else ", and not times=.")
             )
-        count = min(self.save or DEFAULT_SAVE, self.steps + 1)
-        self.check_saved(count, self.arena.rows)
-        if self.save is not None and self.steps % count == 0:
-            return np.arange(1, count + 1) * (self.steps // count)
-        return np.rint(np.linspace(self.steps, 0, count)[::-1]).astype(np.int64)
+        return spaced_steps(self.steps, self.save, len(self.starts), self.arena.rows)
 
     def check_saved(self, times: int, rows: int) -> None:
         """Refuse to save `rows` numbers for each run at each of so many times, if too many."""
@@ -89,6 +85,15 @@ class Plan:
     @property
     def _rule_name(self) -> str:
         return type(self.arena.cohorts[0].rule).__name__
+
+
+def spaced_steps(steps: int, save: int | None, runs: int, rows: int) -> Ints:
+    """`Plan.saved_steps`, for so many runs that each save so many rows."""
+    count = min(save or DEFAULT_SAVE, steps + 1)
+    check_saved(runs, count, rows)
+    if save is not None and steps and steps % count == 0:
+        return np.arange(1, count + 1) * (steps // count)
+    return np.rint(np.linspace(steps, 0, count)[::-1]).astype(np.int64)
 
 
 def check_saved(runs: int, times: int, rows: int) -> None:
@@ -108,10 +113,15 @@ def checked_starts(
         if start != "random":
             raise InputError(f'start must be strategies or "random", not {start!r}.')
         return arena.starts(count, generator(seed)), batch
-    profiles = arena.starts(1)[0] if start is None else arena.join(start)
+    return batched_starts(arena.starts(1)[0] if start is None else arena.join(start), batch)
+
+
+def batched_starts(profiles: Floats, batch: tuple[int, ...]) -> tuple[Floats, tuple[int, ...]]:
+    """`checked_starts` for ``(..., rows)`` profiles, where `batch` is ``()`` or ``(runs,)``."""
+    count, rows = math.prod(batch), profiles.shape[-1]
     if profiles.ndim == 1:
-        return np.broadcast_to(profiles, (count, arena.rows)), batch
-    starts = profiles.reshape(-1, arena.rows)
+        return np.broadcast_to(profiles, (count, rows)), batch
+    starts = profiles.reshape(-1, rows)
     if len(starts) == 0:
         raise InputError("start holds no runs.")
     if batch and len(starts) != count:

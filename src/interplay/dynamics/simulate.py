@@ -1,7 +1,7 @@
 """Run any learning rule on any game."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
@@ -9,6 +9,8 @@ from interplay.core.arrays import Seed, as_count
 from interplay.core.errors import InputError
 from interplay.core.progress import Progress
 from interplay.dynamics.arena import Arena
+from interplay.dynamics.gradient.driver import run_gradient_play
+from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.network import NetworkArena
 from interplay.dynamics.network_reduction import run_reduced
 from interplay.dynamics.normal_form import NormalFormArena
@@ -19,10 +21,15 @@ from interplay.dynamics.trajectory import Trajectory
 from interplay.equilibria.responses import require_game
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
+from interplay.games.quadratic import QuadraticGame
 
 
-def simulate(
-    game: Game | NetworkGame,
+@overload
+def simulate(game: Game | NetworkGame, *arguments: Any, **options: Any) -> Trajectory: ...
+@overload
+def simulate(game: QuadraticGame, *arguments: Any, **options: Any) -> GradientTrajectory: ...
+def simulate(  # type: ignore[misc]
+    game: Game | NetworkGame | QuadraticGame,
     rule: Rule | Sequence[Rule],
     start: ArrayLike | Sequence[ArrayLike] | Literal["random"] | None = None,
     times: ArrayLike | None = None,
@@ -37,15 +44,16 @@ def simulate(
     seed: Seed = None,
     threads: int | None = None,
     progress: Progress = False,
-) -> Trajectory:
+) -> Trajectory | GradientTrajectory:
     """Let the players of a game learn, in one run or in many at once.
 
     Args:
-        game: One population (`Game.symmetric`), or one for each player or agent.
+        game: One population (`Game.symmetric`), or one for each player or agent. A
+            `QuadraticGame` takes `rules.GradientPlay`, and gives a `GradientTrajectory`.
         rule: One of `rules` for everyone, or a list with one for each population.
         start: One strategy per population, or for one population just the strategy. A leading
             axis makes an ensemble. By default all actions are equally likely; ``"random"`` draws
-            each run's start uniformly.
+            each run's start uniformly. In a quadratic game these are zero and standard normal.
         times: For a rule in continuous time, the times to report, or just the last. Play starts
             at time 0.
         steps: For a rule played round by round, how many rounds.
@@ -66,6 +74,14 @@ def simulate(
         LimitError: The result would hold more than 250 million numbers.
         SolverError: The integrator could not keep to `rtol`.
     """
+    if isinstance(game, QuadraticGame):
+        unused = {"times": times, "rtol": rtol, "method": method, "step": step, "reduce": reduce}
+        if given := [name for name, value in unused.items() if value is not None]:
+            raise InputError(
+                f"Gradient play takes no {given[0]}=. Give steps=, the number of steps, and give "
+                "the rule its step_size."
+            )
+        return run_gradient_play(game, rule, start, steps, save, runs, seed, threads, progress)
     arena = arena_of(game, rule)
     first, *others = (cohort.rule for cohort in arena.cohorts)
     for other in others:

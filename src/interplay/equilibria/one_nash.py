@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from itertools import chain
+from typing import overload
 
 import numpy as np
 
@@ -16,10 +17,12 @@ from interplay.equilibria.logit_path import LogitPath
 from interplay.equilibria.multilinear import MAX_ACTIONS, Multilinear
 from interplay.equilibria.polish import WORST_SHORTFALL, polish
 from interplay.equilibria.pure import best_pure_equilibrium
+from interplay.equilibria.quadratic import QuadraticEquilibrium, quadratic_equilibrium
 from interplay.equilibria.responses import population_names, require_game, split
 from interplay.equilibria.simplex import solve_matrix
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
+from interplay.games.quadratic import QuadraticGame
 
 # Up to this many actions a side, even a zero-sum game's paths are too short to be worth avoiding.
 SHORT_PATHS = 8
@@ -36,7 +39,15 @@ BIASED_PATHS = 12
 EXPANDED_PROFILES = 100_000
 
 
-def nash_equilibrium(game: Game | NetworkGame, *, progress: Progress = False) -> Equilibrium:
+@overload
+def nash_equilibrium(game: Game | NetworkGame, *, progress: Progress = False) -> Equilibrium: ...
+@overload
+def nash_equilibrium(
+    game: QuadraticGame, *, progress: Progress = False
+) -> QuadraticEquilibrium: ...
+def nash_equilibrium(
+    game: Game | NetworkGame | QuadraticGame, *, progress: Progress = False
+) -> Equilibrium | QuadraticEquilibrium:
     """One Nash equilibrium of any game; for one population, a symmetric one.
 
     It is a pure one if there is any. Otherwise two players with opposed payoffs are solved by the
@@ -47,13 +58,18 @@ def nash_equilibrium(game: Game | NetworkGame, *, progress: Progress = False) ->
     In a network it is a fully mixed one if there is any. Otherwise a linear programme solves a
     network that positive weights make zero-sum, and any other must be small.
 
+    In a quadratic game it solves ``J x = -r``, and says whether other solutions exist.
+
     Args:
         game: Any game.
         progress: Counts pivots or steps; their total is not known beforehand.
 
     Raises:
+        NoEquilibriumError: A quadratic game has none. The message says why.
         SolverError: No answer could be certified.
     """
+    if isinstance(game, QuadraticGame):
+        return quadratic_equilibrium(game)
     if isinstance(game, NetworkGame):
         return _of_network(game, progress)
     require_game(game)

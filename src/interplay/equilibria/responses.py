@@ -15,6 +15,7 @@ from interplay.core.errors import InputError
 from interplay.equilibria.assessment import assess
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game, Names
+from interplay.games.quadratic import QuadraticGame
 
 # Probabilities kept in single precision, or typed to six places, add up to one only this closely.
 SUM_TOLERANCE = 1e-5
@@ -203,6 +204,11 @@ def require_game(game: object) -> None:
     """Refuse bare arrays: one matrix could be a zero-sum game or a symmetric one."""
     if isinstance(game, NetworkGame):
         raise InputError("This needs a game in normal form. Give game.to_normal_form().")
+    if isinstance(game, QuadraticGame):
+        raise InputError(
+            "This needs a game with finitely many actions. A quadratic game goes to "
+            "nash_equilibrium, simulate or decoupling."
+        )
     if not isinstance(game, Game):
         raise InputError(
             f"Expected a Game, but got {type(game).__name__}. Use Game([A, B]), or for one "

@@ -257,11 +257,7 @@ class QuadraticGame(Result):
 
     def costs(self, profile: Any) -> Floats:
         """Each player's cost, shaped ``(…, players)``, at a profile as `stack` takes it."""
-        for player in self.without_cost[:1]:
-            raise InputError(
-                f"The own block of {self.players[player]} is not symmetric, so it is the gradient "
-                "of no cost. A cost x'Sx has the block S + S'."
-            )
+        self.require_costs()
         stacked = self.stack(profile)
         profiles = stacked.reshape(-1, self.dimension)
         costs = np.empty((len(profiles), self.n_players))
@@ -270,6 +266,18 @@ class QuadraticGame(Result):
         for first in range(0, len(profiles), batch):
             costs[first : first + batch] = self._costs(profiles[first : first + batch])
         return costs.reshape(*stacked.shape[:-1], self.n_players)
+
+    def require_costs(self) -> None:
+        """Raise `InputError` if any player is `without_cost`."""
+        for player in self.without_cost[:1]:
+            raise InputError(
+                f"The own block of {self.players[player]} is not symmetric, so it is the gradient "
+                "of no cost. A cost x'Sx has the block S + S'."
+            )
+
+    def norms(self, vectors: Floats) -> Floats:
+        """The length of each player's part of ``(…, dimension)`` vectors: ``(…, players)``."""
+        return np.asarray(np.hypot.reduceat(np.abs(vectors), self.bounds[:-1], axis=-1))
 
     def to_dict(self) -> dict[str, Any]:
         """The names, sizes, Jacobian and offset, ready for JSON."""
@@ -298,6 +306,12 @@ class QuadraticGame(Result):
         notes = ["It is a potential game."] * self.is_potential
         rows = zip(self.players, self.sizes, strict=True)
         return Summary(title, ["player", "coordinates"], rows, notes)
+
+
+def require_quadratic(game: object) -> None:
+    """Refuse anything but a quadratic game."""
+    if not isinstance(game, QuadraticGame):
+        raise InputError(f"Expected a QuadraticGame, but got {type(game).__name__}.")
 
 
 def player_names(given: Iterable[object] | None, count: int) -> Names:

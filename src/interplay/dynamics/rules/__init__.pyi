@@ -5,6 +5,8 @@ from .custom import CustomGrowth as CustomGrowth
 from .custom_round import CustomRound as CustomRound
 from .fictitious import FictitiousPlay as FictitiousPlay
 from .fictitious import SmoothFictitiousPlay as SmoothFictitiousPlay
+from .gradient import GradientPlay as GradientPlay
+from .gradient import Noise as Noise
 from .no_regret import ExponentialWeights as ExponentialWeights
 from .no_regret import RegretMatching as RegretMatching
 from .no_regret import UnconditionalRegretMatching as UnconditionalRegretMatching

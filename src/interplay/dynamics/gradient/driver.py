@@ -1,0 +1,201 @@
+"""Run gradient play, as `simulate` was asked to."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from interplay.core.arrays import Bools, Floats, Ints, Seed, as_count
+from interplay.core.errors import InputError, LimitError, SolverError
+from interplay.core.limits import check_limit
+from interplay.core.progress import Progress
+from interplay.dynamics.arena import rule_for_each
+from interplay.dynamics.blocks import block_width, run_blocks, slices
+from interplay.dynamics.gradient.descent import LARGEST_ACTION, Block, Jacobian, descend
+from interplay.dynamics.gradient.disturbances import Disturbances
+from interplay.dynamics.gradient.trajectory import GradientTrajectory
+from interplay.dynamics.plan import batched_starts, check_saved, generator, spaced_steps
+from interplay.dynamics.rule import Rule
+from interplay.dynamics.rules.gradient import GradientPlay
+from interplay.equilibria.quadratic_steps import converging_steps, spectral_radius
+from interplay.games.quadratic import QuadraticGame
+
+MAX_STEPS = 2**53
+# A table of pushes this long stays in the cache.
+_PUSHES_AT_ONCE = 1 << 16
+# Up to this dimension, eigenvalues are the quicker way to tell whether play is unstable.
+_QUICK_SPECTRUM = 300
+# A radius of 1 can be rounded up by the square root of the machine's precision.
+_UNSTABLE_RADIUS = 1 + 1e-7
+_UNSTABLE_GROWTH = 1e3
+
+
+def run_gradient_play(
+    game: QuadraticGame,
+    rule: Rule | Sequence[Rule],
+    start: object,
+    steps: int | None,
+    save: int | None,
+    runs: int | None,
+    seed: Seed,
+    threads: int | None,
+    progress: Progress,
+) -> GradientTrajectory:
+    """`simulate` for a quadratic game."""
+    step_sizes, alternating, disturbances = _settings(game, rule)
+    if steps is None:
+        raise InputError("Gradient play goes step by step: give steps=, the number of steps.")
+    check_limit(steps := as_count(steps, "steps"), MAX_STEPS, "steps")
+    save = None if save is None else as_count(save, "save")
+    threads = None if threads is None else as_count(threads, "threads")
+    random = generator(seed)
+    root = int(random.integers(2**63))
+    starts, batch = _starts(game, start, runs, random)
+    play, last = _Play(game, step_sizes, alternating, disturbances, root), steps
+    while True:
+        times = spaced_steps(last, save, len(starts), game.dimension)
+        saved, reached = play.run(starts, times, threads, progress)
+        if reached == last:
+            break
+        last = reached  # play again, to save evenly up to the last good step
+
+    profiles, means = np.split(saved, 2, axis=-1)
+    means /= np.maximum(times, 1)[:, None]
+    diverged = _grew(game, starts, profiles[:, -1]) if last else np.ones(len(starts), bool)
+    if last == steps and diverged.any() and not _is_unstable(game, step_sizes, alternating, steps):
+        diverged[:] = False
+    return GradientTrajectory(
+        times=times,
+        diverged=diverged.reshape(batch) if batch else bool(diverged[0]),
+        overflow=None if last == steps else last + 1,
+        step_sizes=step_sizes,
+        alternating=alternating,
+        game=game,
+        profiles=profiles.reshape(*batch, *profiles.shape[1:]),
+        average_profiles=means.reshape(*batch, *means.shape[1:]),
+    )
+
+
+class _Play:
+    """A game with its steps and disturbances, laid out for `descend`."""
+
+    def __init__(
+        self,
+        game: QuadraticGame,
+        step_sizes: Floats,
+        alternating: bool,
+        disturbances: Disturbances,
+        root: int = 0,
+    ) -> None:
+        self._game, self._disturbances, self._root = game, disturbances, root
+        self._turns = game.bounds if alternating else np.array([0, game.dimension])
+        self._rates, self._offset = step_sizes[game.owners], game.offset + disturbances.constant
+
+    def run(
+        self, starts: Floats, saves: Ints, threads: int | None = 1, progress: Progress = False
+    ) -> tuple[Floats, int]:
+        """``(runs, saves, actions and their sums)``, and the last step that every run reached."""
+        (runs, rows), disturbances = starts.shape, self._disturbances
+        jacobian, last, from_start = self._jacobian(runs), int(saves[-1]), int(saves[0] == 0)
+        saved, stops = np.empty((runs, len(saves), 2 * rows)), [last]
+        saved[:, 0] = np.tile(starts, 2)
+
+        def job(own: slice) -> Iterator[float]:
+            x = np.array(starts[own].T, order="C")
+            lanes, pushes = x.shape[1], disturbances.pushes(self._root, own.start)
+            given = (np.repeat(values, lanes) for values in (self._offset, self._rates))
+            block = Block(x.ravel(), np.zeros(x.size), np.empty(x.size), *given)
+            pushed = (disturbances.rows[:, None] * lanes + np.arange(lanes)).ravel()
+            most = max(1, _PUSHES_AT_ONCE // len(pushed)) if len(pushed) else last
+            step, done, out = 0, from_start, saved[own]
+            for count in slices(lanes * (len(jacobian.values) + 10 * rows)):
+                end = min(step + min(count, 1 if disturbances.reactive else most), last)
+                if end == step:
+                    return
+                table = pushes(step, end - step, x).reshape(end - step, len(pushed))
+                step, done = descend(
+                    jacobian, self._turns, block, pushed, table, step, end, saves, done, out
+                )
+                if step < end:
+                    stops.append(step)
+                    return
+                yield step / last
+
+        # A user's function may keep a state, so it is called in one order, from one thread.
+        threads = 1 if disturbances.reactive else threads
+        run_blocks(job, runs, block_width(5 * rows), threads=threads, progress=progress)
+        return saved, min(stops)
+
+    def _jacobian(self, runs: int) -> Jacobian:
+        game, none = self._game, np.empty(0, np.int64)
+        long_turns = game.dimension >= 8 * (len(self._turns) - 1)
+        matrix = game.jacobian
+        suits_columns = runs == 1 and long_turns and isinstance(matrix, np.ndarray)
+        if suits_columns and 4 * np.count_nonzero(matrix) > matrix.size:
+            return Jacobian(none, none, matrix.flatten("F"))
+        rows, columns, values = game.entries
+        starts = np.searchsorted(rows, np.arange(game.dimension + 1))
+        return Jacobian(starts, np.array(columns), np.array(values))
+
+
+def _settings(game: QuadraticGame, rule: Any) -> tuple[Floats, bool, Disturbances]:
+    """Each player's step, whether they alternate, and their disturbances."""
+    each = isinstance(rule, list | tuple)
+    rules = cast(list[GradientPlay], rule_for_each(rule, game.n_players if each else 1))
+    for own in rules:
+        if not isinstance(own, GradientPlay):
+            raise InputError(
+                f"{type(own).__name__} learns mixed strategies. In a quadratic game, the rule is "
+                "gradient play."
+            )
+    if len({bool(own.alternating) for own in rules}) > 1:
+        raise InputError("Players take turns all together or not at all: set alternating for each.")
+    alternating, given = bool(rules[0].alternating), [own.step_size for own in rules]
+    if any(step is None for step in given):
+        fastest = _fastest_step(game, alternating)
+        given = [fastest if step is None else step for step in given]
+    step_sizes = game.step_sizes(cast(Any, given if each else given[0]))
+    pairs = [(player if each else None, own.disturbance) for player, own in enumerate(rules)]
+    return step_sizes, alternating, Disturbances(game, pairs)
+
+
+def _fastest_step(game: QuadraticGame, alternating: bool) -> float:
+    try:
+        found = converging_steps(game, alternating=alternating)
+    except (LimitError, SolverError):
+        raise InputError("Give a step size: this game is too large to find the best.") from None
+    if found.fastest is None:
+        raise InputError(f"Give a step size. No small one makes play converge: {found.reason}.")
+    return found.fastest
+
+
+def _starts(
+    game: QuadraticGame, start: object, runs: int | None, random: np.random.Generator
+) -> tuple[Floats, tuple[int, ...]]:
+    batch = () if runs is None else (as_count(runs, "runs"),)
+    check_saved(batch[0] if batch else 1, 1, game.dimension)
+    if isinstance(start, str):
+        if start != "random":
+            raise InputError(f'start must be actions or "random", not {start!r}.')
+        profiles = random.standard_normal((*batch, game.dimension))
+    else:
+        profiles = np.zeros(game.dimension) if start is None else game.stack(start, "start")
+    if np.abs(profiles).max(initial=0) > LARGEST_ACTION:
+        raise InputError(f"start must be within ±{LARGEST_ACTION:g}. Use larger units.")
+    return batched_starts(profiles, batch)
+
+
+def _grew(game: QuadraticGame, starts: Floats, ends: Floats) -> Bools:
+    """Whether each run ends with larger gradients than it began with, by more than rounding."""
+    before, after = (np.abs(game.gradients(x)).max(axis=-1) for x in (starts, ends))
+    return np.asarray(after > before + 1e-9 * np.abs(game.offset).max())
+
+
+def _is_unstable(game: QuadraticGame, step_sizes: Floats, alternating: bool, steps: int) -> bool:
+    """Whether undisturbed play drives nearby starts apart."""
+    if game.dimension <= _QUICK_SPECTRUM:
+        return spectral_radius(game, step_sizes, alternating=alternating) > _UNSTABLE_RADIUS
+    gap = np.random.default_rng(0).standard_normal((1, game.dimension))
+    play = _Play(game, step_sizes, alternating, Disturbances(game, [(None, -game.offset)]))
+    saved, reached = play.run(gap, np.array([steps]))
+    return reached < steps or bool(np.abs(saved[0, 0, : gap.size]).max() > _UNSTABLE_GROWTH)

@@ -1,0 +1,176 @@
+"""The Nash equilibria of a quadratic game: the solutions of ``J x = -r``, if costs are convex."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from interplay.core.arrays import Floats
+from interplay.core.errors import SolverError, counted
+from interplay.core.limits import check_limit
+from interplay.core.results import Result, Summary
+from interplay.equilibria.quadratic_components import Components, balance, components
+from interplay.games.normal_form import Names
+from interplay.games.quadratic import QuadraticGame
+from interplay.games.quadratic_matrices import ROUNDING, Matrix, compress, dense
+
+MAX_DECOMPOSED = 3_000
+# Up to this many rows, singular values are quick to find and a sparse matrix is not worth keeping.
+SMALL = 200
+# The largest gradient of a certified answer, as a share of the terms that were summed for it.
+WORST_RESIDUAL = 1e-10
+SHOWN_COORDINATES = 4
+_EPSILON = np.finfo(float).eps
+
+
+class NoEquilibriumError(SolverError):
+    """The game has no Nash equilibrium. The message says why."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class QuadraticEquilibrium(Result):
+    """Actions at which every player's cost is least, given the others'.
+
+    Attributes:
+        strategies: Each player's action.
+        costs: What each pays.
+        residual: The largest gradient, as a share of the terms that were summed for it.
+        unique: Whether there is no other equilibrium. If there is, this is the nearest to zero.
+        players: Their names.
+        profile: `strategies` side by side.
+        directions: Orthonormal rows. The equilibria are `profile` plus their combinations.
+    """
+
+    strategies: tuple[Floats, ...]
+    costs: Floats
+    residual: float
+    unique: bool
+    players: Names
+    directions: Floats
+    profile: Floats = field(repr=False)
+
+    def _summary(self) -> Summary:
+        title = "The only equilibrium" if self.unique else "The equilibrium nearest to zero"
+        rows = zip(self.players, map(spelt_action, self.strategies), self.costs, strict=True)
+        note = f"The equilibria fill a flat set of {counted(len(self.directions), 'dimension')}."
+        title += f": residual {self.residual:.2g}"
+        return Summary(title, ["player", "action", "cost"], rows, [note] * (not self.unique))
+
+
+def spelt_action(action: Floats) -> str:
+    """The first few coordinates of an action, for a table."""
+    shown = [f"{value + 0.0:.6g}" for value in action[:SHOWN_COORDINATES]]
+    return ", ".join(shown + ["…"] * (len(action) > SHOWN_COORDINATES))
+
+
+def quadratic_equilibrium(game: QuadraticGame) -> QuadraticEquilibrium:
+    """What `nash_equilibrium` gives for a quadratic game.
+
+    Raises:
+        NoEquilibriumError: A cost is unbounded below, or the gradients never vanish together.
+        SolverError: No answer could be certified.
+    """
+    game.require_costs()
+    _require_convex(game)
+    entries, left, right = balance(game.entries, game.dimension)
+    matrix: Matrix = compress(entries, game.jacobian.shape)
+    if not game.is_sparse or game.dimension <= SMALL:
+        matrix = dense(matrix)
+    wanted, directions = -left * game.offset, np.empty((0, game.dimension))
+    with np.errstate(all="ignore"):  # what overflows fails its certificate
+        if all(_is_regular(part, game.is_sparse) for part in components(game.jacobian)):
+            answers = _solutions(matrix, wanted)
+        else:
+            particular, null = _solve_singular(game, matrix, wanted)
+            directions = np.linalg.qr((null * right).T)[0].T
+            nearest = particular - (directions @ (particular * right)) @ directions / right
+            answers = iter([nearest])
+        for answer in answers:
+            if (residual := _residual(matrix, answer, wanted)) <= WORST_RESIDUAL:
+                x, unique = answer * right + 0.0, not len(directions)
+                return QuadraticEquilibrium(
+                    game.split(x), game.costs(x), residual, unique, game.players, directions, x
+                )
+    raise SolverError(
+        "No equilibrium could be certified: the Jacobian is within rounding of a singular one, or "
+        "the actions pass the range of floats."
+    )
+
+
+def _require_convex(game: QuadraticGame) -> None:
+    for part in components(game.own_blocks):
+        check_limit(part.size, MAX_DECOMPOSED, "linked coordinates of one player")
+        blocks = part.blocks()
+        root = np.sqrt(np.abs(np.diagonal(blocks, axis1=1, axis2=2)))
+        scale = np.where(root > 0, root, 1.0)
+        least = np.linalg.eigvalsh(blocks / scale[:, :, None] / scale[:, None, :])[:, 0]
+        # A coordinate that is linked to another, and has no curvature itself, makes a saddle.
+        saddle = (root == 0).any(axis=1) & (part.size > 1)
+        for coordinate in part.members[saddle | (least < -ROUNDING * part.size), 0][:1]:
+            raise NoEquilibriumError(
+                f"There is no equilibrium: the cost of {game.players[game.owners[coordinate]]} is "
+                "unbounded below, as their own block has a negative eigenvalue."
+            )
+
+
+def _is_regular(part: Components, sparse: bool) -> bool:
+    """Whether none of these blocks is within rounding of a singular one."""
+    part = part._replace(entries=balance(part.entries, part.members.size)[0])
+    if part.size <= SMALL:
+        values = np.linalg.svd(part.blocks(), compute_uv=False)
+        return bool((values[:, -1] > 4 * part.size * _EPSILON * values[:, 0]).all())
+    # Almost no vector is in the range of a singular matrix.
+    matrix = part.matrix() if sparse else dense(part.matrix())
+    probe = np.random.default_rng(0).standard_normal(part.members.size)
+    return any(np.abs(matrix @ y - probe).max() < 1e-5 for y in _solutions(matrix, probe))
+
+
+def _solutions(matrix: Matrix, wanted: Floats) -> Iterator[Floats]:
+    """Ever more laborious tries at ``matrix @ x = wanted``."""
+    for solve in _solvers(matrix):
+        x = np.zeros(len(wanted))
+        for _ in range(3):
+            x = x + solve(wanted - matrix @ x)
+            if not np.isfinite(x).all():
+                break
+            yield x
+
+
+def _solvers(matrix: Matrix) -> Iterator[Callable[[Floats], Any]]:
+    from scipy.linalg import lapack
+    from scipy.sparse import linalg
+
+    if isinstance(matrix, np.ndarray):
+        factors, pivots, _ = lapack.dgetrf(matrix)
+        yield lambda b: lapack.dgetrs(factors, pivots, b)[0]
+        return
+    # Iterations suit a well-mixed graph, whose factors fill in. Factors suit a chain or a grid.
+    yield lambda b: linalg.gmres(matrix, b, rtol=1e-12, restart=40, maxiter=5)[0]
+    try:
+        yield linalg.splu(matrix.tocsc()).solve
+    except RuntimeError:  # it is exactly singular
+        return
+
+
+def _solve_singular(game: QuadraticGame, matrix: Matrix, wanted: Floats) -> tuple[Floats, Floats]:
+    """One solution, and rows that span the null space."""
+    remedy = "A singular Jacobian has no equilibrium or many, and telling which is a dense problem."
+    check_limit(game.dimension, MAX_DECOMPOSED, "coordinates", remedy)
+    left, values, right = np.linalg.svd(dense(matrix))
+    rank = min(int((values > 4 * len(values) * _EPSILON * values[0]).sum()), len(values) - 1)
+    x = right[:rank].T @ (left[:, :rank].T @ wanted / values[:rank])
+    if _residual(matrix, x, wanted) > WORST_RESIDUAL:
+        player = game.players[game.owners[np.abs(matrix @ x - wanted).argmax()]]
+        raise NoEquilibriumError(
+            "There is no equilibrium: the Jacobian is singular and J x = -r has no solution. "
+            f"Wherever the other gradients vanish, that of {player} does not."
+        )
+    return x, right[rank:]
+
+
+def _residual(matrix: Matrix, x: Floats, wanted: Floats) -> float:
+    terms = abs(matrix) @ np.abs(x) + np.abs(wanted)
+    # A row whose terms should all be zero holds the rounding of the others.
+    floor = 1e-3 * terms.max() * (wanted == 0)
+    return float((np.abs(matrix @ x - wanted) / np.maximum(terms + floor, 1e-300)).max())

@@ -1,0 +1,193 @@
+"""The step sizes at which gradient play converges to a quadratic game's equilibrium.
+
+A step maps the distance from equilibrium by ``W = I - (I + ΓL)⁻¹ ΓJ``. Γ holds the step sizes, and
+L the blocks of J through which a player sees moves made earlier in the same step: none, unless
+play alternates. Play converges from every start if and only if W's spectral radius is below 1.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from interplay.core.arrays import Floats
+from interplay.core.errors import SolverError
+from interplay.core.limits import check_limit
+from interplay.core.results import Result, Summary
+from interplay.equilibria.quadratic_components import Components, components
+from interplay.games.quadratic import QuadraticGame, require_quadratic
+from interplay.games.quadratic_matrices import Entries, compress
+
+MAX_SPECTRUM = 2_000
+MAX_SEARCHED = 300
+# A rate below this share of the greatest in its component may be a zero that was rounded.
+NEGLIGIBLE = 1e-13
+_GOLDEN = (5**0.5 - 1) / 2
+
+Spectrum = NDArray[np.complex128]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StepRange(Result):
+    """The multiples of some ratios of steps at which gradient play converges from every start.
+
+    Attributes:
+        largest: Every smaller multiple converges. It is 0 if small steps do not.
+        fastest: The one of those that converges fastest, or None.
+        radius: The factor by which each such step shrinks the error in the long run, or None.
+        reason: Why small steps do not converge, or None.
+    """
+
+    largest: float
+    fastest: float | None = None
+    radius: float | None = None
+    reason: str | None = None
+
+    def _summary(self) -> Summary:
+        if self.reason:
+            return Summary(
+                f"Gradient play does not converge, however small the steps: {self.reason}."
+            )
+        return Summary(
+            f"Gradient play converges at steps below {self.largest:.6g}, and fastest at "
+            f"{self.fastest:.6g}, where the spectral radius is {self.radius:.6g}."
+        )
+
+
+def spectral_radius(
+    game: QuadraticGame, step_size: ArrayLike, *, alternating: bool = False
+) -> float:
+    """The factor by which a step of gradient play multiplies the error, in the long run.
+
+    Args:
+        game: A quadratic game.
+        step_size: One number, or one for each player.
+        alternating: Whether players move in turn.
+    """
+    require_quadratic(game)
+    rates = _Rates(game, game.step_sizes(step_size))
+    return _radius(rates.in_turn(1.0) if alternating else rates.together())
+
+
+def converging_steps(
+    game: QuadraticGame, ratios: ArrayLike = 1.0, *, alternating: bool = False
+) -> StepRange:
+    """For which t gradient play with the steps ``t * ratios`` converges from every start.
+
+    Simultaneous play does so just if ``t < 2 Re λ / |λ|²`` for every eigenvalue λ of
+    ``diag(ratios) J``. Alternating play has no such formula: its first unstable step is searched
+    for in strides of 19%, and then bisected.
+    """
+    require_quadratic(game)
+    rates = _Rates(game, game.step_sizes(ratios))
+    together = rates.together()
+    if (together.real < 0).any():
+        return StepRange(0.0, reason="it is driven away from where the gradients vanish")
+    if (together == 0).any():
+        return StepRange(0.0, reason="the Jacobian is singular, so no one point attracts it")
+    if alternating:
+        check_limit(rates.widest, MAX_SEARCHED, "linked coordinates", "Try spectral_radius.")
+
+    def radius(t: float) -> float:
+        return _radius(rates.in_turn(t) if alternating else t * together)
+
+    limits = 2 * together.real / np.abs(together) / np.abs(together)
+    largest = float(limits.min())
+    if alternating:
+        largest = _first_unstable(radius, largest / 16 or 1e-3 / np.abs(together).max())
+    if not largest:
+        return StepRange(0.0, reason="it circles the equilibrium, or spirals out")
+    fastest = _least(radius, largest)
+    return StepRange(largest, fastest, radius(fastest))
+
+
+class _Rates:
+    """The eigenvalues of ``I - W``, component by component."""
+
+    def __init__(self, game: QuadraticGame, steps: Floats) -> None:
+        self._game, self._steps = game, steps[game.owners]
+        self._parts = list(components(game.jacobian))
+        self.widest = self._parts[-1].size
+
+    def together(self) -> Spectrum:
+        """Under simultaneous play. Of a large potential game, only the least and the greatest."""
+        return np.concatenate([self._together(part) for part in self._parts])
+
+    def in_turn(self, scale: float) -> Spectrum:
+        """Under alternating play, with all steps multiplied by `scale`."""
+        spectra = []
+        for part in self._parts:
+            moves, owners = scale * self._moves(part), self._game.owners[part.members]
+            seen = np.eye(part.size) + moves * (owners[:, :, None] > owners[:, None, :])
+            spectra.append(np.linalg.eigvals(np.linalg.solve(seen, moves)).ravel())
+        return np.concatenate(spectra).astype(complex)
+
+    def _together(self, part: Components) -> Spectrum:
+        if not self._game.is_potential:
+            return _cleaned(np.linalg.eigvals(self._moves(part)))
+        # ΓJ is similar to a symmetric matrix, whose eigenvalues are real.
+        root, (rows, columns, values) = np.sqrt(self._steps[part.members.ravel()]), part.entries
+        similar = Entries(rows, columns, root[rows] * values * root[columns])
+        if part.size <= MAX_SPECTRUM:
+            return _cleaned(np.linalg.eigvalsh(part._replace(entries=similar).blocks()))
+        return _cleaned(_extremes(similar, len(root))[None])
+
+    def _moves(self, part: Components) -> Floats:
+        remedy = "Only simultaneous play of a potential game can have more."
+        check_limit(part.size, MAX_SPECTRUM, "linked coordinates", remedy)
+        return np.asarray(self._steps[part.members][:, :, None] * part.blocks())
+
+
+def _cleaned(spectra: NDArray[np.inexact]) -> Spectrum:
+    """``(components, size)`` eigenvalues in a row, with parts that are only rounding made zero."""
+    noise = NEGLIGIBLE * np.abs(spectra).max(axis=1, keepdims=True)
+    real, imaginary = (part * (np.abs(part) > noise) for part in (spectra.real, spectra.imag))
+    return np.asarray(real + 1j * imaginary).ravel()
+
+
+def _extremes(entries: Entries, size: int) -> Floats:
+    """The least and the greatest eigenvalue of a large symmetric matrix."""
+    from scipy.sparse import linalg
+
+    matrix, start = compress(entries, (size, size)), np.random.default_rng(0).standard_normal(size)
+    try:
+        ends = linalg.eigsh(matrix, 2, which="BE", v0=start, ncv=60, maxiter=300, tol=1e-6)[0]
+    except linalg.ArpackError:
+        raise SolverError("The extreme eigenvalues of the Jacobian did not converge.") from None
+    return np.asarray(ends)
+
+
+def _radius(rates: Spectrum) -> float:
+    return float(np.abs(1 - rates).max())
+
+
+def _first_unstable(radius: Callable[[float], float], low: float) -> float:
+    """Where the radius first reaches 1, searching up from `low`; 0 if it is never below."""
+
+    def stable(t: float) -> bool:
+        return radius(t) < 1 - NEGLIGIBLE
+
+    start = next((t for t in low / 8.0 ** np.arange(5) if stable(t)), None)
+    if start is None:
+        return 0.0
+    low = start
+    while stable(high := low * 2**0.25):
+        low = high
+    while high - low > 1e-9 * high:
+        middle = (low + high) / 2
+        low, high = (middle, high) if stable(middle) else (low, middle)
+    return float(high)
+
+
+def _least(radius: Callable[[float], float], high: float) -> float:
+    """Golden-section search between 0 and `high`. For simultaneous play the radius is convex."""
+    far, best = 0.0, _GOLDEN * high
+    near, least = high, radius(best)
+    while abs(near - far) > 1e-10 * high:
+        trial = best + (1 - _GOLDEN) * (far - best)
+        if (value := radius(trial)) < least:
+            near, best, least = best, trial, value
+        else:
+            near, far = trial, near
+    return best
