@@ -1,3 +1,4 @@
+from . import boosting as boosting
 from . import plot as plot
 from .analysis.basins import basins as basins
 from .analysis.conservation import Conservation as Conservation
@@ -16,6 +17,8 @@ from .core.errors import InterplayError as InterplayError
 from .core.errors import LimitError as LimitError
 from .core.errors import SolverError as SolverError
 from .dynamics import rules as rules
+from .dynamics.gradient.response import NoiseResponse as NoiseResponse
+from .dynamics.gradient.response import noise_response as noise_response
 from .dynamics.gradient.trajectory import GradientTrajectory as GradientTrajectory
 from .dynamics.simulate import simulate as simulate
 from .dynamics.sweep import Sweep as Sweep
