@@ -107,11 +107,15 @@ def horizon(
         return {"times": rules[0].usual_time}
     if not all(isinstance(each, FlowRule) for each in rules):
         return {"steps": DEFAULT_STEPS}
-    flow, probes = Flow(arena), arena.starts(_PROBES, np.random.default_rng(0))
+    return {"times": float(f"{100 / usual_speed(arena, Flow(arena)):.1g}")}
+
+
+def usual_speed(arena: Arena, flow: Flow) -> float:
+    """How fast the slowest cohort's state typically moves. It follows the unit of time."""
+    probes = arena.starts(_PROBES, np.random.default_rng(0))
     speeds = np.abs(flow.system.field(flow.initial_state(probes.T)))
     medians = [np.median(speeds[cohort.rows]) for cohort in arena.cohorts]
-    slowest = min((speed for speed in medians if speed > 0), default=1.0)
-    return {"times": float(f"{100 / slowest:.1g}")}
+    return float(min((speed for speed in medians if speed > 0), default=1.0))
 
 
 def grid(game: Game, side: int) -> list[Floats] | None:

@@ -45,6 +45,11 @@ class FlowRule(Rule):
         """See `Rule.driver`."""
         return run_flow
 
+    @property
+    def level_matters(self) -> bool:
+        """Whether a population's state has a freedom for every action, and not one fewer."""
+        return False
+
     @abstractmethod
     def initial_state(self, strategies: Floats) -> Floats:
         """The state that plays each share, entry by entry."""

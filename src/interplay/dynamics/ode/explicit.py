@@ -41,7 +41,7 @@ def stepper(system: System, recorder: Routine, tolerances: Floats, end: float) -
     `tolerances` holds the absolute and the relative error allowed in each row.
     """
     parts = [system.field, recorder, Routine(_measure, tolerances)]
-    return Routine(_advance, [end], parts=parts)
+    return Routine(_advance, [end], parts=[*parts, *filter(None, [system.renew])])
 
 
 @routine
@@ -85,6 +85,10 @@ def _advance(
             for row in range(rows):
                 for lane in range(lanes):
                     old[row, lane] = new[row, lane] if clock[TAKEN, lane] > 0.0 else old[row, lane]
+        if len(parts) > 3:
+            point, slope = window(space, STATE * rows, rows, 1), window(space, 0, rows, 1)
+            call(parts[3], clock, point, slope, output)
+            call(field, point, slope, scratch)
 
 
 @routine

@@ -42,7 +42,7 @@ _ERROR = _LIMIT - _extrapolation(2)
 def break_even(system: System) -> float:
     """About how many explicit steps cost as much as one implicit step."""
     rows = len(system.absolute)
-    return 100 + rows / 2 if rows <= MAX_STIFF_ROWS else math.inf
+    return 100 + rows / 2 if rows <= MAX_STIFF_ROWS and not system.renew else math.inf
 
 
 def stride(

@@ -35,6 +35,15 @@ RAREST_REVIEW = 1 << 18
 _ROUNDING = 4 * float(np.finfo(np.float64).eps)
 
 
+def checked_rtol(rtol: float | None) -> float:
+    """A user's `rtol`, or the default."""
+    rtol = DEFAULT_RTOL if rtol is None else rtol
+    least, most = RTOL_RANGE
+    if not (isinstance(rtol, float | np.floating) and least <= rtol <= most):
+        raise InputError(f"rtol must be between {least:g} and {most:g}, not {rtol!r}.")
+    return float(rtol)
+
+
 class Integrator:
     """Integrates a system from time 0 to `end`, and shows its steps to a recorder.
 
@@ -42,10 +51,7 @@ class Integrator:
     """
 
     def __init__(self, system: System, recorder: Routine, end: float, rtol: float | None) -> None:
-        rtol = DEFAULT_RTOL if rtol is None else rtol
-        least, most = RTOL_RANGE
-        if not (isinstance(rtol, float | np.floating) and least <= rtol <= most):
-            raise InputError(f"rtol must be between {least:g} and {most:g}, not {rtol!r}.")
+        rtol = checked_rtol(rtol)
         self.system, self.recorder, self.end = system, recorder, end
         self.tolerances = np.array([rtol * system.absolute, rtol * system.relative + _ROUNDING])
         self._stepper = explicit.stepper(system, recorder, self.tolerances, end)

@@ -30,6 +30,8 @@ class System:
         field: The routine ``(state, velocity, scratch)``.
         cost: A rough count of the operations in one run's velocity.
         steering: If there are passengers, the field of the other rows alone.
+        renew: A routine ``(clock, state, slope, output)`` that follows every attempt at a step,
+            and may replace the state of each run that has TAKEN one. Steps are then explicit.
     """
 
     field: Routine
@@ -37,6 +39,7 @@ class System:
     relative: Floats
     cost: int
     steering: Routine | None = None
+    renew: Routine | None = None
 
 
 def check_pace(pace: Floats, now: Floats, end: float, most_steps: int) -> None:

@@ -138,6 +138,11 @@ class BoltzmannQ(ScoreRule):
         """See `Rule.relative`."""
         return self.frequency_adjusted
 
+    @property
+    def level_matters(self) -> bool:
+        """See `FlowRule.level_matters`."""
+        return not self.frequency_adjusted
+
     def motion(self) -> Routine:
         """See `FlowRule.motion`."""
         update = _update_all if self.frequency_adjusted else _update_played
