@@ -1,6 +1,16 @@
 from . import boosting as boosting
 from . import plot as plot
 from .analysis.basins import basins as basins
+from .analysis.chaos.averages import TimeAverage as TimeAverage
+from .analysis.chaos.averages import time_average as time_average
+from .analysis.chaos.lyapunov import LyapunovSpectrum as LyapunovSpectrum
+from .analysis.chaos.lyapunov import lyapunov_spectrum as lyapunov_spectrum
+from .analysis.chaos.maps import ChaosMap as ChaosMap
+from .analysis.chaos.maps import chaos_map as chaos_map
+from .analysis.chaos.recurrence import Recurrence as Recurrence
+from .analysis.chaos.recurrence import recurrence as recurrence
+from .analysis.chaos.sections import Section as Section
+from .analysis.chaos.sections import poincare_section as poincare_section
 from .analysis.conservation import Conservation as Conservation
 from .analysis.conservation import conservation as conservation
 from .analysis.conservation import energy as energy
@@ -57,6 +67,9 @@ from .evaluation.runner import evaluate as evaluate
 from .evaluation.scheduler import Scheduler as Scheduler
 from .evaluation.standings import Standings as Standings
 from .games import catalogue as catalogue
+from .games.design import DesignedGame as DesignedGame
+from .games.design import DesignedNetwork as DesignedNetwork
+from .games.design import design_game as design_game
 from .games.network import NetworkGame as NetworkGame
 from .games.normal_form import Game as Game
 from .games.quadratic import QuadraticGame as QuadraticGame

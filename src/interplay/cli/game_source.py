@@ -21,7 +21,7 @@ Source = Annotated[
     str,
     Argument(
         metavar="GAME",
-        help="A file (nfg, CSV, TSV, xlsx, npy, npz), a catalogue name such as stag-hunt, or a "
+        help="A file (nfg, CSV, TSV, xlsx, npy, npz, JSON), a catalogue name such as stag-hunt, or a "
         'matrix such as "3,3 0,5; 5,0 1,1".',
     ),
 ]
@@ -66,8 +66,12 @@ def files(*sources: str | None) -> list[Path]:
 
 def describe(loaded: "LoadedGame") -> list[str]:
     """What the game is and how it was read, to print before any result."""
+    from interplay.games.quadratic import QuadraticGame
+
     game = loaded.game
-    who = counted(game.n_players, "player")
+    who, title = counted(game.n_players, "player"), " ".join(game.title.split())
+    if isinstance(game, QuadraticGame):
+        size = counted(game.dimension, "coordinate")
+        return [f"{title or 'Quadratic game'}: {who}, {size}.", *loaded.notes]
     size = f"{'one population' if game.one_population else who}, {'×'.join(map(str, game.sizes))}"
-    title = " ".join(game.title.split())
     return [f"{title or 'Game'}: {size} actions.", *loaded.notes]

@@ -68,7 +68,25 @@ def command(
         ),
     ] = None,
     steps: Annotated[
-        float | None, Option(metavar="N", help="How many rounds to play; 10,000 by default.")
+        float | None,
+        Option(
+            metavar="N",
+            help="How many rounds to play; 10,000 by default, or 1,000 of gradient play.",
+        ),
+    ] = None,
+    step_size: Annotated[
+        str | None,
+        Option(metavar="SIZES", help="In a quadratic game: one step, or one for each player."),
+    ] = None,
+    alternating: Annotated[
+        bool, Option("--alternating", help="In a quadratic game: players move in turn.")
+    ] = False,
+    noise: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PLAYER=SIZE",
+            help="In a quadratic game: add normal noise to a player's gradient. It can be repeated.",
+        ),
     ] = None,
     runs: Annotated[int, Option(min=1, metavar="N", help="How many runs.")] = 1,
     seed: Annotated[int, Option(min=0, metavar="N", help="For random starts and rules.")] = 0,
@@ -101,27 +119,45 @@ def command(
     if out is not None:
         check_format(out)
         check_output(out, inputs)
-    chosen = [parse_rule(text) for text in rule or ["replicator"]]
+    chosen = [parse_rule(text) for text in rule or []]
     loaded = game_source.load(source, second, zero_sum, symmetric, sheet)
-    game = loaded.game
-    if game.one_population and (len(chosen) == 2 or start.count(";") == 1):
-        game = ip.Game(game.exact_payoffs, game.actions, title=game.title)
-        loaded.notes.append("Each player has a rule or a start, so they learn as two populations.")
-    learners = chosen[0] if len(chosen) == 1 else chosen
-    least, most = SAVED_RANGE
-    _check_length(game, learners, time, steps)
+    game, (least, most) = loaded.game, SAVED_RANGE
     settings: dict[str, Any] = {
         "save": save or max(least, min(most, SAVED_NUMBERS // (runs * sum(game.sizes)))),
         "runs": runs if runs > 1 else None,
     }
+    if isinstance(game, ip.QuadraticGame):
+        from interplay.cli import quadratic
+
+        if time is not None or rtol is not None:
+            raise InputError("Gradient play goes step by step. Give --steps, not --time or --rtol.")
+        played = ip.simulate(
+            game,
+            quadratic.gradient_rules(game, chosen, step_size, alternating, noise or []),
+            quadratic.start_of(game, start),
+            steps=quadratic.DEFAULT_STEPS if steps is None else as_count(steps, "--steps"),
+            **settings,
+            seed=seed,
+            progress=True,
+        )
+        saved = _save(played, out, plot)
+        return quadratic.print_play(played, game_source.describe(loaded), saved, seed, as_json)
+    if step_size is not None or alternating or noise:
+        raise InputError(
+            "--step-size, --alternating and --noise are for quadratic games. Other rules take "
+            "their settings after their name: see --rules."
+        )
+    chosen = chosen or [parse_rule("replicator")]
+    if game.one_population and (len(chosen) == 2 or start.count(";") == 1):
+        game = ip.Game(game.exact_payoffs, game.actions, title=game.title)
+        loaded.notes.append("Each player has a rule or a start, so they learn as two populations.")
+    learners = chosen[0] if len(chosen) == 1 else chosen
+    _check_length(game, learners, time, steps)
     settings |= coarsely(arena_of(game, learners)) if rtol is None else {"rtol": rtol}
     begin, rounds = _start(start, game), None if steps is None else as_count(steps, "--steps")
     run = play_out(game, learners, begin, time, rounds, **settings, seed=seed, progress=True)
     findings, names = Findings.of(run), list(map(spelt_rule, chosen))
-    if out is not None:
-        ip.write_trajectory(run, out)
-    if plot is not None:
-        save_picture(ip.plot.simulation(run), plot)
+    saved = _save(run, out, plot)
 
     if as_json:
         about = {"title": game.title, "one_population": game.one_population, "notes": loaded.notes}
@@ -137,7 +173,18 @@ def command(
     )
     print_sentences([*game_source.describe(loaded), f"Rule {plan}"])
     findings.print()
-    return print_sentences(f"Saved {path}." for path in (out, plot) if path is not None)
+    return print_sentences(saved)
+
+
+def _save(run: Any, out: Path | None, plot: Path | None) -> list[str]:
+    """Write the files that were asked for, and return a sentence for each."""
+    import interplay as ip
+
+    if out is not None:
+        ip.write_trajectory(run, out)
+    if plot is not None:
+        save_picture(ip.plot.simulation(run), plot)
+    return [f"Saved {path}." for path in (out, plot) if path is not None]
 
 
 def _check_length(game: "Game", learners: Any, time: float | None, steps: float | None) -> None:

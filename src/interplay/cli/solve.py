@@ -48,7 +48,8 @@ def command(
     ] = False,
     weak: Annotated[bool, Option("--weak", help="Remove weakly dominated actions too.")] = False,
     write: Annotated[
-        Path | None, Option(metavar="FILE", help="Also save the game, as .nfg, .npz or .csv.")
+        Path | None,
+        Option(metavar="FILE", help="Also save the game, as .nfg, .npz, .csv or .json."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
@@ -66,13 +67,21 @@ def command(
         check_format(write)
         check_output(write, game_source.files(source, second, objective))
     loaded = game_source.load(source, second, zero_sum, symmetric, sheet)
-    game, wanted = loaded.game, _objective(objective or "welfare", loaded.game)
+    game = loaded.game
+    if not isinstance(game, ip.QuadraticGame):
+        wanted = _objective(objective or "welfare", game)
+    elif correlated or dominance or logit is not None:
+        raise InputError("A quadratic game has only Nash equilibria to find. Leave the option out.")
     if write is not None:
         ip.write_game(game, write)
         loaded.notes.append(f"Saved as {write}.")
     if not as_json:  # before the search, so that a misread game need not be waited for
         print_sentences(game_source.describe(loaded))
         print(flush=True)
+    if isinstance(game, ip.QuadraticGame):
+        from interplay.cli import quadratic
+
+        return quadratic.solve(game, loaded.notes, as_json)
 
     from interplay.cli.equilibria import print_result, print_survey, survey_document
     from interplay.equilibria.survey import survey

@@ -1,7 +1,7 @@
 """Run any learning rule on any game."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, overload
+from typing import Literal, TypeAlias, overload
 
 from numpy.typing import ArrayLike
 
@@ -23,15 +23,44 @@ from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
 
+Start: TypeAlias = ArrayLike | Sequence[ArrayLike] | Literal["random"] | None
+
 
 @overload
-def simulate(game: Game | NetworkGame, *arguments: Any, **options: Any) -> Trajectory: ...
+def simulate(
+    game: Game | NetworkGame,
+    rule: Rule | Sequence[Rule],
+    start: Start = None,
+    times: ArrayLike | None = None,
+    *,
+    steps: int | None = None,
+    save: int | None = None,
+    runs: int | None = None,
+    rtol: float | None = None,
+    method: Literal["leapfrog", "yoshida"] | None = None,
+    step: float | None = None,
+    reduce: bool | None = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Trajectory: ...
 @overload
-def simulate(game: QuadraticGame, *arguments: Any, **options: Any) -> GradientTrajectory: ...
-def simulate(  # type: ignore[misc]
+def simulate(
+    game: QuadraticGame,
+    rule: Rule | Sequence[Rule],
+    start: Start = None,
+    *,
+    steps: int,
+    save: int | None = None,
+    runs: int | None = None,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> GradientTrajectory: ...
+def simulate(
     game: Game | NetworkGame | QuadraticGame,
     rule: Rule | Sequence[Rule],
-    start: ArrayLike | Sequence[ArrayLike] | Literal["random"] | None = None,
+    start: Start = None,
     times: ArrayLike | None = None,
     *,
     steps: int | None = None,

@@ -17,28 +17,33 @@ from interplay.core.arrays import Floats, Ints, Seed, as_count
 from interplay.core.errors import InputError, name_some
 from interplay.core.limits import MAX_AGENTS, MAX_PAYOFFS, check_limit
 from interplay.games.normal_form import Game
+from interplay.games.quadratic import QuadraticGame
+from interplay.games.quadratic_control import tug_of_war
 
 Builder = TypeVar("Builder", bound=Callable[..., Game])
 _BUILDERS: dict[str, Callable[..., Game]] = {}
+_QUADRATIC: dict[str, Callable[..., QuadraticGame]] = {"tug-of-war": tug_of_war}
 
 
-def names() -> tuple[str, ...]:
-    """The names that `load` takes."""
-    return tuple(_BUILDERS)
+def names(*, quadratic: bool = False) -> tuple[str, ...]:
+    """The names that `load` takes: of games in normal form, and with `quadratic` of those too."""
+    return (*_BUILDERS, *(_QUADRATIC if quadratic else ()))
 
 
-def load(name: str) -> Game:
+def load(name: str) -> Game | QuadraticGame:
     """A game by name, with any arguments after a colon: ``"stag-hunt"``, ``"blotto:5,3"``."""
     key, _, arguments = name.partition(":")
-    builder = _BUILDERS.get(key.strip().lower().replace("_", "-").replace(" ", "-"))
+    builder = (_BUILDERS | _QUADRATIC).get(key.strip().lower().replace("_", "-").replace(" ", "-"))
     if builder is None:
-        raise InputError(f"The catalogue has no {key!r}. It has {name_some(names(), most=99)}.")
+        known = name_some(names(quadratic=True), most=99)
+        raise InputError(f"The catalogue has no {key!r}. It has {known}.")
     signature = inspect.signature(builder)
     try:
         numbers = [float(text) for text in arguments.split(",")] if arguments.strip() else []
         bound = signature.bind(*(int(x) if x.is_integer() else x for x in numbers))
     except (TypeError, ValueError):
-        expected = ", ".join(signature.parameters) or "no arguments"
+        listed = (key for key, own in signature.parameters.items() if own.kind != own.KEYWORD_ONLY)
+        expected = ", ".join(listed) or "no arguments"
         raise InputError(f"Cannot read {name!r}: {key} takes {expected}.") from None
     return builder(*bound.args)
 

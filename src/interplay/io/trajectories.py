@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, as_floats
 from interplay.core.errors import InputError
+from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.normal_form import NormalFormArena
 from interplay.dynamics.rule import Driver, Rule
 from interplay.dynamics.statistics import Statistic
@@ -19,6 +20,12 @@ from interplay.dynamics.trajectory import Trajectory, require_trajectory
 from interplay.io.arrays import open_arrays, texts
 from interplay.io.games.archives import game_arrays
 from interplay.io.games.reading import read_game
+from interplay.io.gradient_trajectories import (
+    GAME_KEY,
+    gradient_arrays,
+    gradient_table,
+    read_gradient_arrays,
+)
 from interplay.io.output import as_cell_text, whole_file
 
 FORMATS = (".csv", ".npz")
@@ -35,12 +42,15 @@ _KEYS = {
 }
 
 
-def trajectory_table(run: Trajectory) -> dict[str, NDArray[Any]]:
+def trajectory_table(run: Trajectory | GradientTrajectory) -> dict[str, NDArray[Any]]:
     """A tidy table, as columns that ``pandas.DataFrame`` or ``polars.DataFrame`` takes.
 
     It has a row for each ``run``, ``time``, ``player`` and ``action``, with the action's ``share``
-    and the running mean of that, its ``average``.
+    and the running mean of that, its ``average``. Gradient play has a ``coordinate`` and its
+    ``value`` in place of the action and its share.
     """
+    if isinstance(run, GradientTrajectory):
+        return gradient_table(run)
     require_trajectory(run)
     count, sizes = len(run.times), [len(own) for own in run.actions]
     runs, rows = run.profiles.size // (count * sum(sizes)), sum(sizes)
@@ -55,13 +65,14 @@ def trajectory_table(run: Trajectory) -> dict[str, NDArray[Any]]:
     }
 
 
-def write_trajectory(run: Trajectory, path: str | os.PathLike[str]) -> None:
+def write_trajectory(run: Trajectory | GradientTrajectory, path: str | os.PathLike[str]) -> None:
     """Write `trajectory_table` as .csv, or everything as .npz for `read_trajectory`.
 
     The file appears whole or not at all. An npz holds the game and every statistic, so writing it
     takes as long as reading them all would.
     """
-    require_trajectory(run)
+    if not isinstance(run, GradientTrajectory):
+        require_trajectory(run)
     suffix = check_format(Path(path))
     with whole_file(path) as scratch:
         if suffix == ".csv":
@@ -78,7 +89,7 @@ def check_format(path: Path) -> str:
     return path.suffix.lower()
 
 
-def read_trajectory(path: str | os.PathLike[str]) -> Trajectory:
+def read_trajectory(path: str | os.PathLike[str]) -> Trajectory | GradientTrajectory:
     """Read an npz file of `write_trajectory`. Nothing is simulated again, or unpickled."""
     path = Path(path)
     if not path.is_file():
@@ -93,6 +104,8 @@ def read_trajectory(path: str | os.PathLike[str]) -> Trajectory:
                 f"{path} has trajectory format {', '.join(version)}, and this release reads "
                 f"format {FORMAT_VERSION}. Upgrade Interplay."
             )
+        if GAME_KEY in archive:
+            return read_gradient_arrays(archive)
         jumps, times = bool(np.any(archive.get("jumps", False))), archive["times"]
         rules = [SavedRule(text, jumps) for text in texts(archive["rules"])]
         keys = [key for key in ("strategies", "states", *_KEYS.values()) if key in archive]
@@ -146,7 +159,9 @@ class _Saved:
         return self.arrays[key].reshape(-1, *self.arrays[key].shape[-2:])
 
 
-def _arrays(run: Trajectory) -> dict[str, Any]:
+def _arrays(run: Trajectory | GradientTrajectory) -> dict[str, Any]:
+    if isinstance(run, GradientTrajectory):
+        return gradient_arrays(run) | {"trajectory_format": FORMAT_VERSION}
     arena, leading = run.arena, run.profiles.shape[:-1]
     arrays = game_arrays(run.game) | {
         "trajectory_format": FORMAT_VERSION,
@@ -163,9 +178,10 @@ def _arrays(run: Trajectory) -> dict[str, Any]:
     return arrays
 
 
-def _write_table(run: Trajectory, path: Path) -> None:
+def _write_table(run: Trajectory | GradientTrajectory, path: Path) -> None:
     table = trajectory_table(run)
-    names = {name: as_cell_text(name) for own in (run.players, *run.actions) for name in own}
+    named = [key for key, own in table.items() if own.dtype == object]
+    names = {name: as_cell_text(name) for key in named for name in set(table[key])}
     # Without the byte order mark, Excel misreads letters outside ASCII.
     encoding = "utf-8" if all(map(str.isascii, names)) else "utf-8-sig"
     with path.open("w", encoding=encoding, newline="") as stream:
@@ -173,5 +189,5 @@ def _write_table(run: Trajectory, path: Path) -> None:
         writer.writerow(table)
         for first in range(0, len(table["run"]), _ROWS_AT_ONCE):
             part = {key: own[first : first + _ROWS_AT_ONCE].tolist() for key, own in table.items()}
-            part |= {key: map(names.get, part[key]) for key in ("player", "action")}
+            part |= {key: map(names.get, part[key]) for key in named}
             writer.writerows(zip(*part.values(), strict=True))

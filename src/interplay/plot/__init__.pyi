@@ -2,6 +2,9 @@ from .curves import gaps as gaps
 from .curves import regret as regret
 from .curves import time_series as time_series
 from .overview import simulation as simulation
+from .play import disturbed_play as disturbed_play
+from .play import gradient_play as gradient_play
+from .play import noise_response as noise_response
 from .portrait import basins as basins
 from .portrait import orbits as orbits
 from .portrait import phase_portrait as phase_portrait

@@ -6,10 +6,18 @@ from typing import Any, NamedTuple, TypeAlias
 
 from interplay.core.errors import InputError, name_some
 from interplay.games.network import NetworkGame
+from interplay.games.quadratic import QuadraticGame
+from interplay.games.quadratic_control import LinearQuadraticGame
 from interplay.io.games.json_values import Document, document_lines, parse, shown
 from interplay.io.games.network import network_document, read_network
+from interplay.io.games.quadratic import (
+    linear_quadratic_document,
+    quadratic_document,
+    read_linear_quadratic,
+    read_quadratic,
+)
 
-DocumentGame: TypeAlias = NetworkGame
+DocumentGame: TypeAlias = NetworkGame | QuadraticGame
 
 
 class Format(NamedTuple):
@@ -20,7 +28,14 @@ class Format(NamedTuple):
     write: Callable[[Any], Document]
 
 
-KINDS = {"network": Format(NetworkGame, read_network, network_document)}
+# A class comes before the one that it derives from.
+KINDS = {
+    "network": Format(NetworkGame, read_network, network_document),
+    "linear-quadratic": Format(
+        LinearQuadraticGame, read_linear_quadratic, linear_quadratic_document
+    ),
+    "quadratic": Format(QuadraticGame, read_quadratic, quadratic_document),
+}
 
 
 def read_document(text: str) -> DocumentGame:

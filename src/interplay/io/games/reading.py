@@ -111,14 +111,16 @@ def _read(source: Source, kind: Kind | None, sheet: str | int | None) -> Draft |
         return _read_file(plain_file(path, Path(scratch)), format_of(path), kind, sheet)
 
 
-def _from_catalogue(name: str) -> Draft:
+def _from_catalogue(name: str) -> Draft | DocumentGame:
     key = re.sub(r"[_ ]", "-", name.partition(":")[0].strip().lower())
-    if key not in catalogue.names():
+    if key not in (known := catalogue.names(quadratic=True)):
         raise InputError(
             "There is no such file, nor such a game in the catalogue, which has "
-            f"{name_some(catalogue.names(), most=99)}."
+            f"{name_some(known, most=99)}."
         )
     game = catalogue.load(name)
+    if not isinstance(game, Game):
+        return game
     payoffs = game.exact_payoffs if game.is_rounded else game.payoffs
     return Draft(payoffs, game.actions, game.players, game.title, game.one_population)
 
