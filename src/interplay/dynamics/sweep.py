@@ -78,7 +78,7 @@ def sweep(
     """
     if not callable(measure) or not isinstance(parameters, Mapping) or not parameters:
         raise InputError('Give a function and its grid, as in sweep(f, {"rate": [0.1, 1, 10]}).')
-    axes = {name: _axis(name, values) for name, values in parameters.items()}
+    axes = {name: checked_axis(name, values) for name, values in parameters.items()}
     shape = tuple(map(len, axes.values()))
     total = math.prod(shape)
     check_limit(total, MAX_POINTS, "points", "Use a coarser grid.")
@@ -90,14 +90,14 @@ def sweep(
     ):
         for done, (index, point, result) in enumerate(results, start=1):
             if result is None:
-                raise InputError(f"The function returned nothing at {_spelt(point)}.")
-            value = as_floats(result, f"The value at {_spelt(point)}")
+                raise InputError(f"The function returned nothing at {spelt_point(point)}.")
+            value = as_floats(result, f"The value at {spelt_point(point)}")
             if done == 1:
                 check_limit(total * value.size, MAX_SAVED, "numbers", "Return fewer from each.")
                 values = np.empty((total, *value.shape))
             if value.shape != values.shape[1:]:
                 raise InputError(
-                    f"The value at {_spelt(point)} has shape {value.shape}, but another has "
+                    f"The value at {spelt_point(point)} has shape {value.shape}, but another has "
                     f"{values.shape[1:]}. Return the same shape everywhere."
                 )
             values[index] = value
@@ -105,7 +105,8 @@ def sweep(
     return Sweep(axes, values.reshape(shape + values.shape[1:]))
 
 
-def _axis(name: str, values: Iterable[Any]) -> tuple[Any, ...]:
+def checked_axis(name: str, values: Iterable[Any]) -> tuple[Any, ...]:
+    """A user's values of one parameter."""
     listed = np.iterable(values) and not isinstance(values, str)
     if not (axis := tuple(itertools.islice(values, MAX_POINTS + 1)) if listed else ()):
         raise InputError(f"The values of {name} must be a list with at least one, not {values!r}.")
@@ -140,9 +141,10 @@ def _measured(measure: Callable[..., Any], point: Point) -> Any:
     try:
         return measure(**point)
     except Exception as error:
-        error.add_note(f"The sweep was at {_spelt(point)}.")
+        error.add_note(f"The sweep was at {spelt_point(point)}.")
         raise
 
 
-def _spelt(point: Point) -> str:
+def spelt_point(point: Point) -> str:
+    """How a message refers to a point."""
     return ", ".join(f"{name}={value}" for name, value in point.items())

@@ -1,0 +1,1 @@
+"""Order and chaos in any flow: exponents, sections, returns and time averages."""
