@@ -17,31 +17,10 @@ SINGLE_ROUNDING = 4 * float(np.finfo(np.float32).eps)
 
 
 def solve_zero_sum(game: Game | ArrayLike, *, progress: Progress = False) -> Equilibrium:
-    """Optimal strategies and the value of a two-player zero-sum game.
-
-    The answer is checked against every deviation, and does not depend on the units of the
-    payoffs. Where there are many equilibria it is one of them. Unplayed actions get exactly 0.
-
-    Args:
-        game: A game whose two payoffs always add up to the same number, as win rates do, or a
-            matrix of what the row player wins from the column player.
-        progress: Counts pivots; their total is not known beforehand.
-
-    Returns:
-        The row and column strategies, or the one strategy of a `Game.symmetric`.
-        ``payoffs[0]`` is the value, and `gap` is ``max(A y) − min(xᵀA)``; for one population,
-        ``max(A y)`` less the value.
-
-    Raises:
-        InputError: The game does not have two players, or is not constant-sum.
-        SolverError: No answer could be certified.
-    """
+    """The exact method of `interplay.solve_zero_sum`, which documents it."""
     if not isinstance(game, Game):
         game = Game.zero_sum(game)
-    total = _constant_sum(game)
-    A = game.payoffs[0]
-    if game.one_population:
-        A = A / 2 - game.payoffs[1] / 2  # exactly antisymmetric, so one strategy serves both
+    A, total = constant_sum_matrix(game)
     if progress:
         with track(progress, "Solving") as report:
             x, y, value, gap, _, _ = solve_matrix(A, report)
@@ -51,6 +30,14 @@ def solve_zero_sum(game: Game | ArrayLike, *, progress: Progress = False) -> Equ
         gap = max(0.0, float((A @ y).max()))
         return Equilibrium((y,), np.array([total / 2]), gap, game.actions[:1], ("everyone",))
     return Equilibrium((x, y), np.array([value, total - value]), gap, game.actions, game.players)
+
+
+def constant_sum_matrix(game: Game) -> tuple[Floats, float]:
+    """The matrix game to solve, and what the two payoffs add up to."""
+    total, A = _constant_sum(game), game.payoffs[0]
+    if game.one_population:
+        A = A / 2 - game.payoffs[1] / 2  # exactly antisymmetric, so one strategy serves both
+    return A, total
 
 
 def _constant_sum(game: Game) -> float:

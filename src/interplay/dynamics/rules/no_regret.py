@@ -39,21 +39,25 @@ class ExponentialWeights(RoundRule):
     def __post_init__(self) -> None:
         self._require_positive_if_given("rate")
 
-    def learner(self, seat: Seat) -> Learner:
-        """See `RoundRule.learner`."""
-        actions = seat.actions
+    def rate_in(self, seat: Seat) -> float:
+        """`rate`, or its default for a seat."""
         if self.anytime:
-            pace = 2 * math.sqrt(math.log(actions))
+            pace = 2 * math.sqrt(math.log(seat.actions))
         elif self.optimistic:
             pace = 0.5 / max(seat.opponents, 1)
         else:
-            pace = math.sqrt(8 * math.log(actions) / seat.rounds)
+            pace = math.sqrt(8 * math.log(seat.actions) / seat.rounds)
+        return self.rate or pace / seat.stakes.width
+
+    def learner(self, seat: Seat) -> Learner:
+        """See `RoundRule.learner`."""
+        actions = seat.actions
 
         def start(state: Floats, x: Floats, _: Floats) -> None:
             with np.errstate(divide="ignore"):
                 state[:actions] = state[actions : 2 * actions] = np.log(x)
 
-        settings = [self.rate or pace / seat.stakes.width, self.optimistic, self.anytime]
+        settings = [self.rate_in(seat), self.optimistic, self.anytime]
         update, choice = Routine(_weigh, settings), Routine(choose_softmax)
         play = Play.DRAWN if self.sampled else Play.MIXED
         return Learner(start, update, choice, 2 * actions + 2, play, alternating=self.alternating)

@@ -1,0 +1,1 @@
+"""No-regret play as a tool: online learners, minimax by self-play, and approachability."""

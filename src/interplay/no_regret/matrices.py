@@ -1,0 +1,89 @@
+"""Check a dense, sparse or matrix-free game, and turn it into its two products."""
+
+from typing import Any
+
+import numpy as np
+
+from interplay.core.arrays import Floats, as_finite
+from interplay.core.errors import InputError
+from interplay.core.limits import check_limit
+from interplay.equilibria.products import Product, Products
+from interplay.games.normal_form import Game
+
+MAX_ACTIONS = 10**7
+PROBES = 4
+# How far an operator's two products may disagree, as a share of its largest payoff.
+TRANSPOSE_ERROR = 1e-6
+
+
+def as_products(matrix: Any) -> Products:
+    """The products of what the row player wins."""
+    if not (hasattr(matrix, "tocsr") or hasattr(matrix, "rmatvec")):
+        return _dense(matrix)
+    shape = tuple(map(int, matrix.shape))
+    if len(shape) != 2 or 0 in shape:
+        raise InputError(f"Expected a matrix of payoffs, but got shape {shape}.")
+    check_limit(sum(shape), MAX_ACTIONS, "actions")
+    return _sparse(matrix) if hasattr(matrix, "tocsr") else _operator(matrix, shape[0], shape[1])
+
+
+def _dense(matrix: Any) -> Products:
+    numeric = isinstance(matrix, np.ndarray) and matrix.dtype.kind in "fiub"
+    if numeric and matrix.ndim == 2 and matrix.size:  # a `Game` would copy it twice over
+        A = np.asarray(matrix, np.float64)
+        A = A if A.flags.forc else A.copy()
+    else:
+        A = Game.zero_sum(matrix).payoffs[0]
+    low, high = float(A.min()), float(A.max())
+    if not np.isfinite([low, high]).all():
+        as_finite(A, "Payoffs")  # which words the error
+    return Products.dense(A, low, high)
+
+
+def _sparse(matrix: Any) -> Products:
+    if matrix.dtype.kind == "c":
+        raise InputError("Payoffs must be real numbers, but they are complex.")
+    A = matrix.tocsr().astype(np.float64, copy=True)
+    A.sum_duplicates()
+    if not np.isfinite(A.data).all():
+        cells, first = A.tocoo(), np.isfinite(A.data).argmin()
+        at = [int(cells.row[first]), int(cells.col[first])]
+        raise InputError(f"Payoffs must be finite, but entry {at} is {A.data[first]}.")
+    if A.nnz == A.shape[0] * A.shape[1]:  # then zero is no payoff
+        return _dense(A.toarray())
+    width = float(A.data.max(initial=0.0)) - float(A.data.min(initial=0.0))
+    return Products.of(A.shape, width, A.dot, A.T.dot)
+
+
+def _operator(operator: Any, m: int, n: int) -> Products:
+    """The range is that of the payoffs met on a chain of best replies.
+
+    It cannot exceed the true range, so a tolerance is met in terms of that too.
+    """
+    right, left = _checked(operator, "matvec"), _checked(operator, "rmatvec")
+    rng = np.random.default_rng(0)
+    x, y = rng.dirichlet(np.ones(m)), rng.dirichlet(np.ones(n))
+    low, high, mismatch = np.inf, -np.inf, 0.0
+    for _ in range(1 + PROBES):
+        earned, conceded = right(y), left(x)
+        low = min(low, earned.min(), conceded.min())
+        high = max(high, earned.max(), conceded.max())
+        mismatch = max(mismatch, abs(x @ earned - conceded @ y))
+        x, y = np.eye(1, m, earned.argmax())[0], np.eye(1, n, conceded.argmin())[0]
+    if mismatch > TRANSPOSE_ERROR * max(high, -low):
+        raise InputError(
+            "The operator's rmatvec is not the transpose of its matvec: x·matvec(y) and "
+            f"rmatvec(x)·y differ by {mismatch:.3g}. Both must give the row player's payoffs."
+        )
+    return Products.of((m, n), float(high - low), right, left)
+
+
+def _checked(operator: Any, name: str) -> Product:
+    def product(vector: Floats) -> Floats:
+        try:
+            result = getattr(operator, name)(vector.copy())
+        except NotImplementedError:
+            raise InputError("The operator needs matvec for A @ y and rmatvec for x @ A.") from None
+        return as_finite(result, f"What the operator's {name} returns").ravel()
+
+    return product
