@@ -24,6 +24,7 @@ _NUDGE = 2.0**-17
 # allowed more than the noise of the differences.
 _LENIENCE = 1e3
 _LEAST_ERROR = 1e-9
+_VECTOR = 4
 
 
 def tangent_system(orbits: Orbits, count: int, times: Floats) -> tuple[System, Routine]:
@@ -34,12 +35,14 @@ def tangent_system(orbits: Orbits, count: int, times: Floats) -> tuple[System, R
     """
     base, cohorts = orbits.flow.system, orbits.arena.cohorts
     rows, copies = base.field.rows, 2 * count + 1
+    if len(orbits.starts) == 1:  # spare lanes cost less than a loop's scalar remainder
+        copies += -copies % _VECTOR
     # Negative shares are clipped, so differences are taken just inside the simplex.
     floors = [2 * _NUDGE if isinstance(rule, ShareRule) else -np.inf for rule in orbits.rules]
     field = Routine(
         _move,
         np.repeat(floors, [cohort.actions * cohort.members for cohort in cohorts]),
-        [count],
+        [count, copies],
         parts=[base.field],
         rows=rows + (rows + 1) * count,
         scratch=copies * (2 * rows + base.field.scratch),
@@ -70,7 +73,7 @@ def with_vectors(orbits: Orbits, runs: slice, states: Floats, count: int) -> Flo
 @routine
 def _move(state: Floats, velocity: Floats, scratch: Floats, floors: Floats, indices: Ints) -> None:
     rows, count, lanes = len(floors), indices[1], state.shape[1]
-    copies, half = 2 * count + 1, count * lanes
+    copies, half = indices[2], count * lanes
     points, slopes = window(scratch, 0, rows, copies), window(scratch, rows * copies, rows, copies)
     vectors, changes = window(state, rows, rows, count), window(velocity, rows, rows, count)
     for row in range(rows):
@@ -78,7 +81,9 @@ def _move(state: Floats, velocity: Floats, scratch: Floats, floors: Floats, indi
         for k in range(half):
             centre, nudge = max(state[row, lane], floors[row]), _NUDGE * vectors[row, k]
             points[row, k], points[row, np.uint64(half + k)] = centre + nudge, centre - nudge
-            points[row, np.uint64(2 * half + lane)] = state[row, lane]
+            lane = lane + 1 if lane + 1 < lanes else 0
+        for k in range(2 * half, copies * lanes):
+            points[row, np.uint64(k)] = state[row, lane]
             lane = lane + 1 if lane + 1 < lanes else 0
     rest = window(scratch, 2 * rows * copies, len(scratch) // copies - 2 * rows, copies)
     call(indices[0], points, slopes, rest)
@@ -97,7 +102,7 @@ def _renew(
     clock: Floats, state: Floats, slope: Floats, output: Floats, times: Floats, indices: Ints
 ) -> None:
     rows, count, lanes = indices[0], indices[1], state.shape[1]
-    vectors = window(state, rows, rows, count)
+    vectors, changes = window(state, rows, rows, count), window(slope, rows, rows, count)
     stretches = window(state, rows + rows * count, count, 1)
     for lane in range(lanes):
         if clock[TAKEN, lane] == 0.0:
@@ -108,7 +113,7 @@ def _renew(
         clock[RECORDED, lane] = last
         for j in range(count):
             _centre(state, lane, vectors, j * lanes + lane, indices)
-            gain = math.log(_orthonormalise(vectors, j * lanes + lane, lanes))
+            gain = math.log(_orthonormalise(vectors, changes, j * lanes + lane, lanes))
             for k in range(first, last):
                 share = (times[k] - clock[BEFORE, lane]) / clock[TAKEN, lane]
                 output[k * (count + 1) + j, lane] = stretches[j, lane] + share * gain
@@ -139,8 +144,11 @@ def _centre(state: Floats, lane: int, vectors: Floats, column: int, indices: Int
 
 
 @routine
-def _orthonormalise(vectors: Floats, column: int, lanes: int) -> float:
-    """Take the lane's earlier vectors out of one, and return the length that it had left."""
+def _orthonormalise(vectors: Floats, changes: Floats, column: int, lanes: int) -> float:
+    """Take the lane's earlier vectors out of one, and return the length that it had left.
+
+    The velocities are linear in the vectors, so they are combined alike.
+    """
     own = np.uint64(column)
     for earlier in range(column % lanes, column, lanes):
         other, overlap = np.uint64(earlier), 0.0
@@ -148,12 +156,14 @@ def _orthonormalise(vectors: Floats, column: int, lanes: int) -> float:
             overlap += vectors[row, own] * vectors[row, other]
         for row in range(len(vectors)):
             vectors[row, own] -= overlap * vectors[row, other]
+            changes[row, own] -= overlap * changes[row, other]
     square = 0.0
     for row in range(len(vectors)):
         square += vectors[row, own] * vectors[row, own]
     length = math.sqrt(square)
     for row in range(len(vectors)):
         vectors[row, own] *= 1.0 / length
+        changes[row, own] *= 1.0 / length
     return length
 
 

@@ -88,7 +88,6 @@ def _advance(
         if len(parts) > 3:
             point, slope = window(space, STATE * rows, rows, 1), window(space, 0, rows, 1)
             call(parts[3], clock, point, slope, output)
-            call(field, point, slope, scratch)
 
 
 @routine

@@ -31,7 +31,8 @@ class System:
         cost: A rough count of the operations in one run's velocity.
         steering: If there are passengers, the field of the other rows alone.
         renew: A routine ``(clock, state, slope, output)`` that follows every attempt at a step,
-            and may replace the state of each run that has TAKEN one. Steps are then explicit.
+            and may replace the state and slope of each run that has TAKEN one. Steps are then
+            explicit.
     """
 
     field: Routine
