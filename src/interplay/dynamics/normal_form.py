@@ -58,7 +58,7 @@ class NormalFormArena(Arena):
         """See `Arena.payoffs`."""
         products = [
             Routine(
-                _blas_product if self.blas else _product,
+                blas_product if self.blas else _product,
                 self.table(p, cohort.rule.relative if relative is None else relative),
             )
             for p, cohort in enumerate(self.cohorts)
@@ -232,7 +232,8 @@ def _sparse_product(x: Floats, out: Floats, columns: Floats, _: Ints) -> None:
 
 
 @kernel
-def _blas_product(x: Floats, out: Floats, matrix: Floats, _: Ints) -> None:
+def blas_product(x: Floats, out: Floats, matrix: Floats, _: Ints) -> None:
+    """``out = matrix @ x``, for a matrix that is laid out row by row."""
     table = matrix.reshape(len(out), len(x))
     if x.shape[1] == 1:
         np.dot(table, x.reshape(len(x)), out.reshape(len(out)))
