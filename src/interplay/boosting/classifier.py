@@ -92,7 +92,7 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Learn the vote. A whole `sample_weight` is the same as that many copies of its row."""
         self._check_settings()
-        vars(self).pop("estimators_", None)  # a fit that fails must not leave half a model
+        self.__dict__.pop("estimators_", None)  # a fit that fails must not leave half a model
         examples = self._examples(X, y, sample_weight)
         self.classes_, count = examples.classes, len(examples.classes)
         search: StumpSearch | LearnerSearch
@@ -199,7 +199,8 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"algorithm is one of {name_some(ALGORITHMS)}, not {self.algorithm!r}."
             )
         methods = ("fit", "predict", "get_params")
-        if learner is not None and not all(hasattr(learner, name) for name in methods):
+        usable = not isinstance(learner, type) and all(hasattr(learner, name) for name in methods)
+        if learner is not None and not usable:
             raise InputError(
                 f"estimator must be a scikit-learn classifier or None, not {learner!r}. Give the "
                 "number of rounds as n_estimators=."
@@ -228,8 +229,11 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"Only one class, {name_some(classes)}, has any weight. Give examples of another."
             )
         check_limit(len(labels) * len(classes), MAX_SCORES, "examples × classes", "Fit a sample.")
-        # A learner may count rows, as for the least size of a leaf, so it keeps the copies.
-        return Examples(X, indices, weights, classes).ordered(merge=self.estimator is None)
+        examples = Examples(X, indices, weights, classes)
+        if self.estimator is None:
+            return examples.ordered(merge=True)
+        # A learner may count rows, as for the least size of a leaf, so it gets the copies.
+        return examples.spelled_out().ordered(merge=False)
 
     def _report_no_edge(self) -> None:
         if self.estimator is not None:

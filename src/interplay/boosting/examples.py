@@ -4,13 +4,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from interplay.boosting.rounds import Signs
 from interplay.core.arrays import Floats, Ints, sum_by
 
 Table: TypeAlias = Any
 """Features, shaped ``(examples, features)``: a float array or a SciPy sparse matrix."""
+
+# Copies of the average row, past which weights stay weights.
+MOST_COPIES = 10
 
 
 class Examples(NamedTuple):
@@ -39,6 +41,13 @@ class Examples(NamedTuple):
             order, weights = order[first], sum_by(np.cumsum(first) - 1, weights)
         return Examples(self.X[order], self.y[order], weights, self.classes)
 
+    def spelled_out(self) -> "Examples":
+        """Replace small whole weights by copies, for a learner that may tell the two apart."""
+        if (self.weights % 1).any() or self.weights.mean() > MOST_COPIES:
+            return self
+        rows = np.repeat(np.arange(len(self.y)), self.weights.astype(np.int64))
+        return Examples(self.X[rows], self.y[rows], np.ones(len(rows)), self.classes)
+
     @property
     def rivals(self) -> Ints:
         """Row k lists the classes other than k, in the order of an example's contests."""
@@ -49,18 +58,24 @@ class Examples(NamedTuple):
         """The game's column for a hypothesis with these ballots, ``(examples, classes)``."""
         each = np.arange(len(self.y))[:, None]
         lead = ballots[each, self.y[:, None]] - ballots[each, self.rivals[self.y]]
-        return np.sign(lead.ravel())
+        column: Signs = np.sign(lead.ravel())
+        return column
+
+
+def is_sparse(X: Table) -> bool:
+    """Whether the table stores only its nonzero entries."""
+    return not isinstance(X, np.ndarray)
 
 
 def dense(X: Table) -> Floats:
     """The table as an array."""
-    array: Floats = X.toarray() if sparse.issparse(X) else X
+    array: Floats = X.toarray() if is_sparse(X) else X
     return array
 
 
 def _content_ranks(X: Table) -> Ints:
     """Number the distinct rows, in the order of their bytes."""
-    if sparse.issparse(X):
+    if is_sparse(X):
         X = X.tocsr(copy=True)
         X.sum_duplicates()
         X.eliminate_zeros()

@@ -37,7 +37,7 @@ class MaxMargin(Result):
 
     def _summary(self) -> Summary:
         voters = np.argsort(-self.vote, kind="stable")[: np.count_nonzero(self.vote)]
-        hard = counted(np.count_nonzero(self.hardest), "example")
+        hard = counted(int(np.count_nonzero(self.hardest)), "example")
         notes = [f"The hardest weighting rests on {hard}. Gap {self.gap:.1g}."]
         if not self.learnable:
             notes.append("No vote of these hypotheses is right on every example.")

@@ -48,7 +48,8 @@ def boost(
     The loop ends early at a hypothesis that is perfect, or before one no better than a guess.
     """
     weights = np.maximum(start / start.sum(), LEAST_WEIGHT)
-    hypotheses, errors, steps, log_normalisers = [], [], [], []
+    hypotheses, errors, log_normalisers = [], [], []
+    steps: list[float] = []
     for done in range(rounds):
         report(done, rounds)
         hypothesis, column = reply(weights)

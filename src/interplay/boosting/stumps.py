@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from interplay.boosting.examples import Examples, Table, dense
+from interplay.boosting.examples import Examples, Table, dense, is_sparse
 from interplay.boosting.rounds import TIE, Reply, Signs
 from interplay.core.arrays import Bools, Floats, Ints
-from interplay.core.jit import kernel
+from interplay.core.jit import VECTORISE, kernel
 
 # Additions in one call of the scan, between which Ctrl-C is heard.
 SLICE_WORK = 20_000_000
@@ -33,7 +32,7 @@ def stump_scores(stumps: Sequence[Stump], steps: Floats, X: Table) -> Floats:
     """The weighted sum of the stumps' ballots, ``(examples, classes)``."""
     features, thresholds, ballots = map(np.array, zip(*stumps, strict=True))
     weighted = steps[:, None] * ballots
-    if sparse.issparse(X):
+    if is_sparse(X):
         used, features = np.unique(features, return_inverse=True)
         X = X[:, used]
     above = np.empty((X.shape[0], ballots.shape[1]))
@@ -55,7 +54,7 @@ class StumpSearch:
 
     def __init__(self, examples: Examples) -> None:
         X = examples.X
-        self.X = X.tocsc() if sparse.issparse(X) else np.asfortranarray(X)
+        self.X: Table = X.tocsc() if is_sparse(X) else np.asfortranarray(X)
         self.y, self.rivals = examples.y, examples.rivals
         rows, cuts = zip(*self._runs(), strict=True)
         self.starts = np.cumsum([0, *map(len, rows)])
@@ -76,7 +75,8 @@ class StumpSearch:
         edges, places = np.empty(len(self.starts) - 1), np.empty(len(self.starts) - 1, np.int64)
         for first, last in zip(self.slices[:-1], self.slices[1:], strict=True):
             _scan(self.pulls, totals, self.rows, self.cuts, self.starts, first, last, edges, places)
-        constant, replies = np.abs(totals).sum(), []
+        constant = np.abs(totals).sum()
+        replies: list[Reply] = []
         while len(replies) < count and max(constant, top := edges.max()) >= 0:
             if constant >= top - TIE:
                 replies.append(self._reply(0, -np.inf, self._values(0)))
@@ -123,10 +123,10 @@ class StumpSearch:
     def _runs(self) -> Iterator[tuple[NDArray[np.uint32], Bools]]:
         """Each run's examples, and whether a split can follow each."""
         X, everyone = self.X, np.arange(len(self.y))
-        if sparse.issparse(X):
+        if is_sparse(X):
             X.sum_duplicates()
         for feature in range(X.shape[1]):
-            if sparse.issparse(X):
+            if is_sparse(X):
                 span = slice(X.indptr[feature], X.indptr[feature + 1])
                 rows, values = X.indices[span], X.data[span]
             else:
@@ -172,7 +172,7 @@ def _gather_pulls(weights: Floats, y: Ints, pulls: Floats) -> Floats:
     return totals
 
 
-@kernel
+@kernel(fastmath=VECTORISE)
 def _scan(
     pulls: Floats,
     totals: Floats,
@@ -196,16 +196,17 @@ def _scan(
         # A tie goes to the lower threshold, which a descending run meets later.
         slack = -TIE / 2 if run % 2 else TIE / 2
         half, best, bar, place = halves[0], -0.5, -0.5, np.uint64(0)
+        # Unsigned indices spare the test for a negative one.
         for at in range(np.uint64(starts[run]), np.uint64(starts[run + 1])):
             if width == 1:  # the sum stays in a register
                 half += flat[rows[at]]
                 score = abs(half)
             else:
-                score = 0.0
+                score, row = 0.0, rows[at]
                 for k in range(width):
-                    halves[k] += pulls[rows[at], k]
+                    halves[k] += pulls[row, k]
                     score += abs(halves[k])
             if score > bar and cuts[at]:
-                best, place = max(best, score), at
+                best, place = max(best, score), np.uint64(at)
                 bar = best + slack
         edges[run], places[run] = 2 * best, place

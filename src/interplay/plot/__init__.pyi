@@ -1,3 +1,5 @@
+from .approachability import approach as approach
+from .boosting import margins as margins
 from .curves import gaps as gaps
 from .curves import regret as regret
 from .curves import time_series as time_series

@@ -1,0 +1,44 @@
+"""Boosted stumps against scikit-learn's AdaBoost, which needs minutes for the larger table."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sklearn import datasets
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.model_selection import cross_val_score
+
+from benchmarks.harness import Row, timed
+from interplay.boosting import BoostClassifier
+
+RIVAL = "scikit-learn"
+
+
+def stump_rows(rows: int, features: int) -> Iterator[Row]:
+    X, y = datasets.make_classification(
+        2 * rows, features, n_informative=features // 2, random_state=1
+    )
+    train, held_out = (X[:rows], y[:rows]), (X[rows:], y[rows:])
+    seconds, ours = timed(partial(BoostClassifier(n_estimators=200).fit, *train))
+    rival = AdaBoostClassifier(n_estimators=200, random_state=0)
+    rival_seconds, _ = timed(partial(rival.fit, *train), budget=0, warm=False)
+    check = f"held-out accuracy {ours.score(*held_out):.4f} against {rival.score(*held_out):.4f}"
+    size = f"{len(ours.estimators_)} stumps, {rows:,}×{features}"
+    yield Row(f"fit {size}", seconds, RIVAL, rival_seconds, check)
+
+    seconds, predicted = timed(partial(ours.predict, X[rows:]), budget=0.5)
+    rival_seconds, expected = timed(partial(rival.predict, X[rows:]), budget=0.5, warm=False)
+    check = f"{(predicted == expected).mean():.1%} of predictions agree"
+    yield Row(f"predict with {size}", seconds, RIVAL, rival_seconds, check)
+
+
+def run() -> Iterator[Row]:
+    for name in ("breast cancer", "wine", "digits"):
+        X, y = getattr(datasets, f"load_{name.replace(' ', '_')}")(return_X_y=True)
+        (seconds, ours), (rival_seconds, theirs) = (
+            timed(partial(cross_val_score, model, X, y), budget=0.5)
+            for model in (BoostClassifier(), AdaBoostClassifier(random_state=0))
+        )
+        check = f"accuracy {ours.mean():.4f} against {theirs.mean():.4f}"
+        yield Row(f"boosting, five folds of {name}", seconds, RIVAL, rival_seconds, check)
+    yield from stump_rows(20_000, 10)
+    yield from stump_rows(100_000, 50)

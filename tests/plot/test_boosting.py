@@ -1,0 +1,15 @@
+import pytest
+from matplotlib.figure import Figure
+
+from interplay import InputError, plot
+
+
+def test_margins_accumulate_and_names_stay_text():
+    ax = plot.margins([0.5, -0.25, 1, 0.5], name="$a$", ax=Figure().subplots())
+    plot.margins([0.1], name="b", ax=ax)
+    _, first, second = ax.lines
+    assert first.get_xydata()[1].tolist() == [-0.25, 0.25]
+    assert first.get_color() != second.get_color()
+    assert [text.get_text() for text in ax.get_legend().texts] == [r"\$a\$", "b"]
+    with pytest.raises(InputError, match="one margin for each example"):
+        plot.margins([[1.0]], ax=ax)
