@@ -1,0 +1,158 @@
+"""Decide every pair, with the cheapest test that can.
+
+1. Most pairs have no path, or a shortest one that does not cancel.
+2. The rest are searched at ever greater lengths: exactly if the input allows, else in floats.
+3. If that grows dear, a few inverses clear the pairs that are decoupled, all together.
+4. In floats, the pairs still standing are searched for leaks that rounding could have hidden.
+"""
+
+import dataclasses
+from collections.abc import Callable
+from functools import cached_property, partial
+
+import numpy as np
+
+from interplay.analysis.decoupling.rational import ExactWeights
+from interplay.analysis.decoupling.resolvent import MAX_SCREENED, Screen, screen
+from interplay.analysis.decoupling.rounding import far_nodes, through
+from interplay.analysis.decoupling.routes import UNREACHED
+from interplay.analysis.decoupling.walk_kernel import NEVER
+from interplay.analysis.decoupling.walks import Network
+from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.progress import Report
+
+GRADUAL = -2  # the length of a leak whose first step is lost in rounding
+# The inverses of m coordinates are worth trying after about this many edges, times m³.
+SCREEN_WORK = 0.02
+FREE_WORK = 5_000_000
+ALWAYS_SCREENED = 1000
+# The most pairs, and pairs times edges, for which long paths are searched apart from short ones.
+FAR_PAIRS, FAR_WORK = 20_000, 100_000_000
+
+
+class Decision:
+    """The verdicts for some sources, as arrays ``[target, column]``.
+
+    Attributes:
+        distances: The fewest steps in the game graph.
+        lengths: Of the first walks that do not cancel; NEVER or GRADUAL.
+        margins: See `Decoupling`.
+        far: For a leak that showed only on the walks through some nodes, those nodes.
+    """
+
+    def __init__(
+        self, network: Network, exact: ExactWeights | None, sources: Ints, report: Report
+    ) -> None:
+        self.network, self.exact, self.sources = network, exact, sources
+        shape = len(network.sizes), len(sources)
+        self.distances: Ints = np.empty(shape, np.int64, order="F")
+        self.lengths: Ints = np.full(shape, NEVER, order="F")
+        self.margins: Floats = np.zeros(shape, order="F")
+        self.far: dict[tuple[int, int], Bools] = {}
+        self._screen: Screen | None = None
+        for column in range(len(sources)):
+            self._try_shortest(column)
+            report(column, 2 * len(sources))
+        self._searched = dataclasses.replace(network, exact=exact) if exact else network
+        self._work_before = self._searched.work
+        for column in np.flatnonzero(self.cancelling.any(axis=0)).tolist():
+            self._try_longer(column)
+            report(len(sources) + column, 2 * len(sources))
+        if not exact and self.cancelling.any():
+            self._try_far()
+            self._try_gradual()
+        report(2 * len(sources), 2 * len(sources))
+
+    @property
+    def cancelling(self) -> Bools:
+        """The pairs with a path on which no leak has been found."""
+        return np.asarray((self.distances != UNREACHED) & (self.lengths == NEVER))
+
+    def _try_shortest(self, column: int) -> None:
+        network, source = self.network, self.sources[column]
+        distances = self.distances[:, column] = network.graph.distances(np.array([source]))
+        leaks, _ = network.follow(network.members(source), distances, distances != UNREACHED, 0)
+        self.lengths[:, column], self.margins[:, column] = network.by_node(leaks)
+
+    def _try_longer(self, column: int) -> None:
+        distances, lengths, margins = (
+            table[:, column] for table in (self.distances, self.lengths, self.margins)
+        )
+        members = self.network.members(self.sources[column])
+        cleared: Callable[[], Bools | None] = partial(self._cleared, column)
+        wanted = (distances != UNREACHED) & (lengths == NEVER)
+        found, sizes = self._searched.search(members, distances, wanted, cleared)
+        lengths[wanted] = found[wanted]
+        margins[wanted] = (np.where(found == NEVER, 0, np.nan) if self.exact else sizes)[wanted]
+        if self.exact or len(members) == 1:
+            return
+        # In a mixture, the rounding of one coordinate's walks could hide the leak of another's.
+        wanted &= lengths == NEVER
+        for start in members[:, None]:
+            found, sizes = self._searched.search(start, distances, wanted, cleared)
+            sooner = (found != NEVER) & ((lengths == NEVER) | (found < lengths))
+            lengths[sooner], margins[sooner] = found[sooner], sizes[sooner]
+            np.maximum(margins, sizes, out=margins, where=lengths == NEVER)
+
+    def _cleared(self, column: int) -> Bools | None:
+        """The targets that the inverses clear, once the search has cost as much as they would."""
+        if self._screen is None:
+            work = self._searched.work - self._work_before
+            if work < FREE_WORK or not SCREEN_WORK * self._involved_size**3 < work:
+                return None
+            if self._involved_size > MAX_SCREENED:
+                return None
+            self._screen = screen(self._searched, self._involved)
+        cleared = np.zeros(len(self._involved), bool)
+        cleared[self._involved] = self._screen.cleared[:, self._place(column)]
+        return cleared
+
+    def _try_far(self) -> None:
+        pairs = np.argwhere(self.cancelling).tolist()
+        if len(pairs) > min(FAR_PAIRS, FAR_WORK / len(self.network.graph.heads)):
+            return
+        for target, column in pairs:
+            source = int(self.sources[column])
+            for far in far_nodes(self.network, source, target):
+                doubled = through(self.network, far)
+                distances = doubled.graph.distances(np.array([2 * source]))
+                wanted = np.arange(len(distances)) == 2 * target + 1
+                lengths, margins = doubled.search(doubled.members(2 * source), distances, wanted)
+                if lengths[2 * target + 1] != NEVER:
+                    self.lengths[target, column] = lengths[2 * target + 1]
+                    self.margins[target, column] = margins[2 * target + 1]
+                    self.far[target, column] = far
+                    break
+
+    def _try_gradual(self) -> None:
+        cancelling = self.cancelling
+        if self._screen is None:
+            if not cancelling.any() or self._involved_size > ALWAYS_SCREENED:
+                return
+            self._screen = screen(self.network, self._involved)
+        for column in np.flatnonzero(cancelling.any(axis=0)).tolist():
+            targets = np.flatnonzero(cancelling[:, column])
+            cells = self._places[targets], self._place(column)
+            self.lengths[targets[self._screen.leaking[cells]], column] = GRADUAL
+            margins = self.margins[:, column]
+            margins[targets] = np.maximum(margins[targets], self._screen.margins[cells])
+
+    @cached_property
+    def _involved(self) -> Bools:
+        """The nodes that a walk between a pair still undecided may visit."""
+        cancelling = self.cancelling
+        origins = np.unique(self.sources[cancelling.any(axis=0)])
+        reached = self.network.graph.distances(origins) != UNREACHED
+        return np.asarray(reached & self.network.leading_to(np.asarray(cancelling.any(axis=1))))
+
+    @cached_property
+    def _involved_size(self) -> int:
+        return int(self.network.sizes[self._involved].sum())
+
+    @cached_property
+    def _places(self) -> Ints:
+        """Where each involved node is in the screen."""
+        return np.cumsum(self._involved) - 1
+
+    def _place(self, column: int) -> int:
+        return int(self._places[self.sources[column]])

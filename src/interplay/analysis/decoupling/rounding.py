@@ -1,0 +1,76 @@
+"""Two things that walks which cancel up to rounding would otherwise get wrong."""
+
+import numpy as np
+
+from interplay.analysis.decoupling.play import Play, pace
+from interplay.analysis.decoupling.routes import UNREACHED
+from interplay.analysis.decoupling.walk_kernel import OPENING, TOLERANCE
+from interplay.analysis.decoupling.walks import Network
+from interplay.core.arrays import Bools, Ints
+from interplay.games.quadratic_matrices import dense
+
+PRODUCT_CELLS = 4_000_000
+DENSE_SHARE = 0.05
+
+
+def dust(play: Play) -> Bools:
+    """Which of the game's entries are what rounding left of a zero.
+
+    The product of two perpendicular vectors may come out as 1e-17. In other units that is 1, so
+    its size proves nothing. An entry is dust if the two-step walks between its ends cancel, and it
+    is smaller than their rounding, once the game's pace has made up for the extra step.
+    """
+    rows, columns, _ = play.game.entries
+    A, size = play.matrix(), play.game.dimension
+    found = np.zeros(len(rows), bool)
+    with np.errstate(all="ignore"):
+        scale = pace(A)
+        if not 0 < scale < np.inf:
+            return found
+        A, own = A / scale, np.abs(play.weights) / scale
+        bound = abs(A).sum(axis=1)[rows] * abs(A).sum(axis=0)[columns]
+        suspects = np.flatnonzero((own <= OPENING * bound) & (rows != columns))
+        if not len(suspects):
+            return found
+        factor = dense(A) if A.nnz > DENSE_SHARE * size**2 else A
+        sizes, batch = abs(factor), max(PRODUCT_CELLS // size, 1)
+        for first in range(0, size, batch):
+            some = suspects[slice(*np.searchsorted(rows[suspects], [first, first + batch]))]
+            if len(some):
+                cells = rows[some] - first, columns[some]
+                signed = (factor[first : first + batch] @ factor)[cells]
+                gross = (sizes[first : first + batch] @ sizes)[cells]
+                cancel = (np.abs(signed) <= TOLERANCE * gross) & (0 < gross) & (gross < np.inf)
+                found[some] = cancel & (own[some] <= OPENING * gross)
+    return found
+
+
+def far_nodes(network: Network, source: int, target: int) -> list[Bools]:
+    """Sets of nodes that only much longer walks between a decoupled pair can visit.
+
+    The rounding of short paths that cancel could hide a weak leak on a long one. But if the near
+    nodes have m coordinates, and no walk of up to m + 1 steps visits a far one, then the near
+    nodes must cancel by themselves at every length. So must the walks that visit a far node.
+    """
+    there = network.graph.distances(np.array([source]), target)
+    back = network.reverse.distances(np.array([target]), source)
+    between = (there != UNREACHED) & (back != UNREACHED)
+    between[[source, target]] = False
+    trips = np.where(between, there + back, UNREACHED)
+    coordinates = np.bincount(trips[between], network.sizes[between])
+    nearer = np.cumsum(coordinates) - coordinates
+    gaps = (coordinates > 0) & (nearer > 0) & (np.arange(len(nearer)) > nearer + 1)
+    return [trips >= gap for gap in np.flatnonzero(gaps)]
+
+
+def through(network: Network, far: Bools) -> Network:
+    """Two copies of a network: walks from node 2i to node 2j + 1 are those that visit `far`."""
+    tails, heads = network.edges.tails, network.edges.heads
+    crosses: Ints = far[network.nodes[heads]].astype(np.int64)
+    return Network.of(
+        network.play,
+        np.tile(network.entries, 2),
+        np.concatenate([2 * tails, 2 * tails + 1]),
+        np.concatenate([2 * heads + crosses, 2 * heads + 1]),
+        (2 * network.nodes[:, None] + [0, 1]).ravel(),
+    )
