@@ -53,9 +53,10 @@ def test_agrees_with_scipy_on_any_shapes(seed):
 
 def test_pennies_orbit():
     run = simulate(PENNIES, rules.FTRL("entropy"), coins(0.8, 0.5), [1, 7.003015])
-    assert pytest.approx(
-        np.array([[0.699660, 0.255773], [0.8, 0.5]]), abs=1e-6
-    ) == run.strategies[..., 0].T
+    assert (
+        pytest.approx(np.array([[0.699660, 0.255773], [0.8, 0.5]]), abs=1e-6)
+        == run.strategies[..., 0].T
+    )
 
 
 def test_each_agent_has_its_regulariser_and_rate():

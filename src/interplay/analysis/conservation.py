@@ -187,7 +187,9 @@ def _agent_weights(arena: NetworkArena, found: Balance) -> Floats:
     groups = arena.game.groups
     weights = cast(Floats, found.weights)[groups] / (arena.game.rates * rule_rates(arena))
     parts = cast(Any, found.parts)[groups]
-    return np.asarray(np.where(sum_by(parts, weights > 0)[parts] > 0, weights, -weights))
+    return np.asarray(
+        np.where(sum_by(parts, np.maximum(weights, 0.0))[parts] > 0, weights, -weights)
+    )
 
 
 def _forbidden(game: NetworkGame, found: Balance) -> Conservation:

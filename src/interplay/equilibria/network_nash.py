@@ -82,7 +82,7 @@ class Polymatrix:
         """The groups' strategies as the agents', end to end."""
         sizes = self.game.sizes
         shifts = self._firsts[self.game.groups] - (np.cumsum(sizes) - sizes)
-        return x[np.arange(sizes.sum()) + np.repeat(shifts, sizes)]
+        return np.asarray(x[np.arange(sizes.sum()) + np.repeat(shifts, sizes)])
 
     def result(self, x: Floats) -> NetworkEquilibrium:
         """The equilibrium in which every agent plays its group's strategy."""
@@ -106,7 +106,7 @@ class Polymatrix:
             check_limit(_fill(self.game), MAX_FILL, "numbers to factorise", remedy)
         everything = np.ones(len(self.owners), bool)
         equations, totals = self._equations(everything)
-        x = self._wait_for(_nearest, equations, totals, self._even)
+        x: Floats = self._wait_for(_nearest, equations, totals, self._even)
         if np.abs(equations @ x - totals).max() > _INCONSISTENT:
             return None
         if x.min() > LEAST_SHARE and self.levels(x):

@@ -33,14 +33,15 @@ def as_stacked(game: NetworkGame, strategies: Any, counts: bool = False) -> Floa
 
 def _end_to_end(game: NetworkGame, strategies: Any) -> Floats:
     count, sizes = game.n_players, game.sizes
-    if not np.iterable(strategies) or len(strategies := _sized(strategies)) != count:
-        shape = getattr(strategies, "shape", ())
+    strategies = _sized(strategies)
+    shape: tuple[int, ...] = getattr(strategies, "shape", ())
+    if len(strategies) != count:
         turned = " The runs go on the second axis: use start.swapaxes(0, 1)."
         raise InputError(
             f"Give {count:,} strategies, one for each agent."
-            + (turned if len(shape) == 3 and shape[1] == count else "")
+            + (turned if shape[1:-1] == (count,) else "")
         )
-    if getattr(strategies, "ndim", 0) > 1 and (sizes == strategies.shape[-1]).all():
+    if len(shape) > 1 and (sizes == shape[-1]).all():
         each = as_floats(np.moveaxis(strategies, 0, -2), "The strategies")
         return each.reshape(*each.shape[:-2], count * each.shape[-1])
     profile = []
@@ -60,5 +61,7 @@ def _end_to_end(game: NetworkGame, strategies: Any) -> Floats:
 
 
 def _sized(strategies: Any) -> Any:
-    """An array as an array, and any other iterable as a list."""
+    """An array as an array, any other iterable as a list, and anything else as no strategies."""
+    if not np.iterable(strategies):
+        return []
     return np.asarray(strategies) if hasattr(strategies, "__array__") else list(strategies)
