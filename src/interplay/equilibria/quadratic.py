@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from interplay.core.results import Result, Summary
 from interplay.equilibria.quadratic_components import Components, balance, components
 from interplay.games.normal_form import Names
 from interplay.games.quadratic import QuadraticGame
-from interplay.games.quadratic_matrices import ROUNDING, Matrix, compress, dense
+from interplay.games.quadratic_matrices import ROUNDING, Matrix, compress, dense, nonzero
 
 MAX_DECOMPOSED = 3_000
 # Up to this many rows, singular values are quick to find and a sparse matrix is not worth keeping.
@@ -22,6 +22,9 @@ SMALL = 200
 WORST_RESIDUAL = 1e-10
 SHOWN_COORDINATES = 4
 _EPSILON = np.finfo(float).eps
+
+Candidate: TypeAlias = tuple[Floats, float, Floats]
+"""A profile, its residual, and the directions in which equilibria extend."""
 
 
 class NoEquilibriumError(SolverError):
@@ -73,24 +76,15 @@ def quadratic_equilibrium(game: QuadraticGame) -> QuadraticEquilibrium:
     """
     game.require_costs()
     _require_convex(game)
-    entries, left, right = balance(game.entries, game.dimension)
-    matrix: Matrix = compress(entries, game.jacobian.shape)
-    if not game.is_sparse or game.dimension <= SMALL:
-        matrix = dense(matrix)
-    wanted, directions = -left * game.offset, np.empty((0, game.dimension))
     with np.errstate(all="ignore"):  # what overflows fails its certificate
-        if all(_is_regular(part, game.is_sparse) for part in components(game.jacobian)):
-            answers = _solutions(matrix, wanted)
-        else:
-            particular, null = _solve_singular(game, matrix, wanted)
-            directions = np.linalg.qr((null * right).T)[0].T
-            nearest = particular - (directions @ (particular * right)) @ directions / right
-            answers = iter([nearest])
-        for answer in answers:
-            if (residual := _residual(matrix, answer, wanted)) <= WORST_RESIDUAL:
-                x, unique = answer * right + 0.0, not len(directions)
+        regular = all(
+            any(_is_regular(part, game.is_sparse, thorough) for thorough in (False, True))
+            for part in components(game.jacobian)
+        )
+        for x, residual, directions in (_of_regular if regular else _of_singular)(game):
+            if residual <= WORST_RESIDUAL and np.isfinite(x).all():
                 return QuadraticEquilibrium(
-                    game.split(x), game.costs(x), residual, unique, game.players, directions, x
+                    game.split(x), game.costs(x), residual, regular, game.players, directions, x
                 )
     raise SolverError(
         "No equilibrium could be certified: the Jacobian is within rounding of a singular one, or "
@@ -114,9 +108,9 @@ def _require_convex(game: QuadraticGame) -> None:
             )
 
 
-def _is_regular(part: Components, sparse: bool) -> bool:
-    """Whether none of these blocks is within rounding of a singular one."""
-    part = part._replace(entries=balance(part.entries, part.members.size)[0])
+def _is_regular(part: Components, sparse: bool, thorough: bool) -> bool:
+    """Whether none of these blocks, once balanced, is within rounding of a singular one."""
+    part = part._replace(entries=balance(part.entries, part.members.size, thorough)[0])
     if part.size <= SMALL:
         values = np.linalg.svd(part.blocks(), compute_uv=False)
         return bool((values[:, -1] > 4 * part.size * _EPSILON * values[:, 0]).all())
@@ -153,12 +147,27 @@ def _solvers(matrix: Matrix) -> Iterator[Callable[[Floats], Any]]:
         return
 
 
-def _solve_singular(game: QuadraticGame, matrix: Matrix, wanted: Floats) -> tuple[Floats, Floats]:
-    """One solution, and rows that span the null space."""
+def _of_regular(game: QuadraticGame) -> Iterator[Candidate]:
+    entries, left, right = balance(game.entries, game.dimension)
+    matrix: Matrix = compress(entries, game.jacobian.shape)
+    if not game.is_sparse or game.dimension <= SMALL:
+        matrix = dense(matrix)
+    wanted = -left * game.offset
+    for x in _solutions(matrix, wanted):
+        yield x * right + 0.0, _residual(matrix, x, wanted), np.empty((0, game.dimension))
+
+
+def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
     remedy = "A singular Jacobian has no equilibrium or many, and telling which is a dense problem."
-    check_limit(game.dimension, MAX_DECOMPOSED, "coordinates", remedy)
-    left, values, right = np.linalg.svd(dense(matrix))
-    rank = min(int((values > 4 * len(values) * _EPSILON * values[0]).sum()), len(values) - 1)
+    check_limit(size := game.dimension, MAX_DECOMPOSED, "coordinates", remedy)
+    # The offset is balanced as one more column, so that none of it is small by its units alone.
+    entries, _, factors = balance(
+        nonzero(np.c_[dense(game.jacobian), -game.offset]), size + 1, True
+    )
+    both, units = dense(compress(entries, (size, size + 1))), factors[:-1] / factors[-1]
+    matrix, wanted = both[:, :-1], both[:, -1]
+    left, values, right = np.linalg.svd(matrix)
+    rank = min(int((values > 4 * size * _EPSILON * values[0]).sum()), size - 1)
     x = right[:rank].T @ (left[:, :rank].T @ wanted / values[:rank])
     if _residual(matrix, x, wanted) > WORST_RESIDUAL:
         player = game.players[game.owners[np.abs(matrix @ x - wanted).argmax()]]
@@ -166,7 +175,12 @@ def _solve_singular(game: QuadraticGame, matrix: Matrix, wanted: Floats) -> tupl
             "There is no equilibrium: the Jacobian is singular and J x = -r has no solution. "
             f"Wherever the other gradients vanish, that of {player} does not."
         )
-    return x, right[rank:]
+    null = np.where(np.abs(right[rank:]) > size * _EPSILON, right[rank:], 0.0).T
+    spanning = units[:, None] * null
+    directions = np.linalg.qr(spanning)[0].T
+    # In units that are many powers of ten apart, the way to the nearest may be lost to rounding.
+    for y in x - null @ np.linalg.lstsq(spanning, units * x)[0], x:
+        yield units * y + 0.0, _residual(matrix, y, wanted), directions
 
 
 def _residual(matrix: Matrix, x: Floats, wanted: Floats) -> float:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Floats, Ints, sum_by
 from interplay.games.quadratic_matrices import Entries, Matrix, compress, nonzero
 
 
@@ -57,11 +57,12 @@ def components(matrix: Matrix) -> Iterator[Components]:
         yield Components(members.reshape(-1, size), renumbered)
 
 
-def balance(entries: Entries, size: int) -> tuple[Entries, Floats, Floats]:
+def balance(entries: Entries, size: int, thorough: bool = False) -> tuple[Entries, Floats, Floats]:
     """Take the units out of a matrix: its new entries, and the factors of its rows and columns.
 
     The factors are powers of two, which round nothing. The largest entry of each row and column
-    comes out near 1.
+    comes out near 1. If `thorough`, which is slower, the result is the same in any units, to
+    within those powers.
     """
     rows, columns, values = entries
 
@@ -70,8 +71,28 @@ def balance(entries: Entries, size: int) -> tuple[Entries, Floats, Floats]:
         np.maximum.at(largest, lines, np.abs(numbers))
         return np.ldexp(1.0, np.minimum(-np.frexp(largest)[1], 1000))
 
-    diagonal = rows == columns
-    right = reciprocal(columns[diagonal], np.sqrt(np.abs(values[diagonal])))
+    if thorough:
+        right = _column_units(entries, size)
+    else:
+        diagonal = rows == columns
+        right = reciprocal(columns[diagonal], np.sqrt(np.abs(values[diagonal])))
     left = reciprocal(rows, values * right[columns])
     right *= reciprocal(columns, left[rows] * values * right[columns])
     return Entries(rows, columns, left[rows] * values * right[columns]), left, right
+
+
+def _column_units(entries: Entries, size: int) -> Floats:
+    """The column factors that, with row factors, make the logarithms of the entries least.
+
+    That is a least-squares problem (Curtis and Reid, 1972), solved by its normal equations.
+    """
+    from scipy import sparse
+    from scipy.sparse.linalg import cg
+
+    rows, columns, values = entries
+    ends, logarithms = np.r_[rows, size + columns], np.tile(np.log2(np.abs(values)), 2)
+    links = compress(Entries(ends, np.roll(ends, len(rows)), np.ones(len(ends))), (2 * size,) * 2)
+    counts = np.maximum(np.bincount(ends, minlength=2 * size), 1.0)
+    normal, guess = links + sparse.diags_array(counts), sparse.diags_array(1 / counts)
+    powers = cg(normal, -sum_by(ends, logarithms, 2 * size), rtol=1e-8, maxiter=2000, M=guess)[0]
+    return np.asarray(2.0 ** np.rint(powers[size:]).clip(-400, 400))

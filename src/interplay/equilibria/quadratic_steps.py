@@ -51,7 +51,7 @@ class StepRange(Result):
             )
         return Summary(
             f"Gradient play converges at steps below {self.largest:.6g}, and fastest at "
-            f"{self.fastest:.6g}, where the spectral radius is {self.radius:.6g}."
+            f"{self.fastest:.6g}, where the spectral radius is {round(self.radius or 0, 9):.6g}."
         )
 
 

@@ -16,6 +16,7 @@ from interplay.core.results import Result, Summary, plain
 from interplay.games.normal_form import Names, checked_names
 from interplay.games.quadratic_externalities import Externalities, read_externalities
 from interplay.games.quadratic_matrices import (
+    MAX_COORDINATES,
     Entries,
     Matrix,
     as_fractions,
@@ -27,7 +28,6 @@ from interplay.games.quadratic_matrices import (
     read_square,
 )
 
-MAX_COORDINATES = 10_000_000
 # Costs are found for as many profiles at a time as keep the temporaries to this many numbers.
 COST_BATCH = 1 << 20
 
@@ -78,7 +78,6 @@ class QuadraticGame(Result):
         stated = sum(counts) if counts else None if vector is None else vector.size
         matrix, given = read_square(jacobian, stated, "The Jacobian")
         size = matrix.shape[0]
-        check_limit(size, MAX_COORDINATES, "coordinates")
         if counts and sum(counts) != size:
             raise InputError(
                 f"The sizes add up to {sum(counts)}, but the Jacobian has {size} rows."

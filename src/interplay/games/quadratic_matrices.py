@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError
+from interplay.core.limits import check_limit
 from interplay.games.exact import Exact, read_floats, split_exact
 
 if TYPE_CHECKING:
     from scipy import sparse
 
 Matrix: TypeAlias = "Floats | sparse.csr_array"
+MAX_COORDINATES = 10_000_000
 # Entries that differ by less than this part of their scale are taken to differ by rounding.
 ROUNDING = 1e-12
 
@@ -44,6 +46,8 @@ def read_numbers(values: ArrayLike, what: str) -> tuple[Floats, Exact | None]:
         floats, given = split_exact(values)
     except InputError as error:
         raise InputError(str(error).replace("Payoffs", what, 1)) from None
+    if given is not None and all(isinstance(number, float) for number in given.flat):
+        given = None
     return floats if np.isfinite(floats).all() else as_finite(floats, what), given
 
 
@@ -71,6 +75,7 @@ def read_square(values: Any, size: int | None, what: str) -> tuple[Matrix, Exact
         raise InputError(f"{what} must be a square matrix, but has shape {matrix.shape}.")
     if isinstance(matrix, np.ndarray):
         return matrix, None if given is None else given[matrix != 0]
+    check_limit(matrix.shape[0], MAX_COORDINATES, "coordinates")
     listed = matrix.tocoo()
     numbers = as_finite(listed.data, what)
     return compress(Entries(listed.row, listed.col, numbers), matrix.shape), None
@@ -80,7 +85,8 @@ def compress(entries: Entries, shape: tuple[int, ...]) -> "sparse.csr_array":
     """A sparse matrix with sorted rows and no stored zeros. Repeated entries are summed."""
     from scipy import sparse
 
-    matrix = sparse.csr_array((entries.values, (entries.rows, entries.columns)), shape=shape)
+    given: Any = (entries.values, (entries.rows, entries.columns))
+    matrix = sparse.csr_array(given, shape=(shape[0], shape[1]))
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return matrix
@@ -101,7 +107,8 @@ def asymmetric_rows(matrix: Matrix) -> Ints:
     An entry's scale is its own size plus the geometric mean of the two diagonal entries, so that
     the answer is the same in any units.
     """
-    rows, columns, gaps = nonzero(matrix - matrix.T)
+    skew: Any = matrix - matrix.T
+    rows, columns, gaps = nonzero(skew)
     if not len(rows):
         return rows
     root = np.sqrt(np.abs(matrix.diagonal()))
@@ -119,6 +126,7 @@ def _from_mapping(
     if places.shape != (len(values), 2) or places.dtype.kind not in "iu":
         raise InputError(f"{what} needs a pair of whole numbers, (row, column), for each entry.")
     size = int(places.max(initial=0)) + 1 if size is None else size
+    check_limit(size, MAX_COORDINATES, "coordinates")
     outside = ((places < 0) | (places >= size)).any(axis=1)
     if outside.any():
         raise InputError(

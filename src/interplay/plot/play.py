@@ -22,7 +22,7 @@ SAMPLE_RUNS = 20
 # On a logarithmic axis, values below this share of the greatest are rounding, and sit at the foot.
 FLOOR = 1e-17
 _MARKERS = "osD^vPX"
-_CALM = {"color": "black", "ls": "--", "lw": 1.1}
+_CALM: dict[str, Any] = {"color": "black", "ls": "--", "lw": 1.1}
 
 
 def gradient_play(run: GradientTrajectory) -> Figure:
@@ -34,17 +34,15 @@ def gradient_play(run: GradientTrajectory) -> Figure:
             ..., game.bounds[:-1]
         ]
     }
-    panels["length of the gradient"] = run.gradient_norms
+    panels["gradient"] = run.gradient_norms
     if not len(game.without_cost):
         panels["cost"] = run.costs
     figure = _figure(3.6 * len(panels) + 1, 3.5)
     for ax, (name, values) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        means, lengths = _runs(values).mean(axis=0), values is run.gradient_norms
-        if run.overflow and not lengths:
-            ax.set_yscale("symlog")
-            ax.yaxis.get_major_locator().set_params(numticks=7)  # type: ignore[call-arg]
-        entries = _curves(ax, run.times, _on_log_axis(ax, means) if lengths else means, run.players)
-        _finish(ax, "step", name)
+        sized = bool(run.overflow) or values is run.gradient_norms
+        means = _runs(np.abs(values) if sized else values).mean(axis=0)
+        entries = _curves(ax, run.times, _on_log_axis(ax, means) if sized else means, run.players)
+        _finish(ax, "step", "size of the " * sized + name)
     side_legend(ax, entries)
     title = f"{label(game.title or 'Quadratic game', 60)}: gradient play"
     title += " diverges" * bool(np.any(run.diverged)) + " (means of runs)" * (run.profiles.ndim > 2)
@@ -67,7 +65,8 @@ def disturbed_play(calm: GradientTrajectory, disturbed: GradientTrajectory) -> F
     if game.sizes != disturbed.game.sizes or not np.array_equal(calm.times, disturbed.times):
         raise InputError("Give two runs of one game with the same saved steps, and no overflow.")
     figure, runs = _figure(10.5, 7), _runs(disturbed.profiles)
-    above, below = figure.subfigures(2, 1, height_ratios=[3, 2])
+    grid = figure.add_gridspec(2, height_ratios=[3, 2])
+    above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     *plane, ax = above.subplots(1, 1 + isinstance(game, LinearQuadraticGame), squeeze=False)[0]
     ends = runs[:SAMPLE_RUNS, -1]
     if isinstance(game, LinearQuadraticGame):
@@ -126,21 +125,27 @@ def _state_paths(ax: Axes, game: LinearQuadraticGame, calm: Floats, disturbed: F
             label(name, 16), target, (0, 8), textcoords="offset points", ha="center", size=8
         )
     ax.margins(0.12)
-    ax.set_title("path of the state, and the targets", fontsize=10)
+    ax.set_title("path of the state, and the targets", fontsize=10, pad=14)
     _finish(ax, *(("time", "state") if flat else ("state, first coordinate", "second coordinate")))
 
 
 def _curves(
     ax: Axes, x: Any, values: Floats, players: Names, marked: bool = False
 ) -> dict[str, Line2D]:
-    """A curve for each column. Later ones are thinner, so that those that coincide all show."""
+    """A curve for each column. Later ones are thinner or broken, so that none hides another."""
     if values.shape[1] > len(COLOURS):
         ax.plot(x, values[:, len(COLOURS) : MOST_CURVES], color=MUTED, lw=0.6)
     entries = {}
     for p, (name, colour) in enumerate(zip(players, COLOURS, strict=False)):
-        marks = {"marker": _MARKERS[p], "ms": 7 - 0.7 * p, "mfc": "none"} if marked else {}
-        width = max(0.9, 2.8 - 0.6 * p)
-        entries[label(name)] = ax.plot(x, values[:, p], color=colour, lw=width, **marks)[0]
+        marks: dict[str, Any] = (
+            {"marker": _MARKERS[p], "ms": 7 - 0.7 * p, "mfc": "none"} if marked else {}
+        )
+        look: Any = {
+            "color": colour,
+            "lw": max(1.2, 2.6 - 0.4 * p),
+            "ls": ":" if p % 3 == 2 else "-",
+        }
+        entries[label(name)] = ax.plot(x, values[:, p], **look | marks)[0]
     return entries
 
 

@@ -6,10 +6,11 @@ Blocks are flat here, ``[row * lanes + lane]``, so that loops vectorise even wit
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
-from interplay.dynamics.routine import routine
+from interplay.dynamics.routine import call, routine, window
 
 # Past this an action has diverged. Its square, and so its cost, is still far from overflow.
 LARGEST_ACTION = 1e100
@@ -19,21 +20,34 @@ _u = np.uint64  # an unsigned index needs no test for wrapping round, which woul
 
 
 class Jacobian(NamedTuple):
-    """Compressed rows or, if there are no `starts`, all `values` column by column."""
+    """J, in the first of these forms that is not empty.
 
+    Attributes:
+        products: For each turn, the handle of a routine that multiplies by its rows.
+        starts: Where each row begins in `columns` and `values`.
+        columns: Those of the entries that are not zero.
+        values: Those entries or, if there are no `starts`, all of J column by column.
+    """
+
+    products: Ints
     starts: Ints
-    columns: Ints
+    columns: NDArray[np.uint32]
     values: Floats
 
 
 class Block(NamedTuple):
-    """The actions, their sum over the steps so far, and scratch; then what each row is given."""
+    """The actions, their sum over the steps so far, and scratch; then what each row is given.
+
+    `actions` is `x` as ``(rows, lanes)``, and `product` is scratch of that shape.
+    """
 
     x: Floats
     totals: Floats
     gradient: Floats
     offset: Floats
     rates: Floats
+    actions: Floats
+    product: Floats
 
 
 @kernel(_nrt=False, no_cfunc_wrapper=True, fastmath={"contract"})
@@ -66,7 +80,7 @@ def descend(
     Returns:
         The last good step, and the new count of saves.
     """
-    x, totals, gradient, offset, rates = block
+    x, totals, gradient, offset, rates, actions, product = block
     lanes, rows = len(out), turns[-1]
     for step in range(first, last):
         for k in range(len(x)):
@@ -77,7 +91,12 @@ def descend(
         wild = 0
         for turn in range(len(turns) - 1):
             low, high = turns[turn], turns[turn + 1]
-            if len(jacobian.starts) == 0:
+            if len(jacobian.products):
+                call(jacobian.products[turn], actions, window(product, 0, high - low, 1))
+                terms, base = window(product, 0, 1, high - low), _u(low * lanes)
+                for entry in range(_u(terms.shape[1])):
+                    gradient[base + entry] += terms[0, entry]
+            elif len(jacobian.starts) == 0:
                 _add_columns(jacobian.values, x, gradient, low, high)
             else:
                 _add_rows(jacobian, x, gradient, low, high, lanes)
@@ -117,7 +136,7 @@ def _add_rows(
     jacobian: Jacobian, x: Floats, total: Floats, low: int, high: int, lanes: int
 ) -> None:
     """``total[low:high] += J[low:high] @ x``, vectorised across the lanes."""
-    starts, columns, values = jacobian
+    _, starts, columns, values = jacobian
     for row in range(low, high):
         begin, end, r = starts[row], starts[row + 1], _u(row * lanes)
         if lanes == 1:

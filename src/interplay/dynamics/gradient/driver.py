@@ -14,13 +14,17 @@ from interplay.dynamics.blocks import block_width, run_blocks, slices
 from interplay.dynamics.gradient.descent import LARGEST_ACTION, Block, Jacobian, descend
 from interplay.dynamics.gradient.disturbances import Disturbances
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
+from interplay.dynamics.normal_form import blas_product
 from interplay.dynamics.plan import batched_starts, check_saved, generator, spaced_steps
+from interplay.dynamics.routine import Routine
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.rules.gradient import GradientPlay
 from interplay.equilibria.quadratic_steps import converging_steps, spectral_radius
 from interplay.games.quadratic import QuadraticGame
 
 MAX_STEPS = 2**53
+# Dense products pay if a turn moves this many rows, and BLAS for one run from this dimension.
+_LONG_TURN, _BLAS_DIMENSION = 8, 100
 # A table of pushes this long stays in the cache.
 _PUSHES_AT_ONCE = 1 << 16
 # Up to this dimension, eigenvalues are the quicker way to tell whether play is unstable.
@@ -96,19 +100,22 @@ class _Play:
     ) -> tuple[Floats, int]:
         """``(runs, saves, actions and their sums)``, and the last step that every run reached."""
         (runs, rows), disturbances = starts.shape, self._disturbances
-        jacobian, last, from_start = self._jacobian(runs), int(saves[-1]), int(saves[0] == 0)
+        (jacobian, blas), last = self._jacobian(runs), int(saves[-1])
+        cost = 10 * rows + (rows**2 if blas else len(jacobian.values))
         saved, stops = np.empty((runs, len(saves), 2 * rows)), [last]
         saved[:, 0] = np.tile(starts, 2)
 
         def job(own: slice) -> Iterator[float]:
             x = np.array(starts[own].T, order="C")
             lanes, pushes = x.shape[1], disturbances.pushes(self._root, own.start)
-            given = (np.repeat(values, lanes) for values in (self._offset, self._rates))
-            block = Block(x.ravel(), np.zeros(x.size), np.empty(x.size), *given)
+            offset, rates = (np.repeat(values, lanes) for values in (self._offset, self._rates))
+            block = Block(
+                x.ravel(), np.zeros(x.size), np.empty(x.size), offset, rates, x, np.empty_like(x)
+            )
             pushed = (disturbances.rows[:, None] * lanes + np.arange(lanes)).ravel()
             most = max(1, _PUSHES_AT_ONCE // len(pushed)) if len(pushed) else last
-            step, done, out = 0, from_start, saved[own]
-            for count in slices(lanes * (len(jacobian.values) + 10 * rows)):
+            step, done, out = 0, int(saves[0] == 0), saved[own]
+            for count in slices(lanes * cost):
                 end = min(step + min(count, 1 if disturbances.reactive else most), last)
                 if end == step:
                     return
@@ -123,19 +130,27 @@ class _Play:
 
         # A user's function may keep a state, so it is called in one order, from one thread.
         threads = 1 if disturbances.reactive else threads
-        run_blocks(job, runs, block_width(5 * rows), threads=threads, progress=progress)
+        width = block_width(6 * rows)
+        run_blocks(job, runs, width, threads=threads, progress=progress, blas=bool(blas))
         return saved, min(stops)
 
-    def _jacobian(self, runs: int) -> Jacobian:
-        game, none = self._game, np.empty(0, np.int64)
-        long_turns = game.dimension >= 8 * (len(self._turns) - 1)
-        matrix = game.jacobian
-        suits_columns = runs == 1 and long_turns and isinstance(matrix, np.ndarray)
-        if suits_columns and 4 * np.count_nonzero(matrix) > matrix.size:
-            return Jacobian(none, none, matrix.flatten("F"))
+    def _jacobian(self, runs: int) -> tuple[Jacobian, list[Routine]]:
+        """J in the form that is quickest, and the routines that must outlive its handles."""
+        game, matrix, none = self._game, self._game.jacobian, np.empty(0, np.int64)
+        unused = Jacobian(none, none, np.empty(0, np.uint32), np.empty(0))
+        long_turns = game.dimension >= _LONG_TURN * (len(self._turns) - 1)
+        if (
+            long_turns
+            and isinstance(matrix, np.ndarray)
+            and 4 * np.count_nonzero(matrix) > matrix.size
+        ):
+            if runs == 1 and game.dimension < _BLAS_DIMENSION:
+                return unused._replace(values=matrix.flatten("F")), []
+            parts = [Routine(blas_product, rows) for rows in np.split(matrix, self._turns[1:-1])]
+            return unused._replace(products=np.array([part.handle for part in parts])), parts
         rows, columns, values = game.entries
         starts = np.searchsorted(rows, np.arange(game.dimension + 1))
-        return Jacobian(starts, np.array(columns), np.array(values))
+        return Jacobian(none, starts, columns.astype(np.uint32), np.array(values)), []
 
 
 def _settings(game: QuadraticGame, rule: Any) -> tuple[Floats, bool, Disturbances]:

@@ -98,7 +98,7 @@ class GradientTrajectory(Result):
         if not len(self.game.without_cost):
             columns["cost"] = self.game.costs(ends).mean(axis=0)
         notes = ["The numbers are means over the runs."] * (len(ends) > 1)
-        if count := np.count_nonzero(self.diverged):
+        if count := int(np.count_nonzero(self.diverged)):
             where = f" in {counted(count, 'run')}" * (len(ends) > 1)
             stop = f", and was stopped before it overflowed at step {self.overflow or 0:,}"
             notes.append(f"Play diverged{where}{stop * bool(self.overflow)}.")

@@ -1,0 +1,111 @@
+"""Equilibria of quadratic games, and the steps at which play finds them."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import interplay as ip
+from interplay import NoEquilibriumError, QuadraticGame, converging_steps, spectral_radius
+
+
+def test_a_rotating_game():
+    game = QuadraticGame([[2, 1], [-1, 2]], [-3, -1])
+    found = ip.nash_equilibrium(game)
+    assert found.profile == pytest.approx([1, 1])
+    assert found.unique
+    assert found.to_dict()["costs"] == pytest.approx([-1, -1])
+    assert spectral_radius(game, 0.1) == pytest.approx(0.806226, abs=1e-6)
+    steps = converging_steps(game)
+    assert (steps.largest, steps.fastest, steps.radius) == pytest.approx((0.8, 0.4, 0.2**0.5))
+
+
+def test_reasons_for_none():
+    for own in -1e-30, [[1, 2], [2, 1]], [[0, 1e-20], [1e-20, 1]]:
+        with pytest.raises(NoEquilibriumError, match="cost of bob is unbounded"):
+            ip.nash_equilibrium(QuadraticGame.from_blocks([1, own], players=["ann", "bob"]))
+    with pytest.raises(NoEquilibriumError, match="no solution"):
+        ip.nash_equilibrium(QuadraticGame([[1, 1], [1, 1]], [1, 2]))
+    with pytest.raises(NoEquilibriumError, match="player 2 does not"):
+        ip.nash_equilibrium(QuadraticGame([[1, 0], [0, 0]], [1, 1e-20]))
+
+
+def test_many_equilibria():
+    found = ip.nash_equilibrium(QuadraticGame([[0.1, 0.2], [0.3, 0.6]], [-0.5, -1.5]))
+    assert not found.unique
+    assert found.profile == pytest.approx([1, 2])
+    assert np.abs(found.directions) == pytest.approx(np.array([[2, 1]]) / 5**0.5)
+    assert len(ip.nash_equilibrium(QuadraticGame(np.zeros((3, 3)))).directions) == 3
+    ring = np.roll(np.eye(250), 1, axis=0)
+    laplacian = QuadraticGame(sparse.csr_array(0.1 * (2 * np.eye(250) - ring - ring.T)))
+    assert len(ip.nash_equilibrium(laplacian).directions) == 1
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_units_change_no_verdict(seed):
+    rng = np.random.default_rng(seed)
+    J = rng.integers(-2, 3, (5, 5)) * (rng.random((5, 5)) < 0.5)
+    np.fill_diagonal(J, np.abs(J.diagonal()))
+    r = J @ rng.integers(-3, 4, 5) + (seed % 2) * rng.integers(-1, 2, 5)
+    rank, costs, actions = np.linalg.matrix_rank(J), *10.0 ** rng.integers(-9, 10, (2, 5))
+    game = QuadraticGame(costs[:, None] * J * actions, costs * r)
+    if np.linalg.matrix_rank(np.c_[J, r]) > rank:
+        with pytest.raises(NoEquilibriumError):
+            ip.nash_equilibrium(game)
+    else:
+        found = ip.nash_equilibrium(game)
+        assert len(found.directions) == 5 - rank
+        x = found.profile * actions
+        assert J @ x == pytest.approx(-r, abs=1e-9 * max(1, np.abs(x).max()))
+
+
+@pytest.mark.parametrize("form", [sparse.csr_array, np.array])
+def test_a_chain_that_amplifies_is_not_singular(form):
+    J = np.eye(250) - 2 * np.eye(250, k=-1)
+    found = ip.nash_equilibrium(QuadraticGame(form(J), -np.eye(250)[0]))
+    assert found.unique
+    assert found.profile == pytest.approx(2.0 ** np.arange(250))
+    assert spectral_radius(QuadraticGame(form(J)), 0.25) == 0.75
+
+
+def test_a_large_sparse_game():
+    rng, agents = np.random.default_rng(0), 3000
+    links = sparse.coo_array((np.ones(3 * agents), rng.integers(agents, size=(2, 3 * agents))))
+    game = ip.consensus_game(1, 7, links + links.T)
+    assert ip.nash_equilibrium(game).profile == pytest.approx(np.full(agents, 7))
+    assert spectral_radius(game, 0.01) == pytest.approx(0.99)
+
+
+def test_steps_in_the_tug_of_war():
+    game = ip.tug_of_war()
+    least, *_, most = np.linalg.eigvalsh(game.jacobian)
+    assert (least, most, least / most**2) == pytest.approx((20, 93.320789, 0.00229654), rel=2e-6)
+    assert spectral_radius(game, 0.00229654) == pytest.approx(0.954069, abs=1e-6)
+    steps = converging_steps(game)
+    assert steps.largest == pytest.approx(0.021431, abs=1e-6)
+    assert steps.fastest == pytest.approx(2 / (least + most))
+
+
+def test_zero_sum_bilinear_play_never_converges():
+    game = ip.bilinear_game([[1, 1], [1, -1]])
+    assert spectral_radius(game, 0.1) == pytest.approx(1.009950, abs=1e-6)
+    assert spectral_radius(game, 0.1, alternating=True) == pytest.approx(1)
+    assert spectral_radius(game, [1, 2.1], alternating=True) > 1.1
+    for alternating in False, True:
+        steps = converging_steps(game, alternating=alternating)
+        assert (steps.largest, steps.fastest) == (0, None)
+        assert "circles" in repr(steps)
+    assert "singular" in converging_steps(QuadraticGame(np.ones((3, 3)))).reason
+    assert "driven away" in converging_steps(QuadraticGame([[1, 2], [2, 1]])).reason
+
+
+@pytest.mark.parametrize("alternating", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_play_converges_just_below_the_largest_step(seed, alternating):
+    rng = np.random.default_rng(seed)
+    game = QuadraticGame(rng.normal(size=(6, 6)) + 4 * np.eye(6), sizes=[1, 2, 3])
+    ratios = rng.uniform(0.5, 2, 3)
+    largest = converging_steps(game, ratios, alternating=alternating).largest
+    for share in 0.98, 1.02:
+        rule = ip.rules.GradientPlay(share * largest * ratios, alternating=alternating)
+        run = ip.simulate(game, rule, "random", steps=5000, seed=0)
+        assert run.diverged == (share > 1) == (np.abs(run.profiles[-1]).max() > 1e-6)
