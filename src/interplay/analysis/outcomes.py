@@ -24,6 +24,7 @@ _APART = 10
 _CAREFUL_GROUPS = 200
 # A gap or a swing is shrinking if its peak falls to this share when the time doubles.
 _SHRINKS = 0.8
+_SPELT = 10  # how many populations a sentence lists
 
 Kind: TypeAlias = Literal["equilibrium", "rest", "approaching", "boundary", "cycles", "moving"]
 _KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -61,8 +62,9 @@ class Outcome(Result):
         """Where they settled, to three decimals: ``(hawk: 0.5, dove: 0.5)``. It may be empty."""
         if self.strategies is None:
             return ""
-        rounded = [own.round(3).tolist() for own in self.strategies]
-        return f"({'; '.join(map(spelt, rounded, self.actions))})"
+        rounded = [own.round(3).tolist() for own in self.strategies[:_SPELT]]
+        more = ["…"] * (len(self.strategies) > _SPELT)
+        return f"({'; '.join([*map(spelt, rounded, self.actions), *more])})"
 
     @property
     def phrase(self) -> str:

@@ -21,8 +21,8 @@ Source = Annotated[
     str,
     Argument(
         metavar="GAME",
-        help="A file (nfg, CSV, TSV, xlsx, npy, npz, JSON), a catalogue name such as stag-hunt, or a "
-        'matrix such as "3,3 0,5; 5,0 1,1".',
+        help="A file (nfg, CSV, TSV, xlsx, npy, npz, JSON), a catalogue name such as stag-hunt, "
+        'or a matrix such as "3,3 0,5; 5,0 1,1".',
     ),
 ]
 Second = Annotated[
@@ -66,10 +66,14 @@ def files(*sources: str | None) -> list[Path]:
 
 def describe(loaded: "LoadedGame") -> list[str]:
     """What the game is and how it was read, to print before any result."""
+    from interplay.core.results import summary_of
+    from interplay.games.network import NetworkGame
     from interplay.games.quadratic import QuadraticGame
 
     game = loaded.game
     who, title = counted(game.n_players, "player"), " ".join(game.title.split())
+    if isinstance(game, NetworkGame):
+        return [f"{' '.join(summary_of(game).title.split())}.", *loaded.notes]
     if isinstance(game, QuadraticGame):
         size = counted(game.dimension, "coordinate")
         return [f"{title or 'Quadratic game'}: {who}, {size}.", *loaded.notes]

@@ -12,6 +12,8 @@ from interplay.core.errors import InputError, counted, name_some
 from interplay.io.output import check_output
 
 if TYPE_CHECKING:
+    from interplay.cli.analysis import Analysis
+    from interplay.games.network import NetworkGame
     from interplay.games.normal_form import Game, Names
 
 EXAMPLE = "Example: interplay simulate hawk-dove --rule replicator --start 0.9,0.1"
@@ -85,7 +87,7 @@ def command(
         list[str] | None,
         Option(
             metavar="PLAYER=SIZE",
-            help="In a quadratic game: add normal noise to a player's gradient. It can be repeated.",
+            help="In a quadratic game: add normal noise to a player's gradient. Repeatable.",
         ),
     ] = None,
     runs: Annotated[int, Option(min=1, metavar="N", help="How many runs.")] = 1,
@@ -96,6 +98,14 @@ def command(
     rtol: Annotated[
         float | None, Option(metavar="X", help="The accuracy of a rule in continuous time.")
     ] = None,
+    analyse: Annotated[
+        bool,
+        Option(
+            "--analyse",
+            "--analyze",
+            help="Also give what is conserved, the dimension, and a verdict on chaos.",
+        ),
+    ] = False,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the runs, as PNG, SVG or PDF.")
     ] = None,
@@ -111,6 +121,7 @@ def command(
     from interplay.cli.rule_names import parse_rule, spelt_rule
     from interplay.cli.terminal import print_json, print_sentences
     from interplay.core.arrays import as_count
+    from interplay.dynamics.plan import checked_starts
     from interplay.dynamics.simulate import arena_of
     from interplay.io.trajectories import check_format
 
@@ -129,6 +140,8 @@ def command(
     if isinstance(game, ip.QuadraticGame):
         from interplay.cli import quadratic
 
+        if analyse:
+            raise InputError("--analyse is for games with mixed strategies. Try interplay solve.")
         if time is not None or rtol is not None:
             raise InputError("Gradient play goes step by step. Give --steps, not --time or --rtol.")
         played = ip.simulate(
@@ -147,8 +160,11 @@ def command(
             "--step-size, --alternating and --noise are for quadratic games. Other rules take "
             "their settings after their name: see --rules."
         )
-    chosen = chosen or [parse_rule("replicator")]
-    if game.one_population and (len(chosen) == 2 or start.count(";") == 1):
+    # Unlike the replicator, FTRL follows the regularisers that a network gives its agents.
+    regularised = isinstance(game, ip.NetworkGame) and (game.regularisers != "entropy").any()
+    chosen = chosen or [parse_rule("ftrl" if regularised else "replicator")]
+    paired = len(chosen) == 2 or start.count(";") == 1
+    if isinstance(game, ip.Game) and game.one_population and paired:
         game = ip.Game(game.exact_payoffs, game.actions, title=game.title)
         loaded.notes.append("Each player has a rule or a start, so they learn as two populations.")
     learners = chosen[0] if len(chosen) == 1 else chosen
@@ -156,14 +172,20 @@ def command(
     settings |= coarsely(arena_of(game, learners)) if rtol is None else {"rtol": rtol}
     begin, rounds = _start(start, game), None if steps is None else as_count(steps, "--steps")
     run = play_out(game, learners, begin, time, rounds, **settings, seed=seed, progress=True)
-    findings, names = Findings.of(run), list(map(spelt_rule, chosen))
-    saved = _save(run, out, plot)
+    starts, _ = checked_starts(run.arena, begin, settings["runs"], seed)
+    findings, names = Findings.of(run, starts), list(map(spelt_rule, chosen))
+    analysis = None
+    if analyse:
+        from interplay.cli.analysis import Analysis
+
+        analysis = Analysis(run, learners, time, rtol)
+    saved = _save(run, out, plot, analysis)
 
     if as_json:
-        about = {"title": game.title, "one_population": game.one_population, "notes": loaded.notes}
-        return print_json(
-            about | {"rules": names, "runs": runs, "seed": seed} | findings.document()
-        )
+        alone = run.arena.meets_itself
+        about = {"title": game.title, "one_population": alone, "notes": loaded.notes}
+        about |= {"rules": names, "runs": runs, "seed": seed} | findings.document()
+        return print_json(about | ({"analysis": analysis.document} if analysis else {}))
     end = run.times[-1]
     length = counted(end, "round") if run.times.dtype.kind == "i" else f"time {end:,.10g}"
     origin = "random starts" if runs > 1 else "a random start"
@@ -173,21 +195,29 @@ def command(
     )
     print_sentences([*game_source.describe(loaded), f"Rule {plan}"])
     findings.print()
+    if analysis:
+        analysis.print()
     return print_sentences(saved)
 
 
-def _save(run: Any, out: Path | None, plot: Path | None) -> list[str]:
+def _save(
+    run: Any, out: Path | None, plot: Path | None, analysis: "Analysis | None" = None
+) -> list[str]:
     """Write the files that were asked for, and return a sentence for each."""
     import interplay as ip
 
     if out is not None:
         ip.write_trajectory(run, out)
-    if plot is not None:
+    if plot is not None and analysis:
+        save_picture(ip.plot.analysis(run, analysis.spectrum, analysis.energies), plot)
+    elif plot is not None:
         save_picture(ip.plot.simulation(run), plot)
     return [f"Saved {path}." for path in (out, plot) if path is not None]
 
 
-def _check_length(game: "Game", learners: Any, time: float | None, steps: float | None) -> None:
+def _check_length(
+    game: "Game | NetworkGame", learners: Any, time: float | None, steps: float | None
+) -> None:
     """Refuse a length of play that does not suit the rule, in the words of the options."""
     from interplay.analysis.basins import horizon
 
@@ -202,7 +232,7 @@ def _check_length(game: "Game", learners: Any, time: float | None, steps: float 
         raise InputError(f"Telling where play went takes 10 rounds or more, not {steps:g}.")
 
 
-def _start(text: str, game: "Game") -> Any:
+def _start(text: str, game: "Game | NetworkGame") -> Any:
     """The ``start`` of `simulate`. One strategy serves every player."""
     if text.strip().lower() == "random":
         return "random"

@@ -12,6 +12,7 @@ from interplay.io.output import check_output
 if TYPE_CHECKING:
     from interplay.core.arrays import Floats
     from interplay.core.results import Result
+    from interplay.games.network import NetworkGame
     from interplay.games.normal_form import Game
 
 EXAMPLE = "Example: interplay solve hawk-dove"
@@ -68,12 +69,14 @@ def command(
         check_output(write, game_source.files(source, second, objective))
     loaded = game_source.load(source, second, zero_sum, symmetric, sheet)
     game = loaded.game
-    if not isinstance(game, ip.QuadraticGame):
+    if isinstance(game, ip.NetworkGame) and (correlated or dominance or logit is not None):
+        game = game.to_normal_form()
+    if isinstance(game, ip.Game):
         wanted = _objective(objective or "welfare", game)
     elif correlated or dominance or logit is not None:
         raise InputError("A quadratic game has only Nash equilibria to find. Leave the option out.")
     if write is not None:
-        ip.write_game(game, write)
+        ip.write_game(loaded.game, write)
         loaded.notes.append(f"Saved as {write}.")
     if not as_json:  # before the search, so that a misread game need not be waited for
         print_sentences(game_source.describe(loaded))
@@ -86,6 +89,8 @@ def command(
     from interplay.cli.equilibria import print_result, print_survey, survey_document
     from interplay.equilibria.survey import survey
 
+    if isinstance(game, ip.NetworkGame):
+        return _solve_network(game, loaded.notes, as_json)
     about = {
         "title": game.title,
         "players": game.players,
@@ -110,6 +115,22 @@ def command(
             [f"Logit play at temperature {logit:g}; the gap is its distance from Nash."]
         )
     return print_result(result)
+
+
+def _solve_network(game: "NetworkGame", notes: list[str], as_json: bool) -> None:
+    import interplay as ip
+    from interplay.cli.equilibria import print_result
+    from interplay.cli.terminal import print_json, print_sentences
+
+    found = ip.nash_equilibrium(game, progress=True)
+    summary = "This is one Nash equilibrium; there may be others."
+    if as_json:
+        fields = found.to_dict()
+        about = {key: fields.pop(key) for key in ("players", "actions")}
+        about |= {"title": game.title, "one_population": False, "notes": notes}
+        return print_json(about | {"complete": False, "summary": summary, "equilibria": [fields]})
+    print_result(found)
+    return print_sentences(["", summary])
 
 
 def _objective(text: str, game: "Game") -> "str | Floats":

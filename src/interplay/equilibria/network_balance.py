@@ -86,7 +86,7 @@ class Forest(NamedTuple):
 
 def balance(game: NetworkGame) -> Balance:
     """The weights under which the groups' game is zero-sum, or what forbids them."""
-    ratios, fits = _link_ratios(game)
+    ratios, fits = link_ratios(game)
     if not fits.all():
         return Balance(None, link=int(fits.argmin()))
     binding = np.flatnonzero(ratios)
@@ -113,7 +113,7 @@ def interaction(tables: Floats) -> tuple[Floats, Floats]:
     return np.where(np.abs(effect) > rounding, effect, 0.0), rounding
 
 
-def _link_ratios(game: NetworkGame) -> tuple[Floats, Bools]:
+def link_ratios(game: NetworkGame) -> tuple[Floats, Bools]:
     """Each link's second weight over its first, or 0 if any will do; and whether there is one."""
     ratios, fits = np.zeros(len(game.links)), np.ones(len(game.links), bool)
     for links, A, B in game.bundles:

@@ -5,20 +5,25 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, as_floats
 from interplay.core.errors import InputError
+from interplay.dynamics.arena import Arena
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
+from interplay.dynamics.network import NetworkArena
 from interplay.dynamics.normal_form import NormalFormArena
 from interplay.dynamics.rule import Driver, Rule
 from interplay.dynamics.statistics import Statistic
 from interplay.dynamics.trajectory import Trajectory, require_trajectory
+from interplay.games.network import NetworkGame
+from interplay.games.normal_form import Game
 from interplay.io.arrays import open_arrays, texts
 from interplay.io.games.archives import game_arrays
+from interplay.io.games.documents import document_text, read_document
 from interplay.io.games.reading import read_game
 from interplay.io.gradient_trajectories import (
     GAME_KEY,
@@ -30,6 +35,7 @@ from interplay.io.output import as_cell_text, whole_file
 
 FORMATS = (".csv", ".npz")
 FORMAT_VERSION = 1
+NETWORK_KEY = "network_game"
 # Joint play and swap regret can dwarf the strategies. Past this many numbers they are left out.
 LARGE_STATISTIC = 10_000_000
 _ROWS_AT_ONCE = 100_000
@@ -107,12 +113,13 @@ def read_trajectory(path: str | os.PathLike[str]) -> Trajectory | GradientTrajec
         if GAME_KEY in archive:
             return read_gradient_arrays(archive)
         jumps, times = bool(np.any(archive.get("jumps", False))), archive["times"]
-        rules = [SavedRule(text, jumps) for text in texts(archive["rules"])]
+        rules = [SavedRule(text, jumps, c) for c, text in enumerate(texts(archive["rules"]))]
         keys = [key for key in ("strategies", "states", *_KEYS.values()) if key in archive]
         arrays = {key: as_floats(archive[key], f"The array {key!r}") for key in keys}
-    arena = NormalFormArena(read_game(path), rules)
+        arena = _network_arena(archive, rules) if NETWORK_KEY in archive else None
+    arena = arena or NormalFormArena(cast(Game, read_game(path)), rules)
     profiles = arrays["strategies"]
-    widths = {key: statistic.rows(arena) for statistic, key in _KEYS.items()}
+    widths = {key: statistic.rows(arena) for statistic, key in _statistics(arena)}
     for key, array in arrays.items():
         shape = (*profiles.shape[:-2], times.size, widths.get(key, arena.rows))
         if (
@@ -131,6 +138,7 @@ class SavedRule(Rule):
 
     text: str
     jumps: bool = False
+    cohort: int = 0  # it keeps apart the cohorts of a network that have the same rule
 
     @property
     def driver(self) -> Driver:
@@ -163,7 +171,8 @@ def _arrays(run: Trajectory | GradientTrajectory) -> dict[str, Any]:
     if isinstance(run, GradientTrajectory):
         return gradient_arrays(run) | {"trajectory_format": FORMAT_VERSION}
     arena, leading = run.arena, run.profiles.shape[:-1]
-    arrays = game_arrays(run.game) | {
+    about = _network_arrays(arena) if isinstance(arena, NetworkArena) else game_arrays(run.game)
+    arrays = about | {
         "trajectory_format": FORMAT_VERSION,
         "rules": [repr(cohort.rule) for cohort in arena.cohorts],
         "jumps": run.jumps,
@@ -171,11 +180,32 @@ def _arrays(run: Trajectory | GradientTrajectory) -> dict[str, Any]:
         "strategies": run.profiles,
         "states": run.history.states().reshape(run.profiles.shape),
     }
-    for statistic, key in _KEYS.items():
+    for statistic, key in _statistics(arena):
         size = statistic.rows(arena) * run.profiles.size // arena.rows
         if size <= max(LARGE_STATISTIC, run.profiles.size):
             arrays[key] = run.history.mean(statistic).reshape(*leading, -1)
     return arrays
+
+
+def _statistics(arena: Arena) -> list[tuple[Statistic, str]]:
+    """Those that a kind of game has, with their keys."""
+    joint = not isinstance(arena, NetworkArena)
+    return [(each, key) for each, key in _KEYS.items() if joint or each is not Statistic.JOINT]
+
+
+def _network_arrays(arena: NetworkArena) -> dict[str, Any]:
+    """The UTF-8 bytes of the game's JSON document, and each agent's cohort."""
+    text = document_text(arena.game).encode("utf-8", "backslashreplace")
+    cohorts = arena.by_population([np.full(c.members, k) for k, c in enumerate(arena.cohorts)])
+    return {NETWORK_KEY: np.frombuffer(text, np.uint8), "cohorts": cohorts.astype(np.int64)}
+
+
+def _network_arena(archive: Mapping[str, NDArray[Any]], rules: list[SavedRule]) -> Arena:
+    game = read_document(archive[NETWORK_KEY].tobytes().decode("utf-8", "replace"))
+    cohorts = np.ravel(archive.get("cohorts", -1))
+    if not isinstance(game, NetworkGame) or not np.isin(cohorts, range(len(rules))).all():
+        raise InputError("The file is damaged: its agents' rules do not fit its network.")
+    return NetworkArena(game, [rules[int(cohort)] for cohort in cohorts])
 
 
 def _write_table(run: Trajectory | GradientTrajectory, path: Path) -> None:

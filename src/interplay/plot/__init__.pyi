@@ -1,8 +1,14 @@
 from .approachability import approach as approach
 from .boosting import margins as margins
+from .chaos import analysis as analysis
+from .chaos import chaos_map as chaos_map
+from .chaos import energy as energy
+from .chaos import exponents as exponents
+from .chaos import section as section
 from .curves import gaps as gaps
 from .curves import regret as regret
 from .curves import time_series as time_series
+from .networks import network as network
 from .overview import simulation as simulation
 from .play import disturbed_play as disturbed_play
 from .play import gradient_play as gradient_play

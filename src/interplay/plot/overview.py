@@ -4,6 +4,8 @@ from matplotlib.figure import Figure
 
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.trajectory import Trajectory, require_trajectory
+from interplay.games.network import NetworkGame
+from interplay.plot.chaos import analysis
 from interplay.plot.curves import gaps, time_series
 from interplay.plot.figures import COLOURS, label
 from interplay.plot.planes import Plane, projection
@@ -16,6 +18,8 @@ def simulation(run: Trajectory | GradientTrajectory) -> Figure:
     if isinstance(run, GradientTrajectory):
         return gradient_play(run)
     require_trajectory(run)
+    if isinstance(run.game, NetworkGame):
+        return analysis(run)
     game, whole = run.game, projection(run.game) is not None
     players = [] if whole else [p for p, size in enumerate(game.sizes) if size == 3][:2]
     planar = whole or bool(players)

@@ -34,8 +34,8 @@ class LyapunovSpectrum(Result):
 
     Attributes:
         exponents: ``(..., count)``, largest first.
-        error: How far each may be from its limit: the greater of its wandering over the second
-            half of the time, and the standard error of eight stretches. It is not a bound.
+        error: How far each may be from its limit: the greatest of its wandering over the second
+            half of the time, the standard error of eight stretches, and 1/time. It is not a bound.
         verdict: ``"regular"``, ``"chaotic"`` or ``"undecided"``; an array for an ensemble.
         reason: A sentence on why, likewise.
         dimension: How many exponents there are in all.
@@ -137,4 +137,6 @@ def lyapunov_spectrum(
 def _error(growth: Floats, running: Floats, time: float) -> Floats:
     wandering = np.abs(running[:, SAVED // 2 - 1 :] - running[:, -1:]).max(axis=1)
     gains = np.diff(growth[:, SAVED // _BATCHES - 1 :: SAVED // _BATCHES], axis=1, prepend=0.0)
-    return np.asarray(np.maximum(wandering, gains.std(axis=1, ddof=1) * _BATCHES**0.5 / time))
+    # The choice of the first vectors alone is worth a factor of e or so.
+    doubt = np.maximum(gains.std(axis=1, ddof=1) * _BATCHES**0.5, 1.0)
+    return np.asarray(np.maximum(wandering, doubt / time))

@@ -1,0 +1,131 @@
+"""A network game as a graph."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Floats, Ints, as_finite
+from interplay.core.errors import InputError, counted
+from interplay.core.limits import check_limit
+from interplay.equilibria.network_balance import link_ratios
+from interplay.games.network import NetworkGame
+from interplay.games.network_agents import one_or_each
+from interplay.plot.figures import COLOURS, axes_or_new, label
+
+MAX_DRAWN_AGENTS = 1_000
+MOST_LABELLED = 40
+MOST_IN_LAYER = 10
+# Whether the two ends' incentives are in proportion, and with which sign.
+KINDS = {1: ("opposed", COLOURS[1]), -1: ("aligned", COLOURS[0]), 0: ("neither", "#888888")}
+_SWEEPS = 60
+
+
+def network(
+    game: NetworkGame,
+    values: ArrayLike | None = None,
+    *,
+    name: str = "",
+    positions: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The agents and their edges, coloured by whether the ends' interests are opposed or aligned.
+
+    An edge is thicker for a larger weight. A wide layer is shown by its first ten agents.
+
+    Args:
+        game: Any network.
+        values: A number for each agent to colour it by, such as its weight in the energy.
+        name: What those numbers are.
+        positions: ``(agents, 2)``. By default, distances on the page follow those in the graph.
+        ax: Where to draw.
+    """
+    if not isinstance(game, NetworkGame):
+        raise InputError(f"Expected a NetworkGame, but got {type(game).__name__}.")
+    agents = _shown(game)
+    check_limit(len(agents), MAX_DRAWN_AGENTS, "agents to draw", "Draw a part of the network.")
+    link_of = np.full((len(game.group_widths),) * 2, -1)
+    link_of[*game.links.T] = np.arange(len(game.links))
+    between = link_of[np.ix_(game.groups[agents], game.groups[agents])]
+    edges, links = np.argwhere(between >= 0), between[between >= 0]
+    if positions is None:
+        places = _columns(game.groups[agents]) if game.grouped else _spread(len(agents), edges)
+    elif (places := as_finite(positions, "positions")).shape != (game.n_players, 2):
+        raise InputError(f"positions needs the shape ({game.n_players}, 2), not {places.shape}.")
+    else:
+        places = places[agents]
+
+    ax = axes_or_new(ax, (6.4, 5.6))
+    ratios, fits = link_ratios(game)
+    kinds = (np.sign(ratios) * fits)[links] * np.sign(game.rates[agents][edges]).prod(axis=1)
+    weights = np.abs(game.weights[links])
+    widths = (0.3 + 0.7 * weights / (weights.max(initial=0) or 1)) * 6 / (4 + len(edges)) ** 0.35
+    for kind, (word, colour) in KINDS.items():
+        if (own := kinds == kind).any():
+            segments = list(places[edges[own]])
+            ax.add_collection(
+                LineCollection(segments, colors=colour, lw=widths[own], alpha=0.75, label=word)
+            )
+    style = {"s": min(260, 6000 / len(agents)), "edgecolors": "#333333", "zorder": 3, "lw": 0.7}
+    if values is None:
+        ax.scatter(*places.T, c="white", **style)  # type: ignore[arg-type]
+    else:
+        shades = one_or_each(values, game.n_players, "values", game.describe_agent)[agents]
+        dots = ax.scatter(*places.T, c=shades, **style)  # type: ignore[arg-type]
+        ax.figure.colorbar(dots, ax=ax, label=label(name, 60), shrink=0.7)
+    for agent, place in zip(agents, places, strict=True) if len(agents) <= MOST_LABELLED else ():
+        text = label(game.players[agent], 16)
+        inside = len(text) <= 2 and values is None
+        halo = None if inside else {"fc": "white", "ec": "none", "alpha": 0.8, "pad": 1}
+        offset = (0, -0.5) if inside else (0, 15)
+        words = {"ha": "center", "va": "center", "fontsize": 8, "zorder": 4, "bbox": halo}
+        ax.annotate(text, place, offset, textcoords="offset points", **words)  # type: ignore[arg-type]
+    if len(edges):
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False, fontsize=9)
+    part = f" ({len(agents):,} shown)" * (len(agents) < game.n_players)
+    size = f"{counted(game.n_players, 'agent')}{part}, {counted(game.n_edges, 'edge')}"
+    ax.set_title(size, fontsize=10)
+    ax.set_aspect("auto" if game.grouped else "equal", "datalim")
+    ax.margins(0.08)
+    ax.set_axis_off()
+    return ax
+
+
+def can_draw(game: object) -> bool:
+    """Whether this is a network that `network` takes."""
+    return isinstance(game, NetworkGame) and len(_shown(game)) <= MAX_DRAWN_AGENTS
+
+
+def _shown(game: NetworkGame) -> Ints:
+    return np.flatnonzero(_places_in(game.groups) < MOST_IN_LAYER)
+
+
+def _places_in(groups: Ints) -> Ints:
+    """Each agent's position within its group."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+
+
+def _columns(layers: Ints) -> Floats:
+    return np.column_stack([layers, (np.bincount(layers)[layers] - 1) / 2 - _places_in(layers)])
+
+
+def _spread(count: int, edges: Ints) -> Floats:
+    """Positions of least stress, by majorisation (Gansner, Koren and North 2004)."""
+    from scipy.sparse.csgraph import laplacian, shortest_path
+    from scipy.spatial.distance import cdist
+
+    adjacent = np.zeros((count, count))
+    adjacent[*edges.T] = 1
+    hops = shortest_path(adjacent, directed=False, unweighted=True)
+    hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
+    centring = np.eye(count) - 1 / count
+    spans, axes = np.linalg.eigh(-0.5 * centring @ hops**2 @ centring)
+    # Classical scaling gives the start. Agents with the same neighbours coincide until shaken.
+    places = np.random.default_rng(0).normal(0, 0.02, (count, 2))
+    places[:, : min(count, 2)] += axes[:, :-3:-1] * np.sqrt(np.abs(spans[:-3:-1]))
+    np.fill_diagonal(hops, np.inf)
+    inverse = np.linalg.inv(laplacian(hops**-2) + 1 / count)
+    for _ in range(_SWEEPS):
+        pull = 1 / (hops * np.maximum(cdist(places, places), 1e-9))
+        places = inverse @ (pull.sum(axis=1)[:, None] * places - pull @ places)
+    return places
