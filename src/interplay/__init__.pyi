@@ -57,7 +57,6 @@ from .equilibria.responses import exploitability as exploitability
 from .equilibria.stability import Stability as Stability
 from .equilibria.stability import ess as ess
 from .equilibria.stability import is_ess as is_ess
-from .equilibria.zero_sum import solve_zero_sum as solve_zero_sum
 from .evaluation.failures import MatchError as MatchError
 from .evaluation.opteval_payoffs import CompletedRanking as CompletedRanking
 from .evaluation.opteval_payoffs import opteval as opteval
@@ -84,6 +83,14 @@ from .io.matches import read_matches as read_matches
 from .io.trajectories import read_trajectory as read_trajectory
 from .io.trajectories import trajectory_table as trajectory_table
 from .io.trajectories import write_trajectory as write_trajectory
+from .no_regret import targets as targets
+from .no_regret.approachable import Approachability as Approachability
+from .no_regret.approachable import approachable as approachable
+from .no_regret.blackwell import Approach as Approach
+from .no_regret.blackwell import approach as approach
+from .no_regret.minimax import solve_zero_sum as solve_zero_sum
+from .no_regret.online import OnlineLearner as OnlineLearner
+from .no_regret.vector_game import VectorGame as VectorGame
 from .ranking.alpharank import AlphaRank as AlphaRank
 from .ranking.alpharank import AlphaSweep as AlphaSweep
 from .ranking.alpharank import alpha_sweep as alpha_sweep
@@ -105,3 +112,4 @@ from .ranking.ratings import Ratings as Ratings
 from .ranking.ratings import ratings as ratings
 from .ranking.response_graph import ResponseGraph as ResponseGraph
 from .ranking.response_graph import response_graph as response_graph
+from .ranking.win_rates import WinRateModel as WinRateModel

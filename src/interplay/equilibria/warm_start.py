@@ -3,6 +3,7 @@
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
+from interplay.equilibria.primal_dual import nearest_strategy
 
 STEPS_PER_ACTION = 0.4
 FEWEST_STEPS = 100
@@ -16,6 +17,7 @@ def estimate_strategies(A: Floats) -> tuple[Floats, Floats]:
 
     Each step is reflected and drawn toward an anchor (Halpern's iteration), which damps the
     rotation that plain steps suffer from in a bilinear game. The anchor is moved ever less often.
+    For a rough guess at the support, this is cheaper than `primal_dual_steps`.
     """
     m, n = A.shape
     # Row and column means act as fixed payoffs. Without them the matrix has a far smaller norm,
@@ -33,23 +35,16 @@ def estimate_strategies(A: Floats) -> tuple[Floats, Floats]:
 
     x_next, y_next = np.full(m, 1 / m, np.float32), np.full(n, 1 / n, np.float32)
     steps = max(FEWEST_STEPS, int(STEPS_PER_ACTION * min(m, n)))
-    ranks = np.arange(1, max(m, n) + 1, dtype=np.float32)
     for length in (steps // 8, steps // 4, steps - steps // 8 - steps // 4):
         x, y = x_anchor, y_anchor = x_next, y_next
         for k in range(length):
-            x_next = _project(x + step * (B @ y + row_mean), ranks)
+            x_next = nearest_strategy(x + step * (B @ y + row_mean))
             x_reflected = 2 * x_next - x
-            y_next = _project(y - step * (x_reflected @ B + column_mean), ranks)
+            y_next = nearest_strategy(y - step * (x_reflected @ B + column_mean))
             x = x_reflected + (x_anchor - x_reflected) / (k + 2)
             y_reflected = 2 * y_next - y
             y = y_reflected + (y_anchor - y_reflected) / (k + 2)
     return x_next.astype(np.float64), y_next.astype(np.float64)
-
-
-def _project(point: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """The nearest probability vector."""
-    level = ((np.sort(point)[::-1].cumsum() - 1) / ranks[: len(point)]).max()
-    return np.asarray(np.maximum(point - level, 0))
 
 
 def choose_basis(K: Floats, x: Floats, y: Floats) -> tuple[Ints, Ints]:

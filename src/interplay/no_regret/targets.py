@@ -1,0 +1,171 @@
+"""Closed convex sets for a mean vector payoff to approach."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Floats, as_finite, as_floats
+from interplay.core.errors import InputError, SolverError
+from interplay.core.limits import check_limit
+
+__all__ = ["Ball", "Box", "Orthant", "Polytope", "Projection", "Target"]
+
+ROUNDING = 16 * float(np.finfo(np.float64).eps)
+PROJECTION_ERROR = 1e-7  # what a projection may leave of the excess over a face
+FLAT = 1e-12  # corners this thin in some direction, beside their size, have no extent in it
+MAX_HULL_DIMENSIONS = 8
+
+
+class Target(ABC):
+    """A closed convex set.
+
+    Attributes:
+        dimensions: How many coordinates its points have, or None if it suits any number.
+    """
+
+    dimensions: int | None = None
+
+    @abstractmethod
+    def project(self, point: Floats) -> Floats:
+        """The point of the set that is nearest to this one."""
+
+    def halfspaces(self, dimensions: int) -> tuple[Floats, Floats]:
+        """Unit `normals` and `offsets` for which the set is ``normals @ z <= offsets``."""
+        raise InputError(
+            f"Only an Orthant, a Box or a Polytope can be decided, not a {type(self).__name__}. "
+            "Decide a polytope inside it, or one around it."
+        )
+
+
+class Box(Target):
+    """``low <= z <= high``. Each end is a number or a vector, and may be infinite."""
+
+    def __init__(self, low: ArrayLike = -np.inf, high: ArrayLike = np.inf) -> None:
+        self.low, self.high = as_floats(low, "low"), as_floats(high, "high")
+        self.dimensions = _dimensions(self.low, self.high)
+        if not np.all((self.low <= self.high) & (self.low < np.inf) & (self.high > -np.inf)):
+            raise InputError(f"The box from {self.low} to {self.high} is empty.")
+
+    def project(self, point: Floats) -> Floats:
+        """See `Target.project`."""
+        return np.asarray(np.minimum(np.maximum(point, self.low), self.high))
+
+    def halfspaces(self, dimensions: int) -> tuple[Floats, Floats]:
+        """See `Target.halfspaces`."""
+        axes = np.eye(dimensions)
+        offsets = np.concatenate([np.broadcast_to(e, dimensions) for e in (self.high, -self.low)])
+        return np.vstack([axes, -axes])[offsets < np.inf], offsets[offsets < np.inf]
+
+
+class Orthant(Box):
+    """``z <= corner``, or ``z >= corner`` if `above`. The default is the target for regrets."""
+
+    def __init__(self, corner: ArrayLike = 0.0, *, above: bool = False) -> None:
+        self.corner = as_finite(corner, "The corner")
+        super().__init__(*((self.corner, np.inf) if above else (-np.inf, self.corner)))
+
+
+class Ball(Target):
+    """The points within `radius` of `centre`, which is a number or one for each coordinate."""
+
+    def __init__(self, centre: ArrayLike, radius: float) -> None:
+        self.centre, size = as_finite(centre, "The centre"), as_finite(radius, "The radius")
+        if size.ndim or size < 0:
+            raise InputError(f"The radius must be a number of at least 0, not {radius!r}.")
+        self.radius, self.dimensions = float(size), _dimensions(self.centre)
+
+    def project(self, point: Floats) -> Floats:
+        """See `Target.project`."""
+        away = point - self.centre
+        length = float(np.linalg.norm(away))
+        return point if length <= self.radius else self.centre + away * (self.radius / length)
+
+
+class Polytope(Target):
+    """``normals @ z <= offsets``, with a row for each face. It need not be bounded."""
+
+    def __init__(self, normals: ArrayLike, offsets: ArrayLike) -> None:
+        H = np.atleast_2d(as_finite(normals, "The normals"))
+        b = np.atleast_1d(as_finite(offsets, "The offsets"))
+        if H.ndim != 2 or not H.size or b.shape != H.shape[:1]:
+            raise InputError(
+                "Give normals of shape (faces, coordinates) and offsets of shape (faces,), "
+                f"not {H.shape} and {b.shape}."
+            )
+        lengths = np.linalg.norm(H, axis=1)
+        if not lengths.all():
+            raise InputError(f"The normal of face {lengths.argmin()} is zero.")
+        self.normals, self.offsets = H / lengths[:, None], b / lengths
+        self.dimensions = H.shape[1]
+        try:
+            self.project(np.zeros(H.shape[1]))
+        except SolverError:
+            raise InputError("The polytope is empty: no z has normals @ z <= offsets.") from None
+
+    @classmethod
+    def hull(cls, corners: ArrayLike) -> Self:
+        """The convex hull of points, one in each row. It may be flat, as a segment is."""
+        from scipy.spatial import ConvexHull
+
+        points = as_finite(corners, "The corners")
+        if points.ndim != 2 or not points.size:
+            raise InputError(f"Give corners of shape (points, coordinates), not {points.shape}.")
+        centred = points - points.mean(axis=0)
+        _, extents, axes = np.linalg.svd(centred, full_matrices=len(points) < points.shape[1])
+        rank = int(np.count_nonzero(extents > FLAT * np.linalg.norm(points)))
+        check_limit(rank, MAX_HULL_DIMENSIONS, "dimensions of a hull", "Give its faces instead.")
+        normals = np.vstack([axes, -axes])
+        if rank > 1:
+            whiten = axes[:rank] / extents[:rank, None]
+            faces = np.unique(ConvexHull(centred @ whiten.T).equations[:, :-1], axis=0)
+            normals = np.vstack([faces @ whiten, axes[rank:], -axes[rank:]])
+        return cls(normals, [(points @ normal).max() for normal in normals])
+
+    def project(self, point: Floats) -> Floats:
+        """The shortest move that removes every excess (Lawson and Hanson's reduction to NNLS)."""
+        from scipy.optimize import nnls
+
+        H, b = self.normals, self.offsets
+        # Without slack, faces that meet in a single point could miss each other by rounding.
+        slack = ROUNDING * (np.abs(H) @ np.abs(point) + np.abs(b))
+        excess = H @ point - b - slack
+        worst = excess.max()
+        if worst <= 0:
+            return point
+        system, goal = np.vstack([-H.T, excess / worst]), np.append(np.zeros(len(point)), 1.0)
+        tight = nnls(system, goal, maxiter=30 * len(b))[0] > 0
+        move = np.linalg.lstsq(H[tight], -excess[tight])[0]
+        if (excess + H @ move).max() > PROJECTION_ERROR * worst + slack.max():
+            raise SolverError("No nearest point was found: the polytope's faces barely meet.")
+        return np.asarray(point + move)
+
+    def halfspaces(self, dimensions: int) -> tuple[Floats, Floats]:
+        """See `Target.halfspaces`."""
+        return self.normals, self.offsets
+
+
+class Projection(Target):
+    """Any closed convex set, given by a function from a point to the nearest point of the set."""
+
+    def __init__(self, nearest: Callable[[Floats], ArrayLike]) -> None:
+        if not callable(nearest):
+            raise InputError(f"A projection must be a function of a point, not {nearest!r}.")
+        self.nearest = nearest
+
+    def project(self, point: Floats) -> Floats:
+        """See `Target.project`."""
+        found = as_finite(self.nearest(point.copy()), "The projection")
+        if found.shape != point.shape:
+            raise InputError(f"The projection must have shape {point.shape}, not {found.shape}.")
+        return found
+
+
+def _dimensions(*points: Floats) -> int | None:
+    shapes = {point.shape for point in points} - {()}
+    if len(shapes) > 1 or any(len(shape) > 1 for shape in shapes):
+        given = " and ".join(str(point.shape) for point in points)
+        raise InputError(f"Give a number, or one for each coordinate, and not shape {given}.")
+    return shapes.pop()[0] if shapes else None
