@@ -40,7 +40,7 @@ def test_many_equilibria():
     assert len(ip.nash_equilibrium(laplacian).directions) == 1
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 1364])
 def test_units_change_no_verdict(seed):
     rng = np.random.default_rng(seed)
     J = rng.integers(-2, 3, (5, 5)) * (rng.random((5, 5)) < 0.5)

@@ -180,6 +180,7 @@ def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
     directions = np.linalg.qr(spanning)[0].T
     # In units that are many powers of ten apart, the way to the nearest may be lost to rounding.
     for y in x - null @ np.linalg.lstsq(spanning, units * x)[0], x:
+        y[np.abs(y) < 4 * size * _EPSILON * np.abs(y).max()] = 0.0  # lest units magnify rounding
         yield units * y + 0.0, _residual(matrix, y, wanted), directions
 
 

@@ -44,6 +44,11 @@ def test_version_1(read, form):
     assert game.costs([3, 2]) == pytest.approx([2, 19])
 
 
+def test_counts_may_be_in_quotes(read):
+    assert read(FROZEN_PLANT.replace('"horizon": 2', '"horizon": "3"')).sizes == (3, 3)
+    assert read('{"kind": "quadratic", "sizes": ["2"], "entries": [["1", "1", "4"]]}').sizes == (2,)
+
+
 def test_version_1_of_a_plant(read):
     assert ip.nash_equilibrium(read(FROZEN_PLANT)).profile == pytest.approx([-4 / 11, -1 / 11] * 2)
 

@@ -63,7 +63,7 @@ def run_gradient_play(
             break
         last = reached  # play again, to save evenly up to the last good step
 
-    profiles, means = np.split(saved, 2, axis=-1)
+    profiles, means = saved[..., : game.dimension], saved[..., game.dimension :]
     means /= np.maximum(times, 1)[:, None]
     diverged = _grew(game, starts, profiles[:, -1]) if last else np.ones(len(starts), bool)
     if last == steps and diverged.any() and not _is_unstable(game, step_sizes, alternating, steps):
@@ -103,7 +103,7 @@ class _Play:
         (jacobian, blas), last = self._jacobian(runs), int(saves[-1])
         cost = 10 * rows + (rows**2 if blas else len(jacobian.values))
         saved, stops = np.empty((runs, len(saves), 2 * rows)), [last]
-        saved[:, 0] = np.tile(starts, 2)
+        saved[:, 0, :rows] = saved[:, 0, rows:] = starts
 
         def job(own: slice) -> Iterator[float]:
             x = np.array(starts[own].T, order="C")
@@ -202,7 +202,7 @@ def _starts(
 
 def _grew(game: QuadraticGame, starts: Floats, ends: Floats) -> Bools:
     """Whether each run ends with larger gradients than it began with, by more than rounding."""
-    before, after = (np.abs(game.gradients(x)).max(axis=-1) for x in (starts, ends))
+    before, after = np.abs(game.gradients(np.array([starts, ends]))).max(axis=-1)
     return np.asarray(after > before + 1e-9 * np.abs(game.offset).max())
 
 

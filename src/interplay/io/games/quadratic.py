@@ -1,5 +1,6 @@
 """The JSON documents of quadratic and linear-quadratic games."""
 
+import re
 from fractions import Fraction
 from typing import Any
 
@@ -30,7 +31,7 @@ def read_quadratic(document: Document) -> QuadraticGame:
     jacobian = _matrix(given, "jacobian", "The game")
     if jacobian is None:
         raise InputError('The game needs a "jacobian", its sparse "entries", or "own" blocks.')
-    sizes, details = _numbers(given, "sizes"), _details(given)
+    sizes, details = _whole(_numbers(given, "sizes")), _details(given)
     if sizes is None and isinstance(jacobian, dict) and details["players"]:
         sizes = [1] * len(details["players"])
     arguments = (jacobian, _numbers(given, "offset"), sizes)
@@ -63,6 +64,7 @@ def read_linear_quadratic(document: Document) -> LinearQuadraticGame:
     given = known_keys(document, (*_COMMON_KEYS, *_PLANT_KEYS, "start", "targets"), "The game")
     _require(given, _PLANT_KEYS, "The game")
     arguments = {key: _numbers(given, key) for key in (*_PLANT_KEYS, "start", "targets")}
+    arguments["horizon"] = _whole(arguments["horizon"])
     return LinearQuadraticGame(**arguments, **_details(given))
 
 
@@ -122,13 +124,20 @@ def _matrix(given: Document, key: str, owner: str) -> Any:
     if key in given:
         raise InputError(f'{owner} has both "{key}" and "entries". Keep one.')
     found = {}
-    for entry in _numbers(_with_lists(given, "entries"), "entries"):
+    for entry in _whole(_numbers(_with_lists(given, "entries"), "entries")):
         if not (isinstance(entry, list) and len(entry) == 3 and all(map(_is_index, entry[:2]))):
             raise InputError(f'Each of the "entries" is [row, column, value], not {shown(entry)}.')
         if (place := (int(entry[0]), int(entry[1]))) in found:
             raise InputError(f'The "entries" have {shown(place)} twice. Keep one.')
         found[place] = entry[2]
     return found
+
+
+def _whole(value: Any) -> Any:
+    """A number or lists of them, with whole numbers taken out of any quotes."""
+    if isinstance(value, list):
+        return list(map(_whole, value))
+    return int(value) if isinstance(value, str) and re.fullmatch(r" *\d{1,18} *", value) else value
 
 
 def _is_index(value: Any) -> bool:
