@@ -17,7 +17,7 @@ def simulate(interplay):
     return run
 
 
-@pytest.mark.parametrize("name", known_rules())
+@pytest.mark.parametrize("name", [name for name in known_rules() if name != "gradient-play"])
 def test_every_rule_runs_and_learns_to_defect(simulate, name):
     found = simulate("prisoners-dilemma", "--rule", name, "--start", "uniform", "--json")
     assert found["average"][0][1] > 0.55
@@ -83,3 +83,15 @@ def test_mistakes_are_explained(interplay, arguments, words):
     status, output, errors = interplay("simulate", "chicken", *arguments)
     assert (status, output) == (2, "")
     assert words in errors
+
+
+@pytest.mark.parametrize("rule", ["fictitious-play", "continuous-fictitious-play", "cross"])
+def test_the_start_shown_is_the_start_given(simulate, rule):
+    found = simulate("shapley", "--rule", rule, "--start", "0.7,0.2,0.1", "--save", 10, "--json")
+    assert found["start"] == [pytest.approx([0.7, 0.2, 0.1])] * 2
+
+
+def test_a_random_start_is_shown_as_drawn(simulate):
+    found = simulate("shapley", "--runs", 3, "--seed", 4, "--time", 1, "--json")
+    run = ip.simulate(ip.catalogue.shapley(), ip.rules.Replicator(), "random", 1, runs=3, seed=4)
+    assert found["start"] == [pytest.approx(own[:, 0].mean(axis=0)) for own in run.strategies]

@@ -30,17 +30,23 @@ class Findings:
     """Where play and its time average went. Other numbers are means over the runs, at the end."""
 
     run: Trajectory
+    start: list[Floats]
     play: Outcomes
     average: Outcomes
     gaps: dict[str, float]
 
     @classmethod
-    def of(cls, run: Trajectory) -> Self:
-        """Judge a trajectory. The CE gap is left out if it would take too much memory."""
+    def of(cls, run: Trajectory, starts: Floats) -> Self:
+        """Judge a trajectory. The CE gap is left out if it would take too much memory.
+
+        The ``(runs, rows)`` starts may be counts. The first saved play is no stand-in for them:
+        it can be a reply, or come after many rounds.
+        """
+        start = [(own / own.sum(axis=1, keepdims=True)).mean(0) for own in run.arena.split(starts)]
         swaps = Statistic.SWAP.rows(run.arena) * run.profiles[..., 0].size
         names = [name for name in GAPS if name != "ce_gap" or swaps <= MAX_SAVED // 10]
         gaps = {name: float(getattr(run, name)[..., -1].mean()) for name in names}
-        return cls(run, outcomes(run), outcomes(run, average=True), gaps)
+        return cls(run, start, outcomes(run), outcomes(run, average=True), gaps)
 
     def document(self) -> dict[str, Any]:
         """The findings, ready for JSON."""
@@ -51,7 +57,7 @@ class Findings:
             "steps" if run.times.dtype.kind == "i" else "time": run.times[-1],
             "play": self.play.outcomes,
             "time_average": self.average.outcomes,
-            "start": [_mean(own, 0) for own in run.strategies],
+            "start": self.start,
             "final": list(map(_mean, run.strategies)),
             "average": list(map(_mean, run.average)),
             "average_payoffs": _mean(run.average_payoffs),
@@ -67,8 +73,7 @@ class Findings:
         print()
         rows, hidden = [], sum(map(len, run.actions))
         for p, player in enumerate(run.players[:MOST_PLAYERS]):
-            shares = run.strategies[p]
-            columns = np.array([_mean(shares, 0), _mean(shares), _mean(run.average[p])])
+            columns = np.array([self.start[p], _mean(run.strategies[p]), _mean(run.average[p])])
             for a in sorted(np.argsort(-columns[1:].max(axis=0), kind="stable")[:MOST_ACTIONS]):
                 rows.append([player, run.actions[p][a], *(f"{x:.4f}" for x in columns[:, a])])
         print_table(["player", "action", "start", "end", "average"], rows, ["player", "action"])
@@ -100,6 +105,6 @@ def _share(share: float) -> str:
     return f"{100 * share:.4g}%"
 
 
-def _mean(values: Floats, time: int = -1) -> Floats:
-    """The mean over the runs of ``(..., times, columns)`` values, at one time."""
-    return np.asarray(values[..., time, :].reshape(-1, values.shape[-1]).mean(axis=0))
+def _mean(values: Floats) -> Floats:
+    """The mean over the runs of ``(..., times, columns)`` values, at the end."""
+    return np.asarray(values[..., -1, :].reshape(-1, values.shape[-1]).mean(axis=0))
