@@ -109,3 +109,11 @@ def test_play_converges_just_below_the_largest_step(seed, alternating):
         rule = ip.rules.GradientPlay(share * largest * ratios, alternating=alternating)
         run = ip.simulate(game, rule, "random", steps=5000, seed=0)
         assert run.diverged == (share > 1) == (np.abs(run.profiles[-1]).max() > 1e-6)
+
+
+def test_steps_on_a_long_path_of_agents():
+    agents = 2500
+    path = sparse.eye_array(agents, k=1) + sparse.eye_array(agents, k=-1)
+    steps, most = converging_steps(ip.consensus_game(1, 1, path)), 3 + 2 * np.cos(np.pi / agents)
+    assert (steps.largest, steps.fastest) == pytest.approx((2 / most, 2 / (1 + most)), rel=1e-9)
+    assert "singular" in converging_steps(ip.consensus_game(0, 1, path)).reason

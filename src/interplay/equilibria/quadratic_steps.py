@@ -5,8 +5,10 @@ L the blocks of J through which a player sees moves made earlier in the same ste
 play alternates. Play converges from every start if and only if W's spectral radius is below 1.
 """
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -151,11 +153,24 @@ def _extremes(entries: Entries, size: int) -> Floats:
     from scipy.sparse import linalg
 
     matrix, start = compress(entries, (size, size)), np.random.default_rng(0).standard_normal(size)
+
+    def found(count: int, **options: Any) -> Floats:
+        return np.asarray(linalg.eigsh(matrix, count, v0=start, ncv=40, **options)[0])
+
+    with contextlib.suppress(linalg.ArpackError):
+        return found(2, which="BE", maxiter=20, tol=1e-6)
+    # In a chain or a grid they are crowded, but factors stay sparse. So close in on each from
+    # outside, by the inverse of a shifted matrix.
     try:
-        ends = linalg.eigsh(matrix, 2, which="BE", v0=start, ncv=60, maxiter=300, tol=1e-6)[0]
+        shifted = abs(matrix).sum(axis=1).max() * np.array([-1.001, 1.001])
+        for _ in range(4):
+            ends = np.concatenate(
+                [found(1, sigma=shift, maxiter=50, tol=1e-3) for shift in shifted]
+            )
+            shifted = ends + 0.005 * (shifted - ends)
     except linalg.ArpackError:
         raise SolverError("The extreme eigenvalues of the Jacobian did not converge.") from None
-    return np.asarray(ends)
+    return ends
 
 
 def _radius(rates: Spectrum) -> float:
