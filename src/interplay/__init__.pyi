@@ -14,6 +14,15 @@ from .analysis.chaos.sections import poincare_section as poincare_section
 from .analysis.conservation import Conservation as Conservation
 from .analysis.conservation import conservation as conservation
 from .analysis.conservation import energy as energy
+from .analysis.decoupling.cost import WorstCaseCost as WorstCaseCost
+from .analysis.decoupling.cost import worst_case_cost as worst_case_cost
+from .analysis.decoupling.design import DecouplingDesign as DecouplingDesign
+from .analysis.decoupling.design import design_decoupling as design_decoupling
+from .analysis.decoupling.gain import WorstCaseGain as WorstCaseGain
+from .analysis.decoupling.gain import worst_case_gain as worst_case_gain
+from .analysis.decoupling.verdicts import Decoupling as Decoupling
+from .analysis.decoupling.verdicts import Verdict as Verdict
+from .analysis.decoupling.verdicts import decoupling as decoupling
 from .analysis.invariants import LinearInvariants as LinearInvariants
 from .analysis.invariants import linear_invariants as linear_invariants
 from .analysis.outcomes import Outcome as Outcome

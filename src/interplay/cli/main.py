@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from interplay.cli import design, evaluate, game_source, rank, simulate, solve
+from interplay.cli import decouple, design, evaluate, game_source, rank, simulate, solve
 from interplay.cli import next as next_matches
 from interplay.core.errors import InputError, InterplayError
 
@@ -26,6 +26,7 @@ app.command("evaluate", epilog=evaluate.EXAMPLE)(evaluate.command)
 app.command("solve", cls=game_source.Command, epilog=solve.EXAMPLE)(solve.command)
 app.command("simulate", cls=game_source.Command, epilog=simulate.EXAMPLE)(simulate.command)
 app.command("design", epilog=design.EXAMPLE)(design.command)
+app.command("decouple", epilog=decouple.EXAMPLE)(decouple.command)
 
 
 def _show_version(asked: bool) -> None:

@@ -8,7 +8,9 @@ from .chaos import section as section
 from .curves import gaps as gaps
 from .curves import regret as regret
 from .curves import time_series as time_series
+from .decoupling import game_graph as game_graph
 from .networks import network as network
+from .networks import raster as raster
 from .overview import simulation as simulation
 from .play import disturbed_play as disturbed_play
 from .play import gradient_play as gradient_play

@@ -3,47 +3,48 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from interplay.analysis.decoupling.play import Play
-from interplay.analysis.decoupling.routes import UNREACHED, Graph
+from interplay.analysis.decoupling.routes import Graph
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
 from interplay.games.quadratic_matrices import Matrix, dense
 
 MAX_RESPONSE = 50_000_000
+MAX_SETTLING = 1000
 DENSE_BELOW = 100
 DENSE_SHARE = 0.1
+
+Complexes: TypeAlias = NDArray[np.complex128]
 
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    """``(I - L) (x(k+1) - x(k)) = A x(k) + entry d(k)``, watched at the `outputs`.
+    """``(I - L) (x(k+1) - x(k)) = A x(k) + entry d(k)``, seen as ``watch x``.
 
-    Only the coordinates on a walk from an input to an output are kept, besides those themselves.
+    Only the coordinates on a walk from an input to an output are kept.
     """
 
     A: sparse.csr_array
     L: sparse.csr_array
     entry: Floats
-    outputs: Ints
+    watch: sparse.csr_array
 
     @staticmethod
     def between(play: Play, inputs: Ints, outputs: Ints) -> "Channel":
         """From a disturbance of some coordinates to others."""
         rows, columns, _ = play.game.entries
-        graph = Graph.of(columns, rows, play.instant, play.game.dimension)
-        on_walk = graph.distances(inputs) != UNREACHED
-        on_walk &= graph.reversed().distances(outputs) != UNREACHED
-        kept = np.union1d(np.flatnonzero(on_walk), np.union1d(inputs, outputs))
-        used = on_walk[rows] & on_walk[columns]
-        A, L = (play.matrix(part)[kept][:, kept] for part in (used, used & play.instant))
-        entry = np.zeros((len(kept), len(inputs)))
-        entry[np.searchsorted(kept, inputs), np.arange(len(inputs))] = -play.rates[inputs]
-        return Channel(A, L, entry, np.searchsorted(kept, outputs))
+        kept = Graph.of(columns, rows, play.instant, play.game.dimension).between(inputs, outputs)
+        A, L = (whole[kept][:, kept] for whole in (play.matrix(), play.matrix(play.instant)))
+        picks = sparse.eye_array(len(kept), format="csr")
+        entry = -dense(picks[inputs][:, kept]).T * play.rates[inputs]
+        return Channel(A, L, entry, picks[outputs][:, kept])
 
     @property
     def size(self) -> int:
@@ -72,7 +73,7 @@ class Channel:
 
     def impulse_response(self, horizon: int) -> Floats:
         """``(horizon, outputs, inputs)``: item k is the change of x(k + 1) per unit of d(0)."""
-        shape = horizon, len(self.outputs), self.entry.shape[1]
+        shape = horizon, self.watch.shape[0], self.entry.shape[1]
         check_limit(
             horizon * shape[1] * shape[2],
             MAX_RESPONSE,
@@ -82,13 +83,42 @@ class Channel:
         response = np.empty(shape)
         with np.errstate(over="ignore", invalid="ignore"):
             for step, change in zip(range(horizon), self._changes(), strict=False):
-                response[step] = change[self.outputs]
+                response[step] = self.watch @ change
         for step in np.flatnonzero(~np.isfinite(response).all(axis=(1, 2)))[:1]:
             raise InputError(
                 f"Play diverges: the response passes the range of floats at step {step + 1}. "
                 "Use smaller steps, or a shorter horizon."
             )
         return response
+
+    @cached_property
+    def drift(self) -> Floats:
+        """``W - I``, densely."""
+        remedy = "Give a horizon."
+        check_limit(self.size, MAX_SETTLING, "coordinates between the two players", remedy)
+        return self.hear(dense(self.A))
+
+    def require_stable(self) -> Complexes:
+        """The eigenvalues of `drift`, once it is sure that every change dies away."""
+        poles = np.linalg.eigvals(self.drift).astype(np.complex128)
+        # This is |1 + pole|² - 1, written so that a small step is not rounded away.
+        growth = 2 * poles.real + np.abs(poles) ** 2
+        if (growth >= -1e-13 * np.abs(poles).max(initial=0)).any():
+            raise InputError(
+                f"Play does not settle at these steps: the spectral radius is "
+                f"{np.abs(1 + poles).max():.6g}. Give a horizon, or steps that converge."
+            )
+        return poles
+
+    def frequency_response(self, angle: float) -> Complexes:
+        """``(outputs, inputs)``: the steady answer to the disturbance ``exp(i angle k)``."""
+        s = np.expm1(1j * angle)
+        P = s * (sparse.eye_array(self.size) - self.L) - self.A
+        if self._is_dense:
+            return np.asarray(self.watch @ np.linalg.solve(P.toarray(), self.entry))
+        from scipy.sparse.linalg import splu
+
+        return np.asarray(self.watch @ splu(P.tocsc()).solve(self.entry.astype(np.complex128)))
 
     def _changes(self) -> Iterator[Floats]:
         A: Matrix = dense(self.A) if self._is_dense else self.A

@@ -60,7 +60,7 @@ def screen(network: Network, kept: Bools) -> Screen:
 
 
 def _modular_inverse(A: Floats, L: Floats, prime: int) -> Floats:
-    """``P(s)⁻¹`` at a random s. An entry vanishes by chance for at most n of the `prime` choices."""
+    """``P(s)⁻¹`` at a random s. At most n values of s make an entry vanish by chance."""
 
     def reduce(values: Floats) -> Floats:
         return np.asarray(values - prime * np.rint(values / prime))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from interplay.analysis.decoupling.channel import DENSE_SHARE
 from interplay.analysis.decoupling.play import Play, pace
 from interplay.analysis.decoupling.routes import UNREACHED
 from interplay.analysis.decoupling.walk_kernel import OPENING, TOLERANCE
@@ -10,7 +11,6 @@ from interplay.core.arrays import Bools, Ints
 from interplay.games.quadratic_matrices import dense
 
 PRODUCT_CELLS = 4_000_000
-DENSE_SHARE = 0.05
 
 
 def dust(play: Play) -> Bools:
@@ -40,7 +40,7 @@ def dust(play: Play) -> Bools:
                 cells = rows[some] - first, columns[some]
                 signed = (factor[first : first + batch] @ factor)[cells]
                 gross = (sizes[first : first + batch] @ sizes)[cells]
-                cancel = (np.abs(signed) <= TOLERANCE * gross) & (0 < gross) & (gross < np.inf)
+                cancel = (np.abs(signed) <= TOLERANCE * gross) & (gross > 0) & (gross < np.inf)
                 found[some] = cancel & (own[some] <= OPENING * gross)
     return found
 

@@ -43,7 +43,12 @@ class Graph(NamedTuple):
         distances, queue = np.full((2, self.size), UNREACHED)
         distances[origins], queue[: len(origins)] = 0, origins
         _spread(*self, distances, queue, len(origins), barrier)
-        return distances  # type: ignore[no-any-return]
+        return np.asarray(distances)
+
+    def between(self, origins: Ints, ends: Ints) -> Bools:
+        """The nodes on a path from any origin to any end."""
+        there, back = self.distances(origins), self.reversed().distances(ends)
+        return np.asarray((there != UNREACHED) & (back != UNREACHED))
 
 
 @kernel

@@ -172,9 +172,11 @@ class Decoupling(Result):
             for j in np.flatnonzero(self.decoupled[:, c]).tolist()
         )
         header = ["a disturbance of", "never moves", "reason"] * bool(self.decoupled.any())
-        return Summary(title, header, rows, self._notes())
+        return Summary(title, header, rows, self.notes)
 
-    def _notes(self) -> list[str]:
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on how sure the verdicts are."""
         if self.exact:
             return ["The input is rational, so the verdicts are exact."]
         notes = []
@@ -213,11 +215,11 @@ def decoupling(
             to the verdicts.
         alternating: The players move in turn, and each sees the moves before theirs.
         coordinates: Judge pairs of coordinates instead of pairs of players.
-        sources: Whose disturbance to follow, by name or index: one or a list. By default everyone's.
+        sources: Whose disturbance to follow, by name or index: one or a list. By default, all.
         progress: True for a bar, or a function of ``(done, total)``.
     """
     play = Play.checked(game, step_size, alternating)
-    names = _coordinate_names(game) if coordinates else tuple(game.players)
+    names = node_names(game, coordinates)
     origins = _origins(sources, names)
     check_limit(len(names) * len(origins), MAX_PAIRS, "pairs", "Choose fewer with sources=.")
     exact = exact_weights(play, step_size)
@@ -243,7 +245,10 @@ def decoupling(
     )
 
 
-def _coordinate_names(game: QuadraticGame) -> tuple[str, ...]:
+def node_names(game: QuadraticGame, coordinates: bool) -> tuple[str, ...]:
+    """The names of the players, or of their coordinates, such as ``player 1[0]``."""
+    if not coordinates:
+        return tuple(game.players)
     players = zip(game.players, game.sizes, strict=True)
     return tuple(f"{name}[{place}]" for name, size in players for place in range(size))
 

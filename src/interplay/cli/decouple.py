@@ -1,0 +1,132 @@
+"""``interplay decouple``."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from interplay.cli import game_source
+from interplay.cli.pictures import check_picture, save_picture
+from interplay.core.errors import InputError, counted, name_some
+
+if TYPE_CHECKING:
+    from interplay.analysis.decoupling.verdicts import Decoupling
+
+EXAMPLE = "Example: interplay decouple tug-of-war --step-size 0.01,0.01,0.005,0.01"
+# Past this many pairs the table has a row for each source, and the JSON gives no gains.
+LISTED_PAIRS, EXPLAINED_PAIRS = 60, 2_500
+
+
+def command(
+    source: Annotated[
+        str, Argument(metavar="GAME", help="A quadratic game: a JSON file, or tug-of-war.")
+    ],
+    step_size: Annotated[
+        str, Option(metavar="SIZES", help="One step, or one for each player.")
+    ] = "0.01",
+    alternating: Annotated[
+        bool, Option("--alternating", help="Players move in turn, not all at once.")
+    ] = False,
+    coordinates: Annotated[
+        bool, Option("--coordinates", help="Judge pairs of coordinates, not of players.")
+    ] = False,
+    origins: Annotated[
+        list[str] | None,
+        Option(
+            "--from",
+            metavar="PLAYER",
+            help="Follow only this one's disturbance: a name, or a number from 1. May be repeated.",
+        ),
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the game graph and the verdicts.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Say whose actions a disturbance of another's gradient can never move, and why."""
+    from interplay.analysis.decoupling.verdicts import decoupling, node_names
+    from interplay.cli.terminal import print_json, print_sentences
+    from interplay.games.quadratic import QuadraticGame
+
+    check_picture(plot, game_source.files(source))
+    loaded = game_source.load(source, None, False, False, None)
+    if not isinstance(game := loaded.game, QuadraticGame):
+        raise InputError(
+            "Decoupling is for quadratic games, whose players choose vectors. Give a JSON file "
+            "of one, or tug-of-war."
+        )
+    steps = step_size.replace(",", " ").split()
+    names = node_names(game, coordinates)
+    result = decoupling(
+        game,
+        _read_steps(steps),
+        alternating=alternating,
+        coordinates=coordinates,
+        sources=[_find(text, names) for text in dict.fromkeys(origins)] if origins else None,
+        progress=True,
+    )
+    if plot is not None:
+        from interplay.plot.decoupling import game_graph
+
+        save_picture(game_graph(result), plot)
+    pairs = (len(names) - 1) * len(result.sources)
+    if as_json:
+        verdicts = (
+            [each.to_dict() for each in result.verdicts()] if pairs <= EXPLAINED_PAIRS else None
+        )
+        return print_json({"title": game.title, **result.to_dict(), "verdicts": verdicts})
+    order = "in turn" if alternating else "all at once"
+    sizes = f"step {steps[0]}" if len(steps) == 1 else f"steps {', '.join(steps)}"
+    print_sentences([*game_source.describe(loaded), f"Players move {order}, with {sizes}."])
+    print()
+    if pairs:
+        (_print_pairs if pairs <= LISTED_PAIRS else _print_sources)(result)
+        print()
+    total = f"Decoupled: {result.decoupled.sum():,} of {counted(pairs, 'ordered pair')}."
+    return print_sentences([total, *result.notes, *[f"Saved the picture as {plot}."] * bool(plot)])
+
+
+def _read_steps(words: list[str]) -> Any:
+    """The steps as the exact numbers that were typed."""
+    from interplay.games.quadratic_matrices import read_numbers
+
+    floats, exact = read_numbers(words, "--step-size")
+    steps = floats if exact is None else exact
+    return steps[0] if len(steps) == 1 else steps
+
+
+def _find(text: str, names: Sequence[str]) -> int:
+    if text in names:
+        return names.index(text)
+    if text.isdecimal() and len(text) < 20 and 1 <= int(text) <= len(names):
+        return int(text) - 1
+    raise InputError(
+        f"--from takes a name, such as {names[0]!r}, or a number from 1 to {len(names)}, "
+        f"not {text!r}."
+    )
+
+
+def _print_pairs(result: "Decoupling") -> None:
+    from interplay.cli.terminal import print_table
+
+    header = ["a disturbance of", "verdict", "the action of", "why"]
+    rows = (
+        [each.source, "never moves" if each.decoupled else "moves", each.target, each.explanation]
+        for each in result.verdicts()
+    )
+    print_table(header, rows, left=header)
+
+
+def _print_sources(result: "Decoupling") -> None:
+    from interplay.cli.terminal import print_table
+
+    rows = []
+    for column, source in enumerate(result.sources):
+        shielded, linked = result.decoupled[:, column], result.has_path[:, column]
+        cancelling = (shielded & linked).nonzero()[0]
+        counts = (~shielded).sum() - 1, (~linked).sum(), len(cancelling)
+        which = name_some((result.names[j] for j in cancelling), most=3)
+        rows.append([result.names[source], *(f"{count:,}" for count in counts), which])
+    header = ["a disturbance of", "moves", "has no path to", "cancels out at", "namely"]
+    print_table(header, rows, left=[header[0], header[-1]])
