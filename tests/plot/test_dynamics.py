@@ -71,3 +71,23 @@ def test_a_heat_map_puts_the_first_parameter_across(ax):
 def test_a_game_that_does_not_fit_is_told_what_does(ax):
     with pytest.raises(ip.InputError, match="time_series"):
         plot.phase_portrait(catalogue.shapley(), ax=ax)
+
+
+def test_a_sweep_of_one_parameter_is_drawn_in_order_with_a_curve_an_entry(ax):
+    plot.sweep(ip.sweep(lambda rate: [rate, -rate], {"rate": [3, 1, 7, 2]}), ax=ax)
+    assert [line.get_xydata().T.tolist() for line in ax.lines] == [
+        [[1, 2, 3, 7], [1, 2, 3, 7]],
+        [[1, 2, 3, 7], [-1, -2, -3, -7]],
+    ]
+    assert legend(ax) == ["entry 0", "entry 1"]
+
+
+def test_a_heat_map_sorts_numbers_and_their_cells_together(ax):
+    found = ip.sweep(lambda a, b: 10 * a + b, {"a": [2, 1, 3], "b": [5, 4]})
+    cells = plot.sweep(found, ax=ax).collections[0].get_array()
+    assert cells.tolist() == [[14, 24, 34], [15, 25, 35]]
+
+
+def test_a_gap_that_leaves_the_logarithmic_scale_says_so(ax):
+    run = ip.simulate(catalogue.prisoners_dilemma(), ip.rules.FictitiousPlay(), steps=10)
+    assert legend(plot.gaps(run, "nash", ax=ax)) == ["Nash gap of play (ends at 0)"]

@@ -96,7 +96,8 @@ def gaps(
     values = {key: getattr(run, GAPS[key][0]) for key in chosen}
     for key, colour, style in zip(GAPS, COLOURS, STYLES, strict=False):
         if key in values:
-            entries[GAPS[key][1]] = _curve(ax, run, values[key], colour, style)
+            line = _curve(ax, run, values[key], colour, style)
+            entries[GAPS[key][1] + " (ends at 0)" * bool(line.get_ydata()[-1] == 0)] = line
     if (top := max(own.max() for own in values.values())) > 0:
         least = min(own[own > 1e-10 * top].min(initial=top) for own in values.values())
         ax.set_ylim(least / 2, top * 2)  # what is lower is numerical error
