@@ -118,3 +118,18 @@ def test_too_much_output_is_refused():
     run = simulate(Game.symmetric(np.eye(600)), RULE, times=1, save=1000)
     with pytest.raises(LimitError, match="Save fewer"):
         _ = run.joint
+
+
+@pytest.mark.parametrize(
+    ("rule", "length"),
+    [
+        (rules.Replicator(), {"times": 4}),
+        (rules.BestResponse(), {"times": 4}),
+        (rules.FictitiousPlay(), {"steps": 40}),
+    ],
+)
+def test_rescaling_the_times_of_a_result_leaves_its_statistics_alone(rule, length):
+    game = Game.zero_sum([[3, -1], [-2, 1]])
+    changed, kept = (simulate(game, rule, **length) for _ in range(2))
+    changed.times[:] *= 2
+    assert np.array_equal(changed.regret, kept.regret)

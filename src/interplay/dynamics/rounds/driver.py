@@ -43,7 +43,7 @@ def run_rounds(plan: Plan) -> Trajectory:
     average = table.mean(saved[..., rows:], steps, Statistic.STRATEGY) if eager else None
     # A progress function need not pickle, and belongs to this call alone.
     replay = dataclasses.replace(plan, progress=plan.progress is True)
-    history = _Replay(replay, root, steps, ends, average)
+    history = _Replay(replay, root, steps.copy(), ends, average)
     return Trajectory.of(plan, steps, saved[..., :rows], history)
 
 

@@ -61,7 +61,7 @@ def run_switching(plan: Plan) -> Trajectory:
             f"must be between {least:g} and {most:g}, not {rtol!r}."
         )
     times = plan.saved_times()
-    paths = _Paths(plan, rule, rule.flow_times(times), float(rtol))
+    paths = _Paths(plan, rule, rule.flow_times(times.copy()), float(rtol))
     strategies = paths.follow(path.REPLY if rule.jumps else path.POSITION)
     # A progress function need not pickle, and belongs to this call alone.
     quiet = dataclasses.replace(plan, progress=plan.progress is True)
