@@ -113,6 +113,31 @@ def test_a_small_general_game_is_played_in_both_orders():
     assert found.alpharank == pytest.approx(mass_of(truth, 1))
 
 
+@pytest.mark.parametrize("workers", [None, 3])
+@pytest.mark.parametrize("size", [2, 3, 4, 12])
+def test_evaluate_plays_a_general_game_in_both_orders(size, workers, tmp_path):
+    truth = np.random.default_rng(size).random((size, size))
+    arena = Arena(truth, False, 0)
+    options = {"noisy": False, "method": "opteval", "alpha": 2, "log": tmp_path / "log.csv"}
+    for budget in (size, None):  # the second run resumes
+        board = evaluate(arena, range(size), budget, workers=workers, seed=0, **options)
+    assert np.array_equal(arena.played, 1 - np.eye(size))
+    assert board.alpharank == pytest.approx(mass_of(truth, 2))
+
+
+def test_a_constant_sum_game_is_mirrored_only_three_times():
+    arena = Arena(win_rates(12, 4), False, 0)
+    evaluate(arena, range(12), noisy=False, method="opteval", seed=0)
+    assert arena.played.sum() == 66 + 3
+
+
+def test_a_table_has_no_seats_to_swap():
+    table = ip.Matches.from_win_rates(win_rates(5, 2))
+    scheduler = Scheduler(table.names, noisy=False, method="opteval")
+    scheduler.include(table)
+    assert scheduler.ask(5) == []
+
+
 def test_noisy_general_payoffs_of_any_range():
     truth, rng = low_rank_game(30, 2, 0), np.random.default_rng(0)
     found = ip.opteval(

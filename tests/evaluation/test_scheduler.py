@@ -46,7 +46,7 @@ def test_every_method_takes_batches_late_results_failures_and_newcomers(method, 
             continue
         chance = 1 / (1 + np.exp(b - a))
         scheduler.tell(a, b, rng.random() < chance if noisy else chance)
-        told.append(frozenset((a, b)))
+        told.append((a, b) if method == "opteval" else frozenset((a, b)))
         if len(told) == 5:
             scheduler.add(8)
     assert calls == scheduler.spent <= 200

@@ -15,7 +15,7 @@ from interplay.core.arrays import Ints, as_count
 from interplay.core.results import plain
 from interplay.evaluation.edge_sampler import DEFAULT_CONFIDENCE, Plan, Sampler
 from interplay.evaluation.intervals import Interval
-from interplay.evaluation.opteval_entries import Cover, spread_pairs
+from interplay.evaluation.opteval_entries import ExactEntries, spread_pairs
 from interplay.evaluation.opteval_estimate import estimate, leads
 from interplay.evaluation.pair_sampler import PairSampler
 from interplay.evaluation.policy import Policy, Settings
@@ -74,15 +74,13 @@ class OptEval(Policy):
         self._method = checked_method(completion)
         self._plan = Plan(sampler, interval, DEFAULT_CONFIDENCE)
         self._pairs: PairSampler | None = None
-        self._cover: Cover | None = None
+        self._exact = ExactEntries(settings.rng)
+        self.picks_seats = not settings.noisy
 
     def choose(self, tally: Tally, count: int) -> Ints:
         """Matches on open edges among the chosen entries; or, if exact, one entry more."""
         if not self.settings.noisy:
-            # One at a time, because the next depends on who is listed first in this one.
-            if self._cover is None or not self._cover.follows(tally):
-                self._cover = Cover(tally, self.settings.rng)
-            return self._cover.next_entry(tally)
+            return self._exact.next_entry(tally)
         if self._pairs is None or self._pairs.size != tally.size:
             wanted = min(self.entries(tally.size) / 2, self.settings.budget or math.inf)
             pairs = spread_pairs(tally, wanted, self.settings.rng)

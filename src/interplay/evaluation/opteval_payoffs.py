@@ -1,8 +1,7 @@
 """OptEval on payoffs of any range, where `evaluate` takes only scores in [0, 1]."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +18,7 @@ from interplay.evaluation.policy import Settings, make_policy
 from interplay.evaluation.tally import Tally
 from interplay.games.normal_form import Game, Names
 from interplay.ranking.alpharank import alpharank
-from interplay.ranking.completion.complete import Completion, mirrors_add_up
+from interplay.ranking.completion.complete import Completion
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,27 +86,14 @@ def opteval(
     assert isinstance(policy, OptEval)
     budget = budget or max(policy.default_budget(size), size)
     with track(progress, "Playing") as report:
-        for a, b in itertools.islice(_matches(policy, tally), budget):
+        while tally.total < budget and len(chosen := policy.choose(tally, 1)):
+            a, b = chosen[0].tolist()
             payoff = _payoff(play, agents[a], agents[b], least, most)
             tally.record(a, b, (payoff - shift) / unit)
             report(tally.total, budget)
     completion = _rescaled(policy.complete(tally, pair_sum=None), shift, unit)
     ranked = alpharank(Game.symmetric(leads(completion)), alpha, population)
     return CompletedRanking(tally.names, ranked.mass, ranked.log_mass, completion, tally.total)
-
-
-def _matches(policy: OptEval, tally: Tally) -> Iterator[tuple[int, int]]:
-    """The policy's matches, and for exact payoffs the mirror images that are of use."""
-    exact, verdict = not policy.settings.noisy, None
-    while len(chosen := policy.choose(tally, 1)):
-        a, b = chosen[0].tolist()
-        yield a, b
-        # Mirror a few, once every agent has played, to learn what they add to if anything.
-        if exact and verdict is None and tally.total >= tally.size:
-            yield b, a
-            verdict = mirrors_add_up(tally.score, tally.played > 0)
-    if exact and not verdict:
-        yield from policy.settings.rng.permutation(np.argwhere(tally.played < tally.played.T))
 
 
 def _payoff(play: Callable[[Any, Any], Any], a: Any, b: Any, least: float, most: float) -> float:

@@ -70,9 +70,12 @@ class Policy(ABC):
     Attributes:
         honours: Which of the settings ``"target"`` and ``"confidence"`` the method acts on. The
             others are refused.
+        picks_seats: Whether ``(a, b)`` and ``(b, a)`` are different matches to the method. The
+            scheduler then keeps their order, and even an exact pair may be played once each way.
     """
 
     honours: ClassVar[frozenset[str]] = frozenset()
+    picks_seats = False
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -83,8 +86,8 @@ class Policy(ABC):
 
         Return fewer to wait for pending results; none while nothing is pending ends the run. All
         must be `Tally.available`, and distinct if results are exact. The scheduler keeps to the
-        budget, marks the matches as pending, and decides which of the two is listed first. It
-        often asks for one match at a time, so work out a batch and serve from that.
+        budget, marks the matches as pending, and decides which of the two is listed first; but see
+        `picks_seats`. It often asks for one match at a time, so plan a batch and serve from that.
         """
 
     @abstractmethod

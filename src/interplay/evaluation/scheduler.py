@@ -26,7 +26,8 @@ class Scheduler:
         agents: Any objects, or a mapping whose keys then stand for them.
         budget: The most matches in all, counting those in the log, in flight and failed. None
             sets no end, and ``"default"`` leaves it to the method.
-        noisy: False if a match gives the pair's exact win rate, so that none is played twice.
+        noisy: False if a match gives the pair's exact win rate, so that none is played twice;
+            but ``"opteval"`` tries a few pairs in both orders, and more if those differ.
         method: ``"adaptive"``, ``"opteval"``, ``"rg-ucb"`` or ``"uniform"``.
         alpha, population: As for `alpharank`; α applies to win rates.
         target: The ranking to get right: ``"alpharank"`` (the default), ``"nash"`` or ``"top"``.
@@ -222,10 +223,14 @@ class Scheduler:
     def _is_available(self, a: int, b: int) -> bool:
         if self._tally.barred.item(a, b):
             return False
-        return self._settings.noisy or not self._led(a, b) + self._led(b, a)
+        if self._settings.noisy:
+            return True
+        return not self._led(a, b) and (self._policy.picks_seats or not self._led(b, a))
 
     def _seated(self, a: int, b: int) -> tuple[int, int]:
         """A pair takes turns to go first, so that any advantage in doing so cancels."""
+        if self._policy.picks_seats:
+            return a, b
         excess = self._led(a, b) - self._led(b, a) or self._coin.random() - 0.5
         return (b, a) if excess > 0 else (a, b)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 
@@ -26,6 +25,7 @@ class Tally:
         pending: The matches that were handed out and have no result yet.
         barred: Pairs never to choose: the diagonal, and those given up on. Symmetric.
         total, in_flight: The sums of `played` and of `pending`.
+        seats_known: False once results are included that do not say who was listed first.
     """
 
     def __init__(self, names: Iterable[str] = ()) -> None:
@@ -37,14 +37,8 @@ class Tally:
         self.barred: Bools = np.zeros((0, 0), np.bool_)
         self.total = 0
         self.in_flight = 0
+        self.seats_known = True
         self.join(tuple(names))
-
-    @classmethod
-    def from_matches(cls, matches: Matches) -> Self:
-        """The totals of `matches`, with its agents in its order."""
-        tally = cls(matches.names)
-        tally.include(matches)
-        return tally
 
     @property
     def size(self) -> int:
@@ -81,6 +75,7 @@ class Tally:
         kept = (np.minimum(a, b) >= 0) & (np.maximum(a, b) >= since)
         for name in ("played", "score", "squares"):
             np.add.at(getattr(self, name), (a[kept], b[kept]), getattr(matches, name)[kept])
+        self.seats_known &= bool(matches.sided[kept].all())
         added: int = round(matches.played[kept].sum())
         self.total += added
         return added
