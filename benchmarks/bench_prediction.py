@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -18,6 +19,16 @@ from tests.leagues import share_coverage, simulate_league
 from tests.support import DATA
 
 FOLDS = 10
+LEAGUES = 20
+
+
+class LogLoss(NamedTuple):
+    """That of ratings, the model's change to it with its standard error, and the time of a fit."""
+
+    of_ratings: float
+    change: float
+    error: float
+    seconds: float
 
 
 def run() -> Iterator[Row]:
@@ -34,15 +45,19 @@ def run() -> Iterator[Row]:
         )[0]
     for name, matches in logs.items():
         if matches.has_counts:
-            yield _log_loss(name, matches, rng)
+            plain, change, error, seconds = log_loss(matches, np.random.default_rng(0))
+            check = f"log-loss {plain:.4f} with ratings; change {change:+.5f} ± {error:.5f}"
+            yield Row(f"win rates, {name}", seconds, check=check)
     for agents, count, cyclic in ((10, 900, 0.0), (10, 900, 1.0), (40, 2000, 0.0), (40, 8000, 1.0)):
         for alpha in (2, 100):
             start = time.perf_counter()
-            held = np.hstack([share_coverage(rng, agents, count, cyclic, alpha) for _ in range(30)])
+            held = np.hstack(
+                [share_coverage(rng, agents, count, cyclic, alpha) for _ in range(LEAGUES)]
+            )
             mass, weight = np.nanmean(held, axis=1)
             yield Row(
                 f"intervals, {agents} agents, {count:,} matches, cycles {cyclic:g}, α = {alpha}",
-                (time.perf_counter() - start) / 30,
+                (time.perf_counter() - start) / LEAGUES,
                 check=f"contenders covered: α-rank {mass:.1%}, Nash {weight:.1%}",
             )
     matches = simulate_league(rng, 5000, matches=10**6, cyclic=0.5)[0]
@@ -52,7 +67,7 @@ def run() -> Iterator[Row]:
     yield Row("rank, 5,000 agents, 10⁶ matches", seconds, check=f"rank {model.rank}, truly 2")
 
 
-def _log_loss(name: str, matches: Matches, rng: np.random.Generator) -> Row:
+def log_loss(matches: Matches, rng: np.random.Generator) -> LogLoss:
     """Cross-validation over single matches, scored where both agents are in the largest group."""
     plain, full, counts, seconds = [], [], [], 0.0
     for train, test in _folds(matches, rng):
@@ -70,8 +85,7 @@ def _log_loss(name: str, matches: Matches, rng: np.random.Generator) -> Row:
     weight, before, after = np.hstack(counts), np.hstack(plain), np.hstack(full)
     change = np.average(after - before, weights=weight)
     error = np.sqrt(np.average((after - before - change) ** 2, weights=weight) / weight.sum())
-    check = f"log-loss {np.average(before, weights=weight):.4f} with ratings; "
-    return Row(f"win rates, {name}", seconds, check=check + f"change {change:+.5f} ± {error:.5f}")
+    return LogLoss(np.average(before, weights=weight), change, error, seconds)
 
 
 def _losses(rate: Floats) -> Floats:

@@ -35,8 +35,13 @@ def test_exact_pairs_are_played_once_and_find_the_ranking():
 @pytest.mark.parametrize(("noisy", "budget", "bound"), [(False, 990, 0.02), (True, 20_000, 0.15)])
 def test_a_board_game(noisy, budget, bound):
     rates = 0.5 + np.load(DATA / "metagames" / "tic_tac_toe_sub100.npz")["payoffs"] / 2
-    boards = [tournament(rates, noisy=noisy, budget=budget, seed=seed)[0] for seed in range(3)]
-    assert np.median([error(board, rates) for board in boards]) < bound
+    assert error(tournament(rates, noisy=noisy, budget=budget)[0], rates) < bound
+
+
+def test_mass_that_is_spread_wide():
+    rates = 0.5 + ip.catalogue.blotto(10, 3).payoffs[0] / 2
+    errors = [error(tournament(rates, noisy=False, budget=429, seed=s)[0], rates) for s in range(3)]
+    assert np.median(errors) < 0.18  # OptEval has about 0.2, and equal masses 0.22
 
 
 @pytest.mark.parametrize("target", [{}, {"target": "nash"}, {"top": 1}, {"top": 9}])

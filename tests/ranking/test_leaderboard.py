@@ -6,12 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import interplay as ip
+from interplay.ranking import shares
 from tests.leagues import simulate_league
 from tests.support import data_files
 
 
 @pytest.mark.parametrize("path", [p for p in data_files("m*/*") if "golden" not in p.id])
-def test_every_real_file_ranks_with_no_options(path):
+def test_every_real_file_ranks_with_no_options(path, monkeypatch):
+    monkeypatch.setattr(shares, "DRAWS", (3, 3))  # most of the cost, and tested elsewhere
     board = ip.rank(ip.read_matches(path))
     assert np.isfinite(board.rating).all()
     assert np.isfinite(board.log_alpharank).all()
@@ -78,6 +80,20 @@ def test_an_unmodelled_advantage_is_pointed_out():
     for advantage in (0, 0.6):
         matches, _ = simulate_league(np.random.default_rng(7), 8, per_pair=30, advantage=advantage)
         assert ("listed first does better" in ip.rank(matches).caveats[-1]) == bool(advantage)
+
+
+def test_nobody_rates_highest_among_equals():
+    drawn = ip.rank(ip.Matches.from_results("abc" * 9, "bca" * 9, [0.5] * 27))
+    assert drawn.caveats[0] == "All agents have the same rating."
+    clones = ip.rank(ip.Matches.from_results("abb" * 9, "cca" * 9, [1, 1, 0.5] * 9))
+    assert clones.caveats[0] == "'a' and 'b' share the highest rating."
+
+
+def test_a_slight_but_certain_misfit_is_not_called_zero():
+    rates = 0.5 + ip.catalogue.elo_game(6).payoffs[0] / 2
+    rates[0, 1], rates[1, 0] = rates[0, 1] + 0.01, rates[1, 0] - 0.01
+    board = ip.rank(ip.Matches.from_win_rates(rates, matches_per_pair=10**6))
+    assert "Ratings miss under 1% of" in " ".join(board.caveats)
 
 
 def test_only_symmetric_games_rank():

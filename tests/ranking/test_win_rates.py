@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 import interplay as ip
+from benchmarks.bench_prediction import log_loss
 from interplay.ranking.model.graph import PairGraph
 from interplay.ranking.model.pairs import pair_law
 from tests.leagues import play_at_random, share_coverage, simulate_league, true_win_rates
+from tests.support import DATA, needs_data
 
 
 def hide(rng, rates, share):
@@ -24,6 +26,13 @@ def test_cycles_are_found_and_predict_better():
     assert np.std(0.5 + board.edges[0] - rates) < 0.5 * np.std(by_ratings - rates)
     assert board.win_rate("agent00003", "agent00007") == 0.5 + board.edges[0][3, 7]
     assert board.to_dict()["models"][0]["error"] == board.models[0].error
+
+
+@needs_data
+def test_a_few_lopsided_results_are_predicted_about_as_well_as_by_ratings():
+    matches = ip.read_matches(DATA / "matches" / "cutechess_tournament.pgn")
+    loss = log_loss(matches, np.random.default_rng(0))
+    assert loss.change < 2 * loss.error
 
 
 def test_no_cycles_are_invented():
@@ -50,6 +59,26 @@ def test_a_table_of_low_rank_is_recovered_with_its_ties():
     assert board.models[0].link == "linear"
     assert np.array_equal(0.5 + board.edges[0], rates)
     assert board.nash_low == pytest.approx(ip.nash_average(ip.Game.symmetric(rates)).weights)
+
+
+def test_many_weak_planes_are_left_to_the_completion():
+    rates = 0.5 + ip.catalogue.blotto(5, 5).payoffs[0] / 6
+    board = ip.rank(hide(np.random.default_rng(0), rates, 0.55)[0], alpha=2)
+    assert board.models[0].completion_share > 0.5
+    assert np.mean(np.abs(0.5 + board.edges[0] - rates) < 1e-12) > 0.99
+
+
+def test_a_blend_depends_on_neither_units_nor_order():
+    rng = np.random.default_rng(1)
+    rates = true_win_rates(rng, 30, 1.5, 0.3)
+    table, order = np.where(hide(rng, rates, 0.4)[1], np.nan, rates), rng.permutation(30)
+    one, other = (
+        ip.rank(ip.Matches.from_payoffs(each), alpha=2)
+        for each in (table, 1e6 * table[np.ix_(order, order)] - 7)
+    )
+    assert 0.01 < one.models[0].completion_share < 0.99
+    for field in ("alpharank", "alpharank_high", "nash", "nash_high"):
+        assert getattr(other, field) == pytest.approx(getattr(one, field)[order], abs=1e-6)
 
 
 def test_neither_order_nor_names_change_anything():

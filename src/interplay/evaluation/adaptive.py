@@ -31,9 +31,8 @@ OPENING = 1.25
 # far fewer matches to spread the cost of a round over.
 NOISY_ROUND, EXACT_ROUND = (0.07, 8), (0.13, 4)
 LEAST_BATCH = 4
-MOST_EVEN = 0.9
 # Mass counts as spread wide once it is shared, in effect, by more agents than this.
-FEW_HOLDERS = 10
+FEW_HOLDERS = 13
 MOST_CONTENDERS = 1200
 # Multiplications for a search of the rank: about a second's worth, and more as a run goes on.
 SEARCH_WORK, SEARCH_WORK_PER_MATCH = 4e10, 3e6
@@ -154,7 +153,7 @@ class Adaptive(Policy):
             evenness = self.settings.rng.gumbel(size=len(a)) - 4 * np.log(
                 opponents[a] * opponents[b]
             )
-            aimed = _largest(stakes[cells], math.ceil(batch * (1 - self._even_share(edge))))
+            aimed = _largest(stakes[cells], math.ceil(batch * (1 - self._even_share(posterior))))
             evenness[aimed] = -np.inf
             best = np.append(aimed, _largest(evenness, min(batch, len(a)) - len(aimed)))
         else:
@@ -165,18 +164,20 @@ class Adaptive(Policy):
             best = _share_out(stakes[cells], known, pending, committed[a, b], batch)
         return np.column_stack([a[best], b[best]])
 
-    def _even_share(self, edge: Floats) -> float:
+    def _even_share(self, posterior: Posterior) -> float:
         """The share of an exact round to spread evenly over the agents, and not to aim.
 
         It grows with what the cyclic term explains, and with how widely the mass is spread.
         """
         settings, breadth = self.settings, 0.0
         if settings.target == "alpharank":
-            mass = np.exp(alpharank_log_mass(edge, settings.alpha, settings.population))
+            # A drawn table, since the smooth mean one piles the mass on a few.
+            table = next(posterior.draws(1, settings.rng))
+            mass = np.exp(alpharank_log_mass(table, settings.alpha, settings.population))
             breadth = (1 / (mass @ mass) - FEW_HOLDERS) / len(mass)
         # Most games show a little of both, and are still best served by aiming.
-        share = 6 * max(self._explained - 0.15, 0) + 8 * max(breadth, 0)
-        return float(min(share, MOST_EVEN))
+        share = 6 * max(self._explained - 0.15, 0) + 16 * max(breadth, 0)
+        return float(min(share, 1.0))
 
     def _influence(self, posterior: Posterior, edge: Floats, error: Floats) -> Floats:
         settings = self.settings

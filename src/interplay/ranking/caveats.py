@@ -13,12 +13,17 @@ if TYPE_CHECKING:
     from interplay.ranking.leaderboard import Leaderboard
 
 FEW_MATCHES = 10
+SAME_STRENGTH = 1e-6  # in log-odds
 
 
 def caveats(board: "Leaderboard") -> tuple[str, ...]:
     """Every sentence that applies."""
     topics = (_groups, _leader, _one_scale, _thin_records, _filled, _first_move)
     return tuple(sentence for topic in topics for sentence in topic(board))
+
+
+def _percent(share: float) -> str:
+    return "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
 def _groups(board: "Leaderboard") -> Iterator[str]:
@@ -40,7 +45,13 @@ def _leader(board: "Leaderboard") -> Iterator[str]:
         row = int(np.searchsorted(members, order[0]))
         margin = Z_95 * fit.lead_errors(slice(row, row + 1))[0]
         near = set(members[fit.strength[row] - fit.strength <= margin].tolist())
-        if close := [board.names[i] for i in order[1:] if i in near]:
+        level = members[fit.strength[row] - fit.strength <= SAME_STRENGTH]
+        if len(level) == len(board.names):
+            yield "All agents have the same rating."
+        elif len(level) > 1:
+            tied = sorted(board.names[i] for i in level)
+            yield f"{name_some(tied, 3)} share the highest rating."
+        elif close := [board.names[i] for i in order[1:] if i in near]:
             yield f"{leader!r} rates highest, but is not clearly ahead of {name_some(close, 3)}."
         else:
             yield f"{leader!r} rates highest by a clear margin."
@@ -63,7 +74,7 @@ def _one_scale(board: "Leaderboard") -> Iterator[str]:
         example = f" The strongest cycle is {cycles.strongest[0]}."
     share = ""
     if not np.isnan(cycles.cyclic_share):
-        share = f" Ratings miss {cycles.cyclic_share:.0%} of the variation in win rates."
+        share = f" Ratings miss {_percent(cycles.cyclic_share)} of the variation in win rates."
     if not board.matches.has_counts:
         if cycles.cyclic_share >= 0.01:
             yield f"One scale does not fully describe the table.{share}{example}"
@@ -90,14 +101,15 @@ def _thin_records(board: "Leaderboard") -> Iterator[str]:
 
 def _filled(board: "Leaderboard") -> Iterator[str]:
     if board.filled > 0:
-        share = "Under 1%" if board.filled < 0.01 else f"{min(board.filled, 0.99):.0%}"
+        share = _percent(min(board.filled, 0.99)).capitalize()
         yield f"{share} of pairs never met. α-rank and Nash weights use estimates for them."
     model = board.models[0]
-    if model.rank:
+    if model.rank or model.completion_rank:
+        parts = {"a cyclic term": model.rank, "a completion": model.completion_rank}
+        used = " and ".join(f"{part} of rank {rank}" for part, rank in parts.items() if rank)
         yield (
-            f"With a cyclic term of rank {model.rank}, the error on held-out pairs is "
-            f"{100 * model.error:.1f} percentage points; with ratings alone it is "
-            f"{100 * model.ratings_error:.1f}."
+            f"With {used}, the error on held-out pairs is {100 * model.error:.1f} percentage "
+            f"points; with ratings alone it is {100 * model.ratings_error:.1f}."
         )
     if model.link and np.isnan(board.alpharank_low[board.group == 0]).all():
         yield "α-rank and Nash weights are spread over too many agents to be given intervals."

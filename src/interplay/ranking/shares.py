@@ -9,7 +9,7 @@ from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError
 from interplay.games.normal_form import Game
 from interplay.ranking.alpharank import alpharank, alpharank_log_mass
-from interplay.ranking.model.posterior import Posterior, promise
+from interplay.ranking.model.posterior import promise
 from interplay.ranking.nash_averaging import nash_weights
 from interplay.ranking.win_rates import WinRates
 
@@ -64,16 +64,15 @@ def shares(
     if rates.factors is None:
         bound = point if rates.model.link else np.full_like(point, np.nan)
         return Shares(log_mass, weight, score, point[0], bound, bound)
-    factors = rates.factors
 
     # Only contenders are drawn: those who are near the top by any of three measures.
-    merits = np.round([log_mass, score + weight, promise(factors)], 7)
+    merits = np.round([log_mass, score + weight, promise(rates.factors)], 7)
     places = np.argsort(np.argsort(-merits, axis=1, kind="stable"), axis=1)
     order = np.argsort(places.min(axis=0), kind="stable")
 
     def drawn(contenders: int, count: int) -> Floats:
         ranked = []
-        for edge in Posterior(factors, rates.evidence, order[:contenders]).draws(count, rng):
+        for edge in rates.draws(order[:contenders], count, rng):
             mass = np.exp(alpharank_log_mass(edge, alpha, population))
             ranked.append([mass, estimated_weights(edge)])
         return np.array(ranked)

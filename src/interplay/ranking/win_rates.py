@@ -1,13 +1,15 @@
 """A full table of win rates for one group, from the pairs that met. See `model.factors`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Bools, Floats, Ints
 from interplay.ranking.bradley_terry import League
 from interplay.ranking.matches import Matches, Pairs
+from interplay.ranking.model.blend import blend
 from interplay.ranking.model.factors import Evidence, Factors
 from interplay.ranking.model.graph import PairGraph
 from interplay.ranking.model.posterior import Posterior
@@ -17,6 +19,8 @@ from interplay.ranking.model.selection import Search
 MOST_WORK = 8e11
 # Exact results with at most this many distinct sizes are taken to allow no others.
 MOST_LEVELS = 50
+# A prediction is surely one of them if within this share of their spacing, doubt included.
+LEVEL_MARGIN = 0.25
 
 
 class WinRateModel(NamedTuple):
@@ -29,6 +33,8 @@ class WinRateModel(NamedTuple):
         error: The root mean square gap between a pair's mean score and what the model predicts
             with that pair held out. It includes the luck of the matches.
         ratings_error: The same for ratings alone.
+        completion_share, completion_rank: The weight and the rank of a plain low-rank completion
+            that was mixed in, which is done only for exact results. `error` is that of the mix.
     """
 
     link: str | None = None
@@ -36,6 +42,8 @@ class WinRateModel(NamedTuple):
     deviation: float = np.nan
     error: float = np.nan
     ratings_error: float = np.nan
+    completion_share: float = 0.0
+    completion_rank: int = 0
 
 
 @dataclass(frozen=True)
@@ -45,12 +53,24 @@ class WinRates:
     Attributes:
         edge: Each row's win rate against each column, less ½; exactly antisymmetric.
         evidence, factors: The results and the fit, which is None if nothing is left in doubt.
+        unblended: If a completion was mixed in, the fit's own `edge`, and the factor by which the
+            doubt about each entry has shrunk.
     """
 
     edge: Floats
     model: WinRateModel
     evidence: Evidence
     factors: Factors | None
+    unblended: tuple[Floats, Floats] | None = None
+
+    def draws(self, agents: Ints, count: int, rng: np.random.Generator) -> Iterator[Floats]:
+        """Tables of edges among `agents` that might be the true one."""
+        assert self.factors is not None
+        tables = Posterior(self.factors, self.evidence, agents).draws(count, rng)
+        if self.unblended is None:
+            return tables
+        edge, own, shrink = (each[np.ix_(agents, agents)] for each in (self.edge, *self.unblended))
+        return (np.clip(edge + shrink * (table - own), -0.5, 0.5) for table in tables)
 
 
 def as_evidence(size: int, pairs: Pairs, exact: bool) -> Evidence:
@@ -65,7 +85,7 @@ def fit_win_rates(matches: Matches, strength: Floats) -> WinRates:
 
     Args:
         matches: One connected group.
-        strength: Its ratings in log-odds, to start from.
+        strength: Its ratings in log-odds, to start from and to fall back on.
     """
     size, pairs = len(matches.names), matches.pairs
     evidence = as_evidence(size, pairs, not matches.has_counts)
@@ -75,7 +95,8 @@ def fit_win_rates(matches: Matches, strength: Floats) -> WinRates:
         return WinRates(edge - edge.T, WinRateModel(), evidence, None)
     search = Search(evidence, MOST_WORK)
     best, plain = search.from_scratch(strength)
-    edge, variance = Posterior(best, evidence, np.arange(size)).moments()
+    fallback = None if best.planes or evidence.exact else strength
+    edge, variance = Posterior(best, evidence, np.arange(size)).moments(fallback)
     model = WinRateModel(
         best.link,
         2 * best.planes,
@@ -83,24 +104,35 @@ def fit_win_rates(matches: Matches, strength: Floats) -> WinRates:
         search.error(best),
         search.error(plain),
     )
-    settled = evidence.exact and _round_to_levels(edge, variance, evidence)
-    return WinRates(edge, model, evidence, None if settled else best)
+    if not evidence.exact:
+        return WinRates(edge, model, evidence, best)
+    if (mixed := blend(edge, evidence, model.error, model.ratings_error)) is None:
+        settled = _round_to_levels(edge, variance, evidence).all()
+        return WinRates(edge, model, evidence, None if settled else best)
+    shrink = min(mixed.error / model.error, 1.0)
+    model = model._replace(
+        error=mixed.error, completion_share=mixed.share, completion_rank=mixed.rank
+    )
+    sure = _round_to_levels(mixed.edge, shrink**2 * variance, evidence)
+    unblended = edge, np.where(sure, 0.0, shrink)
+    return WinRates(mixed.edge, model, evidence, None if sure.all() else best, unblended)
 
 
-def _round_to_levels(edge: Floats, variance: Floats, evidence: Evidence) -> bool:
+def _round_to_levels(edge: Floats, variance: Floats, evidence: Evidence) -> Bools:
     """Where results take only a few values, give a prediction the one that it surely is.
 
     Ties then come out as ties, on which α-rank at large α and the Nash weights depend. Returns
-    whether every entry was settled so.
+    which entries were settled so.
     """
     sizes = np.abs(evidence.rate - 0.5)
     levels = sizes[np.unique(sizes.round(12), return_index=True)[1]]
     if not 1 < len(levels) <= min(MOST_LEVELS, len(sizes) / 10):
-        return False
+        return np.zeros(edge.shape, np.bool_)
     nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, np.abs(edge))]
-    sure = np.abs(np.abs(edge) - nearest) + 3 * np.sqrt(variance) < np.diff(levels).min() / 10
+    reach = np.abs(np.abs(edge) - nearest) + 3 * np.sqrt(variance)
+    sure: Bools = reach < LEVEL_MARGIN * np.diff(levels).min()
     np.copyto(edge, np.sign(edge) * nearest, where=sure & (variance > 0))
-    return bool(sure.all())
+    return sure
 
 
 def canonical_order(matches: Matches, strength: Floats) -> Ints:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
+from scipy.special import expit
 
 from interplay.core.arrays import Floats, Ints
 from interplay.ranking.model.factors import Evidence, Factors, turn, turned_moments
@@ -38,8 +39,12 @@ class Posterior:
             factors.held_out, factors.held_out_variance, evidence.rate, played
         )
 
-    def moments(self) -> tuple[Floats, Floats]:
-        """The mean edges, which are exactly antisymmetric, and their variances."""
+    def moments(self, strength: Floats | None = None) -> tuple[Floats, Floats]:
+        """The mean edges, which are exactly antisymmetric, and their variances.
+
+        A normal law fits a lead poorly once its variance nears 1, as after a few lopsided results.
+        Such a pair leans on the ratings, if their `strength` in log-odds is given.
+        """
         factors, size = self.factors, len(self.agents)
         traits, covariance = factors.traits[self.agents], factors.covariance[self.agents]
         blur, moment = turned_moments(traits, covariance)
@@ -48,6 +53,9 @@ class Posterior:
         for rows in row_slices(size, size):  # large leagues cannot afford more whole tables
             doubt = np.maximum(own[rows] @ reach.T + reach[rows] @ own.T, 0)
             rate, slope, unit = expect(factors.link, traits[rows] @ turn(traits).T, doubt)
+            if strength is not None:
+                rated = expit(strength[rows, None] - strength)
+                rate = rated + (rate - rated) / (1 + doubt)
             edge[rows] = np.clip(rate - 0.5, -0.5, 0.5)
             doubt *= factors.inflation  # only now, as the traits were fitted without it
             variance[rows] = np.minimum(slope**2 * doubt + factors.deviation * unit, unit)
