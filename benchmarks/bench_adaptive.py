@@ -21,7 +21,8 @@ from tests.support import DATA
 
 ALPHA = 2
 REAL = ("alphastar_sub100", "tic_tac_toe_sub100", "quoridor3_sub100")
-WIDE = ("kuhn_poker", "parity_3move", "blotto_5_5", "blotto_10_3", "blotto_10_4")
+# Games whose mass is spread wide, and the runs on each.
+WIDE = {"kuhn_poker": 3, "parity_3move": 3, "blotto_5_5": 3, "blotto_10_3": 5, "blotto_10_4": 1}
 
 
 def run() -> Iterator[Row]:
@@ -30,22 +31,25 @@ def run() -> Iterator[Row]:
     if not DATA.is_dir():
         return
     for game in REAL:
-        yield compared(game, 0.2, 9, {"opteval": 0.8, "uniform": 0.2})
-        yield compared(game, 20_000, 5, {"uniform": 100_000, "rg-ucb": 100_000})
-    for game in WIDE:
+        yield compared(game, 0.2, 9, {"opteval": (0.8, 3), "uniform": (0.2, 3)})
+        yield compared(game, 20_000, 3, {"uniform": (100_000, 3), "rg-ucb": (100_000, 3)})
+    for game, runs in WIDE.items():
         for share in (0.2, 0.4):
-            yield compared(game, share, 3, {"opteval": share, "uniform": share})
+            yield compared(game, share, runs, {"opteval": (share, runs), "uniform": (share, 1)})
 
 
-def compared(game: str, budget: float, runs: int, rivals: dict[str, float]) -> Row:
-    """A `budget` below 1 is a share of the pairs, played exactly; otherwise it counts matches."""
+def compared(game: str, budget: float, runs: int, rivals: dict[str, tuple[float, int]]) -> Row:
+    """A `budget` below 1 is a share of the pairs, played exactly; otherwise it counts matches.
+
+    Each of the `rivals` has a budget and a number of runs of its own.
+    """
     start = time.perf_counter()
     own = [errors(game, "adaptive", budget, seed)[0] for seed in range(runs)]
     seconds = (time.perf_counter() - start) / runs
     checks = [f"error {np.median(own):.3f}, worst {max(own):.3f}"]
-    for method, spent in rivals.items():
+    for method, (spent, repeats) in rivals.items():
         error, by_means = np.median(
-            [errors(game, method, spent, seed) for seed in range(3)], axis=0
+            [errors(game, method, spent, seed) for seed in range(repeats)], axis=0
         )
         checks.append(f"{method} at {_amount(spent)} {error:.3f}")
         if method == "uniform":
@@ -80,7 +84,7 @@ def _by_mean_payoff(board: Leaderboard) -> Floats:
     return np.exp(alpharank_log_mass(np.subtract.outer(mean, mean), ALPHA))
 
 
-def calibration(runs: int = 16) -> Iterator[Row]:
+def calibration(runs: int = 6) -> Iterator[Row]:
     """How often a run that stops at ``confidence=0.9`` is right, on simulated leagues."""
     targets: list[dict[str, Any]] = [{"target": "alpharank"}, {"target": "nash"}, {"top": 3}]
     for noisy, size, budget in ((False, 40, 779), (True, 15, 8000)):

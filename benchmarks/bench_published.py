@@ -162,7 +162,7 @@ def compare(
 def exact_recovery(
     sizes: Sequence[int] = (50, 100, 150, 200),
     multiples: Sequence[float] = (0.4, 0.5, 0.6),
-    runs: int = 10,
+    runs: int = 5,
     completion: str = "gauss-newton",
 ) -> Iterator[Result]:
     """General rank-5 games from multiples of n·r·ln n entries."""
@@ -181,8 +181,8 @@ def recovered(result: Result) -> int:
 
 def alphastar(
     ranks: Sequence[int | None] = (2, 8, 32, None),
-    shares: Sequence[float] = (0.2, 0.4, 0.6, 0.8),
-    runs: int = 5,
+    shares: Sequence[float] = (0.2, 0.4, 0.8),
+    runs: int = 2,
 ) -> Iterator[Result]:
     """Error against entries on 100 of the AlphaStar league's agents, at α = 2 on win rates."""
     if (payoffs := metagame("alphastar_sub100")) is not None:
@@ -194,9 +194,9 @@ def alphastar(
                 yield compare(name, games, rank, pairs, WIN_RATE_ALPHA, 1, rivals=["uniform"])
 
 
-def real_games(shares: Sequence[float] = (0.2, 0.3, 0.4)) -> Iterator[Result]:
+def real_games(shares: Sequence[float] = (0.2, 0.4)) -> Iterator[Result]:
     """Blotto and the parity game at α = 0.001. One match gives an entry and its mirror image."""
-    cases = [("Blotto", blotto(), (16, 50), 1), ("Parity", metagame("parity_3move"), (14,), 5)]
+    cases = [("Blotto", blotto(), (16, 50), 1), ("Parity", metagame("parity_3move"), (14,), 3)]
     for game, payoffs, ranks, runs in cases:
         for rank in ranks if payoffs is not None else ():
             for share in shares:
@@ -205,11 +205,11 @@ def real_games(shares: Sequence[float] = (0.2, 0.3, 0.4)) -> Iterator[Result]:
                 yield compare(name, [payoffs] * runs, rank, pairs, PUBLISHED_ALPHA, 0)
 
 
-def noisy_games(runs: int = 5) -> Iterator[Result]:
+def noisy_games(runs: int = 2) -> Iterator[Result]:
     """OptEval-2 against ResponseGraphUCB on wins and losses, at α = 2 on win rates."""
     cases = []
     if (soccer := metagame("soccer10")) is not None:
-        cases += [("Soccer", [soccer] * 4 * runs, rank, (1_000, 10_000)) for rank in (2, 4)]
+        cases += [("Soccer", [soccer] * 3 * runs, rank, (1_000, 10_000)) for rank in (2, 4)]
     general = [low_rank_game(100, 2, seed) for seed in range(runs)]
     zero_sum = [0.5 + (m - m.T) / (2 * np.abs(m - m.T).max()) for m in general]
     cases.append(("Noisy M = UV - V'U'", zero_sum, 4, (20_000, 100_000)))

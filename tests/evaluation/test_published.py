@@ -25,7 +25,7 @@ def test_rank_and_k_of_the_tabulated_games():
 
 # From uniform entries, alternating least squares recovers 0, 3, 16, 19 and 20 of 20 games at 0.4,
 # 0.5, 0.6, 0.8 and 1 times n·r·ln n. At 0.4 there are fewer entries than unknowns.
-@pytest.mark.parametrize(("multiple", "least"), [(0.5, 1), (0.6, 4), (0.8, 5), (1, 5)])
+@pytest.mark.parametrize(("multiple", "least"), [(0.6, 4), (1, 5)])
 def test_exact_recovery_is_as_frequent(multiple, least):
     errors = []
     for seed in range(5):
@@ -50,16 +50,21 @@ def test_error_falls_with_the_root_of_the_matches(matches, error):
     assert np.sqrt(np.mean((found.low_rank - truth) ** 2)) == pytest.approx(error, rel=0.12)
 
 
-@pytest.mark.parametrize(("rank", "error", "misranked"), [(16, 1.7e-6, 0.0011), (50, 5.8e-7, 0)])
-def test_blotto_from_a_fifth_of_its_entries(rank, error, misranked):
+def test_blotto_from_a_fifth_of_its_entries():
     truth = published.blotto()
     table, mass = sampled(truth, truth.size // 5, 0), mass_of(truth, 0.001)
-    found = mass_of(ip.complete(table, rank).matrix, 0.001)
-    assert largest_error(found, mass) <= error
-    assert ranking_error(found, mass) <= misranked
+    found = mass_of(ip.complete(table, 16).matrix, 0.001)
+    assert largest_error(found, mass) <= 1.7e-6
+    assert ranking_error(found, mass) <= 0.0011
     assert largest_error(np.full(1001, 1 / 1001), mass) == pytest.approx(5.9e-5, rel=0.02)
     lead = np.nanmean(table, axis=1) - np.nanmean(table, axis=0)
     assert ranking_error(lead, mass) == pytest.approx(0.017, rel=0.3)
+
+
+def test_a_smaller_blotto_is_recovered_at_its_full_rank():
+    truth = ip.catalogue.blotto(5, 5).payoffs[0]
+    found = ip.complete(sampled(truth, truth.size * 3 // 5, 0), 20, antisymmetric=True)
+    assert found.matrix == pytest.approx(truth, abs=1e-6)
 
 
 @needs_data

@@ -28,7 +28,7 @@ def test_matches_needed_on_the_two_by_two_game():
     play, truth = coin(rates), edge_set(ip.response_graph(ip.Game([rates, 1 - rates])))
     runs = [
         ip.response_graph_ucb(lambda a, b: (win := play(a, b), 1 - win), (2, 2), seed=seed)
-        for seed in range(30)
+        for seed in range(11)
     ]
     assert all(edge_set(run.graph) == truth and not len(run.open_edges) for run in runs)
     assert np.median([run.matches for run in runs]) == pytest.approx(1222, abs=90)

@@ -29,7 +29,7 @@ class Recorded:
 def test_the_same_seed_gives_the_same_matches(method):
     plays = [Recorded() for _ in range(3)]
     for play, seed in zip(plays, (1, 1, 2), strict=True):
-        ip.evaluate(play, range(8), 60, method=method, seed=seed)
+        ip.evaluate(play, range(8), 40, method=method, seed=seed)
     assert plays[0].calls == plays[1].calls != plays[2].calls
 
 

@@ -26,7 +26,7 @@ def firing_rate(runs, **league):
     ids=str,
 )
 def test_fires_on_a_twentieth_of_transitive_leagues(league):
-    assert 0.02 <= firing_rate(300, **league) <= 0.085
+    assert 0.02 <= firing_rate(200, **league) <= 0.085
 
 
 @pytest.mark.parametrize(

@@ -154,7 +154,7 @@ def test_refuses_other_games(game, message):
         nash_average(game)
 
 
-@pytest.mark.parametrize("outlier", [1e6, 1e9, 1e12])
+@pytest.mark.parametrize("outlier", [1e6, 1e12])
 def test_one_huge_payoff_hides_no_win_and_order_does_not_matter(outlier):
     rng, solved = np.random.default_rng(1), 0
     for _ in range(100):

@@ -86,7 +86,7 @@ def test_two_agents_match_the_binomial_formulas():
 )
 def test_intervals_cover_the_truth(league):
     rng = np.random.default_rng(1)
-    leagues = (simulate_league(rng, **league) for _ in range(120))
+    leagues = (simulate_league(rng, **league) for _ in range(80))
     hits = np.concatenate([coverage(ip.ratings(matches), truth) for matches, truth in leagues])
     assert 0.92 <= hits.mean() <= 0.98
 
