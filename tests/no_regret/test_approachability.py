@@ -56,9 +56,10 @@ def test_the_verdict_turns_where_an_independent_solver_says(shape):
     assert not ip.approachable(payoffs * units, Orthant(low * units))
 
 
-@pytest.mark.parametrize("actions", [2, 4, 7])
-def test_no_regret_is_just_approachable(actions):
-    game = ip.VectorGame.regrets(np.random.default_rng(actions).integers(0, 4, (actions, actions)))
+@pytest.mark.parametrize("shape", [(2, 2), (4, 4), (7, 7), (6, 30)])
+def test_no_regret_is_just_approachable(shape):
+    game = ip.VectorGame.regrets(np.random.default_rng(0).integers(0, 9, shape))
+    assert ip.approachable(game.payoffs, Orthant())  # by search, without the theorem
     assert ip.approachable(game, Orthant())
     assert_refuted(game.payoffs, -1e-6)
 
@@ -150,7 +151,7 @@ def test_the_picture_shows_the_distance_beside_its_bound():
         (lambda: ip.approach(REGRETS, Orthant(), rounds=10**9), "past the limit"),
         (lambda: ip.approach(REGRETS, Projection(np.sum)), "must have shape"),
         (lambda: ip.approachable(REGRETS, Ball(0, 1)), "not a Ball"),
-        (lambda: ip.approachable(ip.VectorGame.regrets(np.eye(11)), Orthant()), "limit of 10"),
+        (lambda: ip.approachable(ip.VectorGame.regrets(np.eye(11)), Orthant(-1)), "limit of 10"),
         (lambda: Polytope([[1, 0], [-1, 0]], [0, -1]), "empty"),
         (lambda: Box(1, 0), "empty"),
     ],

@@ -18,7 +18,7 @@ from interplay.no_regret.vector_game import VectorGame, checked_pair
 
 MAX_SIDE = 10  # of the opponent's actions or of the faces, whichever are fewer
 MAX_EXCESSES = 10**6
-MAX_GAMES = 200_000
+MAX_GAMES = 50_000
 FINEST_TOL = 1e-12
 
 
@@ -66,11 +66,14 @@ def approachable(
     Raises:
         LimitError: The search, which is exponential at worst, is too large.
     """
-    payoffs = checked_pair(game, target).payoffs
+    game = checked_pair(game, target)
+    payoffs = game.payoffs
     if not (isinstance(tol, numbers.Real) and FINEST_TOL <= tol < 1):
         raise InputError(f"tol must be from {FINEST_TOL:g} to below 1, not {tol!r}.")
     m, n, dimensions = payoffs.shape
     normals, offsets = target.halfspaces(dimensions)
+    if game.of_regrets and (normals >= 0).all() and (offsets >= 0).all():
+        return Approachability(True)  # a best reply leaves no regret positive
     check_limit(m * n * len(offsets), MAX_EXCESSES, "pairs of actions × faces")
     excess = payoffs @ normals.T - offsets
     excess[np.abs(excess) <= ROUNDING * (np.abs(payoffs) @ np.abs(normals.T) + np.abs(offsets))] = 0

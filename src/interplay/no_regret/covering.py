@@ -19,6 +19,8 @@ from interplay.equilibria.simplex import solve_matrix
 ON_CUT = 1e-14
 MAX_CORNERS = 10_000
 PAIRS_AT_ONCE = 256
+# Most searches end before a linear programme would repay its import. Its size is in entries.
+CELLS_BEFORE_PROGRAMME, MAX_PROGRAMME = 30, 200_000
 
 
 class Reply(NamedTuple):
@@ -45,7 +47,9 @@ def cover(M: Floats, tol: float) -> Iterator[Reply]:
     pure = np.eye(M.shape[2])
     pieces, order = [Cell(pure, pure == 0)], itertools.count()
     waiting: list[tuple[float, int, Cell, Reply]] = []
-    while True:
+    for visited in itertools.count():
+        if visited == CELLS_BEFORE_PROGRAMME and _linear_reply_exists(M, tol):
+            return
         for piece in pieces:
             reply = _reply(M, piece.corners.mean(axis=0))
             yield reply
@@ -57,7 +61,7 @@ def cover(M: Floats, tol: float) -> Iterator[Reply]:
         if pieces and len(cell.corners) <= 2 * len(pure):
             replies = [_reply(M, corner) for corner in cell.corners]
             yield from replies
-            if _blend_answers(M, replies, tol):
+            if _blend_answers(M, np.array([r.strategy for r in replies]), cell.corners, tol):
                 pieces = []
 
 
@@ -66,16 +70,39 @@ def _reply(M: Floats, mixture: Floats) -> Reply:
     return Reply(mixture, solution.x, -solution.value, solution.y)
 
 
-def _blend_answers(M: Floats, replies: list[Reply], tol: float) -> bool:
+def _blend_answers(M: Floats, strategies: Floats, corners: Floats, tol: float) -> bool:
     """Whether blending the corners' replies, as a mixture blends the corners, answers a whole cell.
 
     That settles flat targets, where each reply answers just one mixture. The excess is quadratic
     in the blend, and so at most its largest Bernstein coefficient.
     """
-    strategies = np.array([reply.strategy for reply in replies])
-    mixtures = np.array([reply.mixture for reply in replies])
-    crossed = np.tensordot(strategies, M, 1) @ mixtures.T
+    crossed = np.tensordot(strategies, M, 1) @ corners.T
     return bool((crossed + crossed.T).max() <= 2 * tol)
+
+
+def _linear_reply_exists(M: Floats, tol: float) -> bool:
+    """Whether any replies to the pure mixtures blend into an answer to all, by a linear programme.
+
+    Regret matching is such a blend, though its corners need not be best replies. A reply's weights
+    may add up to more than 1, since dividing by the total only shrinks an excess.
+    """
+    m, faces, n = M.shape
+    if M.size * n > MAX_PROGRAMME:
+        return False
+    from scipy import sparse
+    from scipy.optimize import linprog
+
+    pure = np.eye(n)
+    crossed = sparse.kron(pure, M.T.reshape(n * faces, m), "csr")
+    rows, (a, b) = np.arange(n * n * faces).reshape(n, n, faces), np.triu_indices(n)
+    excesses = crossed[rows[a, b].ravel()] + crossed[rows[b, a].ravel()]
+    system = sparse.vstack([excesses, -sparse.kron(pure, np.ones((1, m)))])
+    limits = np.append(np.zeros(len(a) * faces), -np.ones(n))
+    found = linprog(np.ones(n * m), system, limits).x
+    if found is None:
+        return False
+    strategies = np.maximum(found.reshape(n, m), 0.0)
+    return _blend_answers(M, strategies / strategies.sum(axis=1).min(), pure, tol)
 
 
 def _unanswered(cell: Cell, excesses: Floats, level: float, tol: float) -> list[Cell]:

@@ -66,10 +66,10 @@ def _operator(operator: Any, m: int, n: int) -> Products:
     low, high, mismatch = np.inf, -np.inf, 0.0
     for _ in range(1 + PROBES):
         earned, conceded = right(y), left(x)
-        low = min(low, earned.min(), conceded.min())
-        high = max(high, earned.max(), conceded.max())
-        mismatch = max(mismatch, abs(x @ earned - conceded @ y))
-        x, y = np.eye(1, m, earned.argmax())[0], np.eye(1, n, conceded.argmin())[0]
+        low = min(low, float(earned.min()), float(conceded.min()))
+        high = max(high, float(earned.max()), float(conceded.max()))
+        mismatch = max(mismatch, abs(float(x @ earned - conceded @ y)))
+        x, y = np.eye(1, m, int(earned.argmax()))[0], np.eye(1, n, int(conceded.argmin()))[0]
     if mismatch > TRANSPOSE_ERROR * max(high, -low):
         raise InputError(
             "The operator's rmatvec is not the transpose of its matvec: x·matvec(y) and "

@@ -23,7 +23,7 @@ def approach(run: Approach, *, ax: Axes | None = None) -> Axes:
     floor = max(lowest, run.distance[~inside].min(initial=first) / 3)
     shown = np.maximum(run.distance, floor)
     entries = {
-        "bound, D / √t": ax.plot(times, run.bound, "--", color=COLOURS[1])[0],
+        "bound, D / √t": ax.plot(times, run.bound, ".--", color=COLOURS[1], markevery=[0])[0],
         "distance": ax.plot(times, shown, color=COLOURS[0], linewidth=1)[0],
     }
     if inside.any():
