@@ -8,7 +8,7 @@ answers too, and goes on with the pieces, until none is left or a centre has no 
 import heapq
 import itertools
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -96,7 +96,7 @@ def _linear_reply_exists(M: Floats, tol: float) -> bool:
     crossed = sparse.kron(pure, M.T.reshape(n * faces, m), "csr")
     rows, (a, b) = np.arange(n * n * faces).reshape(n, n, faces), np.triu_indices(n)
     excesses = crossed[rows[a, b].ravel()] + crossed[rows[b, a].ravel()]
-    system = sparse.vstack([excesses, -sparse.kron(pure, np.ones((1, m)))])
+    system: Any = sparse.vstack([excesses, -sparse.kron(pure, np.ones((1, m)))])
     limits = np.append(np.zeros(len(a) * faces), -np.ones(n))
     found = linprog(np.ones(n * m), system, limits).x
     if found is None:
