@@ -8,11 +8,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeAlias
 
+import numpy as np
+
+from interplay.core.arrays import Floats
 from interplay.core.progress import Progress, Report, track
 
 MAX_LANES = 64
 SLICE_SECONDS = 0.05
 _BLOCK_NUMBERS = 1 << 22
+_LINE_BYTES = 64
 
 Job: TypeAlias = Callable[[slice], Iterator[float]]
 """Works on some runs, and after each slice of work yields the share of it that is done."""
@@ -21,6 +25,13 @@ Job: TypeAlias = Callable[[slice], Iterator[float]]
 def block_width(numbers_per_run: int) -> int:
     """How many runs go in a block. It ignores the number of threads, so that results do too."""
     return max(1, min(MAX_LANES, _BLOCK_NUMBERS // numbers_per_run))
+
+
+def blank_block(rows: int, lanes: int) -> Floats:
+    """A block of zeros that begins on a cache line, so that no vector load straddles two."""
+    room = np.zeros(rows * lanes + _LINE_BYTES // 8)
+    first = -room.ctypes.data % _LINE_BYTES // 8
+    return room[first : first + rows * lanes].reshape(rows, lanes)
 
 
 def slices(cost: float) -> Iterator[int]:

@@ -172,12 +172,16 @@ def _look_up(
                 earned[np.uint64(own), lane] = columns[table + entry]
         elif lanes == 1:
             column, flat = table + np.uint64(int(others[0, 0]) * count), window(earned, 0, 1, count)
-            for a in range(count):
-                flat[0, a] = columns[column + np.uint64(a)]
+            for row in range(count):
+                flat[0, row] = columns[column + np.uint64(row)]
         else:
-            for a in range(count):
+            for first in range(0, count, 4):  # four rows a pass; the last may be copied again
+                a, b = np.uint64(first), np.uint64(min(first + 1, count - 1))
+                c, d = np.uint64(min(first + 2, count - 1)), np.uint64(min(first + 3, count - 1))
                 for lane in range(lanes):
-                    earned[a, lane] = columns[table + np.uint64(int(others[0, lane]) * count + a)]
+                    column = table + np.uint64(int(others[0, lane]) * count)
+                    earned[a, lane], earned[b, lane] = columns[column + a], columns[column + b]
+                    earned[c, lane], earned[d, lane] = columns[column + c], columns[column + d]
 
 
 @routine
@@ -208,14 +212,16 @@ def spread(chances: Floats, count: int, x: Floats) -> int:
 
 @routine
 def _product(x: Floats, out: Floats, matrix: Floats, _: Ints) -> None:
-    columns, lanes = x.shape
+    (columns, lanes), last = x.shape, len(x) - 1
     for i in range(len(out)):
-        for lane in range(lanes):
-            out[i, lane] = 0.0
-        for j in range(columns):
-            entry = matrix[i * columns + j]
+        row = i * columns
+        for a in range(0, columns, 4):  # four terms a pass; those past the end have no weight
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            wa, wb = matrix[row + a], matrix[row + b] * (b > a)
+            wc, wd = matrix[row + c] * (c > b), matrix[row + d] * (d > c)
             for lane in range(lanes):
-                out[i, lane] += entry * x[j, lane]
+                total = wa * x[a, lane] + wb * x[b, lane] + wc * x[c, lane] + wd * x[d, lane]
+                out[i, lane] = out[i, lane] + total if a else total
 
 
 @routine

@@ -9,7 +9,7 @@ handle.
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba import types
@@ -33,7 +33,13 @@ def routine(function: Function) -> Function:
     vector register as out of it.
     """
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return kernel(signature=None, fastmath={"contract"}, **options)(function)
+    compiled: Any = kernel(signature=None, fastmath={"contract"}, **options)(function)
+    # Numba would compile it anew for each integer constant that a caller passes.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: template(
+        tuple(map(types.unliteral, kinds)), named
+    )
+    return cast(Function, compiled)
 
 
 class Routine:
@@ -164,7 +170,22 @@ def _window(typing: Any, block: Any, first: Any, rows: Any, members: Any) -> Any
     return BLOCK(BLOCK, types.intp, types.intp, types.intp), emit
 
 
+def _keep_small(typing: Any) -> Any:
+    """In compiled code, ``keep_small()`` keeps the function's loops from being vectorised.
+
+    Numba optimises a function anew inside each of its callers. Where loops are short or full of
+    branches, their vectorised and unrolled copies gain nothing, and cost seconds of that.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.none(), emit
+
+
 call: Callable[..., None] = intrinsic(_call)
+keep_small: Callable[[], None] = intrinsic(_keep_small)
 window: Callable[[Floats, int, int, int], Floats] = intrinsic(_window)
 
 

@@ -73,8 +73,8 @@ def per_cohort(statistic: Statistic) -> Routine:
 def expect(x: Floats, values: Floats, mean: Floats) -> None:
     """Put ``x·values`` in the first row of `mean`."""
     for lane in range(x.shape[1]):
-        mean[0, lane] = 0.0
-    for a in range(len(x)):
+        mean[0, lane] = x[0, lane] * values[0, lane]
+    for a in range(1, len(x)):
         for lane in range(x.shape[1]):
             mean[0, lane] += x[a, lane] * values[a, lane]
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats
 from interplay.core.errors import InputError, SolverError
-from interplay.dynamics.blocks import slices
+from interplay.dynamics.blocks import blank_block, slices
 from interplay.dynamics.ode import explicit, implicit
 from interplay.dynamics.ode.system import (
     ALLOWANCE,
@@ -62,10 +62,10 @@ class Integrator:
         `output` is the block that the recorder writes to.
         """
         rows, lanes = start.shape
-        space, clock = np.zeros((explicit.LAYERS * rows, lanes)), np.zeros((CLOCK_ROWS, lanes))
+        space, clock = blank_block(explicit.LAYERS * rows, lanes), np.zeros((CLOCK_ROWS, lanes))
         curve = space[explicit.STATE * rows : (explicit.STATE + DEGREE + 1) * rows]
         state, slope = curve[:rows], space[:rows]
-        scratch = np.empty((self.system.field.scratch, lanes))
+        scratch = blank_block(self.system.field.scratch, lanes)
         control = np.empty((explicit.CONTROL_ROWS, lanes))
 
         state[:] = start

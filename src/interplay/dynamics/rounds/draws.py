@@ -48,7 +48,9 @@ def draw(x: Floats, keys: Keys, first: int, counter: int, action: Floats, rest: 
         bits = _compiled_hash(keys[np.uint64(first + lane)], np.uint64(counter))
         above_one = np.uint64(bits >> np.uint64(12) | _BITS_OF_ONE).view(np.float64)
         rest[0, lane], action[0, lane] = (above_one - 1.0) * reach, 0.0
-    for a in range(actions - 1):
+    for a in range(0, actions - 1, 2):  # two actions a pass; the last is never passed
+        second = 1.0 if a + 2 < actions else 0.0
         for lane in range(lanes):
-            left = rest[0, lane] = rest[0, lane] - x[a, lane]
-            action[0, lane] += 1.0 if left >= 0.0 else 0.0
+            left = rest[0, lane] - x[a, lane]
+            after = rest[0, lane] = left - x[a + 1, lane]
+            action[0, lane] += (1.0 if left >= 0.0 else 0.0) + (second if after >= 0.0 else 0.0)

@@ -12,7 +12,7 @@ from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, SolverError
 from interplay.core.limits import check_limit
 from interplay.dynamics.arena import Arena
-from interplay.dynamics.blocks import block_width, run_blocks, slices
+from interplay.dynamics.blocks import blank_block, block_width, run_blocks, slices
 from interplay.dynamics.plan import MAX_SAVED, Plan, generator
 from interplay.dynamics.rounds.draws import stream_keys
 from interplay.dynamics.rounds.learner import Feedback, Learner, Play, RoundRule, Seat
@@ -182,7 +182,7 @@ class _Table:
     def _started(self, starts: Floats) -> Floats:
         """The block in which runs begin, from their ``(rows, lanes)`` strategies or counts."""
         arena, at, (rows, lanes) = self._plan.arena, self.layout, starts.shape
-        work = np.zeros((self._height, lanes))
+        work = blank_block(self._height, lanes)
         work[:rows] = _shares(arena, starts.T).T
         if at.played > at.prior:
             work[at.prior : at.played] = starts

@@ -79,7 +79,7 @@ class SmoothFictitiousPlay(_Believer):
         temperature = self.temperature or TEMPERATURE * seat.stakes.width
         choice = Routine(choose_boltzmann, [1 / temperature])
         play = Play.DRAWN if self.sampled else Play.MIXED
-        return Learner(self._start, update, choice, 1, play, feedback)
+        return Learner(self._start, update, choice, 2, play, feedback)
 
 
 @routine
@@ -142,9 +142,10 @@ def _repeat(state: Floats, action: Floats, u: Floats, rounds: Floats, _: Floats,
 @routine
 def _average(state: Floats, x: Floats, _: Floats, u: Floats, settings: Floats, __: Ints) -> None:
     (actions, lanes), summing = u.shape, settings[0]
-    seen = window(state, actions, 1, 1)
+    weight, seen = window(state, actions, 1, 1), window(state, actions + 1, 1, 1)
     for lane in range(lanes):
         seen[0, lane] = summing * seen[0, lane] + 1.0
+        weight[0, lane] = 1.0 / seen[0, lane]
     for a in range(actions):
         for lane in range(lanes):
-            state[a, lane] += (u[a, lane] - state[a, lane]) / seen[0, lane]
+            state[a, lane] += (u[a, lane] - state[a, lane]) * weight[0, lane]

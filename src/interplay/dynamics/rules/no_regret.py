@@ -8,7 +8,7 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.dynamics.rounds.learner import Learner, Play, RoundRule, Seat, start_at_strategy
-from interplay.dynamics.routine import Routine, routine, window
+from interplay.dynamics.routine import Routine, keep_small, routine, window
 from interplay.dynamics.rules.simplex import choose_shares, choose_softmax
 from interplay.dynamics.statistics import expect
 from interplay.equilibria.responses import TIE_TOLERANCE
@@ -139,18 +139,23 @@ def _weigh(scores: Floats, x: Floats, _: Floats, u: Floats, settings: Floats, __
 
 @routine
 def _switch(state: Floats, x: Floats, action: Floats, u: Floats, settings: Floats, _: Ints) -> None:
+    keep_small()
     (actions, lanes), mu = u.shape, settings[0]
     rounds = window(state, actions + actions * actions, 1, 1)
+    # A run reads one row of its table a round, so the tables lie whole, one after another.
+    regrets = window(state, actions, 1, actions * actions)
+    played = rounds[0, 0] = rounds[0, 0] + 1.0  # the same in every lane
+    scale = 1.0 / (mu * played)
     for lane in range(lanes):
-        j = int(action[0, lane])
-        regrets, earned = window(state, actions + j * actions, actions, 1), u[np.uint64(j), lane]
-        rounds[0, lane] += 1.0
-        scale, stay = 1.0 / (mu * rounds[0, lane]), 1.0
+        j = np.uint64(int(action[0, lane]))
+        row, earned = (np.uint64(lane * actions) + j) * np.uint64(actions), u[j, lane]
+        stay = 1.0
         for k in range(actions):
-            regret = regrets[k, lane] = regrets[k, lane] + (u[k, lane] - earned)
+            at = row + np.uint64(k)
+            regret = regrets[0, at] = regrets[0, at] + (u[k, lane] - earned)
             chance = state[k, lane] = scale * (regret if regret > 0.0 else 0.0)
             stay -= chance
-        state[np.uint64(j), lane] = stay
+        state[j, lane] = stay
 
 
 @routine
@@ -173,7 +178,7 @@ def _match(state: Floats, x: Floats, action: Floats, u: Floats, settings: Floats
             regret = regrets[a, lane] = regrets[a, lane] + (u[a, lane] - earned[0, lane])
             weight = state[a, lane] = regret if regret > noise[0, lane] else 0.0
             total[0, lane] += weight
-    for a in range(actions):
-        for lane in range(lanes):
-            weight, fallback = state[a, lane], start[a, lane]
-            state[a, lane] = weight if total[0, lane] > 0.0 else fallback
+    for lane in range(lanes):
+        if not total[0, lane] > 0.0:
+            for a in range(actions):
+                state[a, lane] = start[a, lane]

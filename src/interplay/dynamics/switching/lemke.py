@@ -2,7 +2,7 @@
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import SolverError
-from interplay.dynamics.routine import routine
+from interplay.dynamics.routine import keep_small, routine
 
 _TINY = 1e-11
 _PIVOTS_PER_ROW = 1_000
@@ -16,6 +16,7 @@ def lemke(table: Floats, size: int, basis: Ints, q: Floats) -> None:
     M is the top left of `table`, which needs ``2 size + 2`` columns. Its entries should be of
     order 1, it should be copositive-plus, and q should have its least entry last.
     """
+    keep_small()
     artificial, constant = 2 * size, 2 * size + 1  # before them come the columns of z, then of w
     for i in range(size):
         for j in range(size):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError
 from interplay.core.jit import kernel
-from interplay.dynamics.routine import call, routine
+from interplay.dynamics.routine import call, keep_small, routine
 from interplay.dynamics.switching.line import NUDGE, SIZE, VALUE, Line, expand, headway
 from interplay.dynamics.switching.ties import Ties, level, steer
 
@@ -80,6 +80,7 @@ def advance(
 
     `clock` starts as zeros. `visits` has room for the time that each action is played in a window.
     """
+    keep_small()
     x, reply, terms, times, sums = line.x, line.reply, line.terms, record.times, record.sums
     curved, stride = len(terms) > 2, math.sqrt(rtol)
     for _ in range(segments):
@@ -161,6 +162,7 @@ def _between(start: float, end: float, gone: float, left: float) -> float:
 @routine
 def _end_window(reply: Floats, clock: Floats, visits: Floats, sums: Floats, rtol: float) -> bool:
     """Say whether switches are accumulating, and if so make the window's mean the reply."""
+    keep_small()
     pace = clock[ELAPSED] / clock[SWITCHES]
     accumulating = pace < rtol and pace <= clock[PACE]
     if accumulating:
@@ -184,6 +186,7 @@ def _sum_up(line: Line, record: Record, clock: Floats, duration: float) -> float
     Along the path it is a polynomial f in ``z = e^-t``, so its integral is
     ``f(0) Δt + ∫ (f(z) − f(0)) / z dz``, for which the quadrature is exact.
     """
+    keep_small()
     points, values, gauss = record.points, record.values, record.gauss
     nodes, span = gauss.shape[1], -math.expm1(-duration)
     for a in range(len(points)):

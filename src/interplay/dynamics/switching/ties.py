@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import LimitError
-from interplay.dynamics.routine import call, routine
+from interplay.dynamics.routine import call, keep_small, routine
 from interplay.dynamics.switching.lemke import lemke
 from interplay.dynamics.switching.line import SIZE, TIE, VALUE, Line, expand, lead
 
@@ -43,6 +43,7 @@ class Ties(NamedTuple):
 @routine
 def steer(line: Line, ties: Ties) -> bool:
     """Choose the replies, by the rule that `BestResponse` states. Return whether play rests."""
+    keep_small()
     terms, front, owner, tied = line.terms, line.front, line.owner, line.tied
     x, reply = line.x, line.reply
     for a in range(len(x)):
@@ -81,6 +82,7 @@ def steer(line: Line, ties: Ties) -> bool:
 @routine
 def _improve(line: Line) -> bool:
     """Give each population whose reply would not stay best the tied action that rises fastest."""
+    keep_small()
     terms, owner, reply, fastest, unhappy = (
         line.terms,
         line.owner,
@@ -110,6 +112,7 @@ def level(line: Line, ties: Ties, pull: float, most: float) -> bool:
     An action that lags is to rise faster, by `pull` times its lag. No share may change by more
     than `most`. The equations are made orthonormal one by one, which gives the least change.
     """
+    keep_small()
     count, seats = _gather(line, ties)
     terms, table, change, firsts = line.terms, ties.table, ties.solution, ties.basis
     wanted, slack, scale = count, count + 1, count + 2
@@ -159,6 +162,7 @@ def _pivot(line: Line, ties: Ties) -> None:
 
     With costs C > 0 and a row of E for each seat, it is ``C z ≥ Eᵀ v`` and ``E z ≥ 1``.
     """
+    keep_small()
     count, seats = _gather(line, ties)
     table, size = ties.table, count + seats
     for i in range(count):
@@ -193,6 +197,7 @@ def _gather(line: Line, ties: Ties) -> tuple[int, int]:
 
     The table gets the derivative of each one's payoff by each one's share.
     """
+    keep_small()
     owner, point, choices, seat_of = line.owner, line.point, line.front[0], line.front[1]
     for p in range(len(choices)):
         choices[p], seat_of[p] = 0, -1
@@ -222,6 +227,7 @@ def _gather(line: Line, ties: Ties) -> tuple[int, int]:
 @routine
 def _adopt(line: Line, ties: Ties, count: int, seats: int) -> None:
     """Make the solution the replies, without the dust and the excess that rounding leaves."""
+    keep_small()
     shares, totals = ties.solution, ties.table[0]
     for seat in range(seats):
         totals[seat] = 0.0
