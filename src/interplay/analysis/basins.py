@@ -114,8 +114,8 @@ def usual_speed(arena: Arena, flow: Flow) -> float:
     """How fast the slowest cohort's state typically moves. It follows the unit of time."""
     probes = arena.starts(_PROBES, np.random.default_rng(0))
     speeds = np.abs(flow.system.field(flow.initial_state(probes.T)))
-    medians = [np.median(speeds[cohort.rows]) for cohort in arena.cohorts]
-    return float(min((speed for speed in medians if speed > 0), default=1.0))
+    moving = [own[own > 0] for own in (speeds[cohort.rows] for cohort in arena.cohorts)]
+    return float(min((np.median(own) for own in moving if own.size), default=1.0))
 
 
 def grid(game: Game, side: int) -> list[Floats] | None:

@@ -99,7 +99,7 @@ def _edges(text: str, players: list[str]) -> list[tuple[int, int]]:
         case "path":
             return path
         case "ring":
-            return path + [(count - 1, 0)] * (count > 2)
+            return path + [(0, count - 1)] * (count > 2)  # the other way, an even ring cancels
         case "star":
             return [(0, agent) for agent in range(1, count)]
         case "complete":

@@ -19,7 +19,7 @@ from interplay.core.errors import InputError
 from interplay.dynamics.trajectory import Trajectory, require_trajectory
 from interplay.plot.curves import SAMPLE_RUNS, SIZE, time_series
 from interplay.plot.figures import COLOURS, MUTED, axes_or_new, label, side_legend
-from interplay.plot.networks import can_draw, network
+from interplay.plot.networks import can_draw, network, raster
 from interplay.plot.sweeps import sweep
 
 VERDICT_COLOURS = {"regular": COLOURS[0], "chaotic": COLOURS[1], "undecided": "#777777"}
@@ -98,7 +98,7 @@ def section(
         raise InputError(f"Expected the result of poincare_section, not {type(found).__name__}.")
     y = y or ((1, 0) if len(found.players) > 1 else (0, 1))
     (across, x_name), (up, y_name) = _share(found, x), _share(found, y)
-    ax, size = axes_or_new(ax, (5.6, 5.2)), np.clip(4000 / (1 + len(found)), 0.4, 12)
+    ax, size = axes_or_new(ax, (5.6, 5.2)), np.clip(12_000 / (1 + len(found)), 0.6, 14)
     for k, colour in enumerate(COLOURS):
         own = found.run % len(COLOURS) == k
         ax.scatter(across[own], up[own], size, colour, linewidths=0, rasterized=True)
@@ -149,7 +149,7 @@ def analysis(
     figure = Figure(figsize=(13.5 if drawn else 8.5, max(5, 2.6 * panels)), layout="constrained")
     grid = figure.add_gridspec(1, 1 + drawn)
     axes = iter(figure.add_subfigure(grid[-1]).subplots(panels, squeeze=False).flat)
-    time_series(run, ax=next(axes))
+    (raster if len(run.players) > 2 else time_series)(run, ax=next(axes))
     if energies is not None:
         energy(run, energies, ax=next(axes))
     if spectrum is not None:

@@ -1,13 +1,15 @@
-"""A network game as a graph."""
+"""A network game as a graph, and its agents' play as a raster."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
+from interplay.dynamics.trajectory import Trajectory, require_trajectory
 from interplay.equilibria.network_balance import link_ratios
 from interplay.games.network import NetworkGame
 from interplay.games.network_agents import one_or_each
@@ -16,9 +18,11 @@ from interplay.plot.figures import COLOURS, axes_or_new, label
 MAX_DRAWN_AGENTS = 1_000
 MOST_LABELLED = 40
 MOST_IN_LAYER = 10
+MOST_IN_RASTER = 200
+MOST_TICKS = 12
 # Whether the two ends' incentives are in proportion, and with which sign.
 KINDS = {1: ("opposed", COLOURS[1]), -1: ("aligned", COLOURS[0]), 0: ("neither", "#888888")}
-_SWEEPS = 60
+_SWEEPS = 100
 
 
 def network(
@@ -66,20 +70,14 @@ def network(
             ax.add_collection(
                 LineCollection(segments, colors=colour, lw=widths[own], alpha=0.75, label=word)
             )
-    style = {"s": min(260, 6000 / len(agents)), "edgecolors": "#333333", "zorder": 3, "lw": 0.7}
-    if values is None:
-        ax.scatter(*places.T, c="white", **style)  # type: ignore[arg-type]
-    else:
-        shades = one_or_each(values, game.n_players, "values", game.describe_agent)[agents]
-        dots = ax.scatter(*places.T, c=shades, **style)  # type: ignore[arg-type]
+    area = min(280, 9000 / len(agents))
+    dots = ax.scatter(*places.T, s=area, c="white", ec="#333333", lw=0.7, zorder=3, clip_on=False)
+    if values is not None:
+        dots.set_array(one_or_each(values, game.n_players, "values", game.describe_agent)[agents])
+        dots.set(cmap="YlGn", facecolor=None)
         ax.figure.colorbar(dots, ax=ax, label=label(name, 60), shrink=0.7)
-    for agent, place in zip(agents, places, strict=True) if len(agents) <= MOST_LABELLED else ():
-        text = label(game.players[agent], 16)
-        inside = len(text) <= 2 and values is None
-        halo = None if inside else {"fc": "white", "ec": "none", "alpha": 0.8, "pad": 1}
-        offset = (0, -0.5) if inside else (0, 15)
-        words = {"ha": "center", "va": "center", "fontsize": 8, "zorder": 4, "bbox": halo}
-        ax.annotate(text, place, offset, textcoords="offset points", **words)  # type: ignore[arg-type]
+    if len(agents) <= MOST_LABELLED:
+        _name(ax, [label(game.players[agent], 16) for agent in agents], places)
     if len(edges):
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False, fontsize=9)
     part = f" ({len(agents):,} shown)" * (len(agents) < game.n_players)
@@ -91,9 +89,42 @@ def network(
     return ax
 
 
+def raster(run: Trajectory, *, ax: Axes | None = None) -> Axes:
+    """Everyone's shares against time as shades, in a row for each action but an agent's last.
+
+    It stays readable where curves would cover each other. An ensemble is drawn as its mean, and a
+    large network by evenly spaced agents.
+    """
+    require_trajectory(run)
+    everyone = range(len(run.players))
+    shown = everyone[:: -(-len(everyone) // MOST_IN_RASTER)]
+    rows = [
+        (p, a) for p in shown for a in range(min(max(len(run.actions[p]) - 1, 1), MOST_IN_LAYER))
+    ]
+    shares = [run.strategies[p][..., a].reshape(-1, len(run.times)).mean(axis=0) for p, a in rows]
+    ax, places = axes_or_new(ax, (7.2, 3.6)), np.arange(len(rows))
+    mesh = ax.pcolormesh(run.times, places, shares, cmap="Blues", vmin=0, vmax=1, rasterized=True)
+    named = places[:: -(-len(rows) // MOST_TICKS)].tolist()
+    pairs = (rows[row] for row in named)
+    names = [f"{label(run.players[p], 14)}: {label(run.actions[p][a], 14)}" for p, a in pairs]
+    ax.set_yticks(named, names, fontsize=8)
+    ax.set(xlabel="round" if run.times.dtype.kind == "i" else "time", ylim=(len(rows) - 0.5, -0.5))
+    ax.figure.colorbar(mesh, cax=ax.inset_axes((1.02, 0, 0.025, 1)), label="share")
+    return ax
+
+
 def can_draw(game: object) -> bool:
     """Whether this is a network that `network` takes."""
     return isinstance(game, NetworkGame) and len(_shown(game)) <= MAX_DRAWN_AGENTS
+
+
+def _name(ax: Axes, names: list[str], places: Floats) -> None:
+    """Put the names inside the dots if all fit, and otherwise above them."""
+    offset = (0, -0.5 if max(map(len, names)) <= 3 else 15)
+    halo = [withStroke(linewidth=2, foreground="white")]
+    for name, (x, y) in zip(names, places, strict=True):
+        text = ax.annotate(name, (x, y), offset, textcoords="offset points", path_effects=halo)
+        text.set(ha="center", va="center", fontsize=8, zorder=4)
 
 
 def _shown(game: NetworkGame) -> Ints:
