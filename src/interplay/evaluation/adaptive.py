@@ -144,7 +144,8 @@ class Adaptive(Policy):
         agents = posterior.agents
         edge, variance = posterior.moments()
         error = np.sqrt(variance)
-        stakes = self._influence(posterior, edge, error) * error
+        draws = list(posterior.draws(self._draws, self.settings.rng))
+        stakes = self._influence(draws, edge, error) * error
         cells = np.nonzero(np.triu(available[np.ix_(agents, agents)]))
         a, b = agents[cells[0]], agents[cells[1]]
         if not self.settings.noisy:
@@ -153,7 +154,7 @@ class Adaptive(Policy):
             evenness = self.settings.rng.gumbel(size=len(a)) - 4 * np.log(
                 opponents[a] * opponents[b]
             )
-            aimed = _largest(stakes[cells], math.ceil(batch * (1 - self._even_share(posterior))))
+            aimed = _largest(stakes[cells], math.ceil(batch * (1 - self._even_share(draws[0]))))
             evenness[aimed] = -np.inf
             best = np.append(aimed, _largest(evenness, min(batch, len(a)) - len(aimed)))
         else:
@@ -164,24 +165,22 @@ class Adaptive(Policy):
             best = _share_out(stakes[cells], known, pending, committed[a, b], batch)
         return np.column_stack([a[best], b[best]])
 
-    def _even_share(self, posterior: Posterior) -> float:
+    def _even_share(self, drawn: Floats) -> float:
         """The share of an exact round to spread evenly over the agents, and not to aim.
 
         It grows with what the cyclic term explains, and with how widely the mass is spread.
         """
         settings, breadth = self.settings, 0.0
         if settings.target == "alpharank":
-            # A drawn table, since the smooth mean one piles the mass on a few.
-            table = next(posterior.draws(1, settings.rng))
-            mass = np.exp(alpharank_log_mass(table, settings.alpha, settings.population))
+            # Not the mean table, which is smooth and piles the mass on a few.
+            mass = np.exp(alpharank_log_mass(drawn, settings.alpha, settings.population))
             breadth = (1 / (mass @ mass) - FEW_HOLDERS) / len(mass)
         # Most games show a little of both, and are still best served by aiming.
         share = 6 * max(self._explained - 0.15, 0) + 16 * max(breadth, 0)
         return float(min(share, 1.0))
 
-    def _influence(self, posterior: Posterior, edge: Floats, error: Floats) -> Floats:
+    def _influence(self, draws: list[Floats], edge: Floats, error: Floats) -> Floats:
         settings = self.settings
-        draws = posterior.draws(self._draws, settings.rng)
         if settings.top is not None:
             return influence.on_top(edge, error, draws, settings.top)
         if settings.target == "nash":
