@@ -91,3 +91,11 @@ def test_a_heat_map_sorts_numbers_and_their_cells_together(ax):
 def test_a_gap_that_leaves_the_logarithmic_scale_says_so(ax):
     run = ip.simulate(catalogue.prisoners_dilemma(), ip.rules.FictitiousPlay(), steps=10)
     assert legend(plot.gaps(run, "nash", ax=ax)) == ["Nash gap of play (ends at 0)"]
+
+
+def test_noisy_play_is_a_cloud_and_its_average_a_path(ax):
+    game = catalogue.rock_paper_scissors()
+    run = ip.simulate(game, ip.rules.QLearning(), steps=5_000, runs=3, seed=0)
+    triangle = plot.orbits(run, ax=ax)
+    assert (len(triangle.collections), len(triangle.lines[0].get_xydata())) == (0, 303)
+    assert len(plot.orbits(run, average=True, ax=triangle).collections) == 1

@@ -25,6 +25,7 @@ from interplay.plot.figures import COLOURS, MUTED, label, side_legend
 from interplay.plot.planes import Plane
 
 MOST_ORBITS = 200
+_LEAP = 0.05  # saved rounds that are usually further apart than this trace no path
 INK = "#333333"
 MARKERS: dict[str, dict[str, Any]] = {
     "sink": {"marker": "o", "markerfacecolor": "black"},
@@ -95,6 +96,8 @@ def orbits(
 ) -> Axes:
     """The paths of the first 200 runs, with a dot at each end. They can go on a `phase_portrait`.
 
+    Noisy play that leaps about between the saved rounds is drawn as a cloud of points.
+
     Args:
         run: Of one population with three actions, or of a 2×2 game.
         player: In any other game, the index of a player with three actions to follow.
@@ -106,12 +109,17 @@ def orbits(
     plane = Plane(run.game, ax, player)
     paths = plane(run.average if average else run.strategies)
     paths = paths.reshape(-1, len(run.times), 2)[:MOST_ORBITS]
-    few = len(paths) <= 10
-    lines = _lines(plane, paths, colour, 1.4 if few else 0.7)
-    lines.set_alpha(1.0 if few else 0.4)
-    plane.ax.add_collection(lines, autolim=False)
-    for path in paths if few else ():
-        _arrow(plane, path, colour)
+    few, strides = len(paths) <= 10, np.linalg.norm(np.diff(paths, axis=1), axis=-1)
+    if run.times.dtype.kind == "i" and strides.size > 100 and np.median(strides) > _LEAP:
+        # Lines between such points would paint the plane over.
+        options = {"markersize": 2, "markeredgewidth": 0, "alpha": 0.4, "rasterized": True}
+        plane.plot(paths.reshape(-1, 2), "o", color=colour, **options)
+    else:
+        lines = _lines(plane, paths, colour, 1.4 if few else 0.7)
+        lines.set_alpha(1.0 if few else 0.4)
+        plane.ax.add_collection(lines, autolim=False)
+        for path in paths if few else ():
+            _arrow(plane, path, colour)
     plane.plot(paths[:, -1], "o", color=colour, markersize=4, zorder=6)
     return plane.ax
 
