@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from interplay.analysis.decoupling.verdicts import Decoupling
-from interplay.core.arrays import Floats
 from interplay.core.errors import InputError
 from interplay.plot.figures import COLOURS, MUTED, label
 
@@ -59,20 +59,20 @@ def _arrows(ax: Axes, result: Decoupling) -> None:
     edges = result.graph.tocoo()
     strengths = np.nan_to_num(edges.data)
     widths = 0.5 + min(1.7, 10 / count) * strengths / (strengths.max(initial=0) or 1)
-    for head, tail, width in zip(edges.row, edges.col, widths, strict=True):
+    for head, tail, width in zip(edges.row.tolist(), edges.col.tolist(), widths, strict=True):
         arrow(tail, head, EDGE, width, "-")
     cancelling = np.argwhere(result.decoupled & result.has_path)
     for head, column in cancelling:
         arrow(result.sources[column], head, CANCEL, 1.4, "--")
-    ax.scatter(*places.T, s=220, color=COLOURS[0], zorder=3)
+    ax.scatter(places[:, 0], places[:, 1], s=220, color=COLOURS[0], zorder=3)
     for name, (x, y) in zip(result.names, places, strict=True):
         across = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
         ax.text(1.13 * x, 1.13 * y, label(name, 16), ha=across, va="center", fontsize=9)
     key = [Line2D([], [], color=EDGE, label="moves the gradient of")]
     if len(cancelling):
         key.append(Line2D([], [], color=CANCEL, ls="--", label="never moves: the paths cancel"))
-    ax.legend(handles=key, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
-    ax.set(xlim=(-1.55, 1.55), ylim=(-1.25, 1.25), aspect="equal", title="The game graph")
+    ax.figure.legend(handles=key, loc="outside lower left", ncols=2, frameon=False)
+    ax.set(xlim=(-1.6, 1.6), ylim=(-1.25, 1.25), title="The game graph")
     ax.set_axis_off()
 
 
@@ -82,7 +82,7 @@ def _adjacency(ax: Axes, result: Decoupling) -> None:
     linked = np.zeros((side, side))
     linked[edges.row.astype(int) * side // count, edges.col.astype(int) * side // count] = 1
     _show(ax, linked, ["white", EDGE], (count, count))
-    ax.set(title="The game graph", xlabel="the action of number", ylabel="moves the gradient of")
+    ax.set(title="The game graph", xlabel="the action of", ylabel="moves the gradient of")
 
 
 def _verdicts(ax: Axes, result: Decoupling) -> None:
@@ -99,6 +99,8 @@ def _verdicts(ax: Axes, result: Decoupling) -> None:
         ax.set_yticks(range(1, targets + 1), [label(name, 16) for name in result.names])
     key = [Patch(color=colour, label=kind) for kind, colour in KINDS.items()]
     if max(targets, sources) <= MOST_WRITTEN:
+        ax.hlines(np.arange(1.5, targets), 0.5, sources + 0.5, color="white")
+        ax.vlines(np.arange(1.5, sources), 0.5, targets + 0.5, color="white")
         key[-1].set_label("leak, with its first step")
         for target, column in np.argwhere((kinds == len(KINDS)) & (result.first_step > 0)):
             step = str(result.first_step[target, column])
@@ -107,7 +109,7 @@ def _verdicts(ax: Axes, result: Decoupling) -> None:
     ax.figure.legend(handles=key, loc="outside lower right", ncols=3, frameon=False)
 
 
-def _show(ax: Axes, cells: Floats, colours: list[str], shape: tuple[int, int]) -> None:
+def _show(ax: Axes, cells: ArrayLike, colours: list[str], shape: tuple[int, int]) -> None:
     """An image of small whole numbers, on axes that count from 1."""
     ax.imshow(
         cells,

@@ -40,7 +40,7 @@ class Arrivals:
         network, source = decision.network, int(decision.sources[column])
         length = int(decision.lengths[target, column])
         if (far := decision.far.get((target, column))) is not None:
-            doubled = through(network, far)
+            doubled = through(network, far, source, target)
             lengths = np.where(np.arange(2 * len(far)) == 2 * target + 1, length, -1)
             walks, ends = _from_each(doubled, 2 * source, lengths), doubled.members(2 * target + 1)
         else:

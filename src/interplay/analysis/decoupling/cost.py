@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from interplay.analysis.decoupling.channel import Channel
+from interplay.analysis.decoupling.cost_terms import cost_terms
 from interplay.analysis.decoupling.gain import read_horizon
 from interplay.analysis.decoupling.play import Play
 from interplay.core.arrays import Floats, as_finite
@@ -90,7 +90,7 @@ def worst_case_cost(
         raise InputError(f"norm must be one number, at least 0, not {norm!r}.")
     profile = _base(game, around)
     cost = float(game.costs(profile)[j])
-    hessian, linear = _cost_terms(game, j)
+    hessian, linear = cost_terms(game, j)
     felt = np.union1d(hessian.indices, np.flatnonzero(linear)).astype(np.int64)
     channel = Channel.between(play, play.coordinates(i), felt)
     if steps:
@@ -126,21 +126,6 @@ def _base(game: QuadraticGame, around: Any) -> Floats:
     if profile.ndim != 1:
         raise InputError(f"around must be one profile, but has shape {profile.shape}.")
     return profile
-
-
-def _cost_terms(game: QuadraticGame, player: int) -> tuple[sparse.csr_array, Floats]:
-    """H and h of a player's whole cost, ``½ x'Hx + h'x`` and a constant."""
-    rows, columns, values = game.entries
-    mine, shape = game.owners[rows] == player, (game.dimension,) * 2
-    halved = np.where(game.owners[columns] == player, values / 2, values)
-    form = sparse.csr_array((halved[mine], (rows[mine], columns[mine])), shape=shape)
-    linear = np.where(game.owners == player, game.offset, 0.0)
-    if extra := game.externalities:
-        own = np.flatnonzero(extra.player == player)
-        picks = sparse.eye_array(game.dimension, format="csr")[extra.coordinate[own]]
-        form = form + picks.T @ sparse.csr_array(extra.quadratic[own]) / 2
-        linear[extra.coordinate[own]] += extra.linear[own]
-    return sparse.csr_array(form + form.T), linear
 
 
 def _climb(curvatures: Floats, slopes: Floats) -> tuple[float, Floats]:

@@ -75,9 +75,8 @@ class Decision:
         self.lengths[:, column], self.margins[:, column] = network.by_node(leaks)
 
     def _try_longer(self, column: int) -> None:
-        distances, lengths, margins = (
-            table[:, column] for table in (self.distances, self.lengths, self.margins)
-        )
+        distances, lengths = self.distances[:, column], self.lengths[:, column]
+        margins = self.margins[:, column]
         members = self.network.members(self.sources[column])
         cleared: Callable[[], Bools | None] = partial(self._cleared, column)
         wanted = (distances != UNREACHED) & (lengths == NEVER)
@@ -102,10 +101,11 @@ class Decision:
                 return None
             if self._involved_size > MAX_SCREENED:
                 return None
-            self._screen = screen(self._searched, self._involved)
-        cleared = np.zeros(len(self._involved), bool)
-        cleared[self._involved] = self._screen.cleared[:, self._place(column)]
-        return cleared
+            self._screen = self._invert(self._searched)
+        return self._screen.cleared[:, column]
+
+    def _invert(self, network: Network) -> Screen:
+        return screen(network, self._involved, self.sources, self.cancelling)
 
     def _try_far(self) -> None:
         pairs = np.argwhere(self.cancelling).tolist()
@@ -114,7 +114,7 @@ class Decision:
         for target, column in pairs:
             source = int(self.sources[column])
             for far in far_nodes(self.network, source, target):
-                doubled = through(self.network, far)
+                doubled = through(self.network, far, source, target)
                 distances = doubled.graph.distances(np.array([2 * source]))
                 wanted = np.arange(len(distances)) == 2 * target + 1
                 lengths, margins = doubled.search(doubled.members(2 * source), distances, wanted)
@@ -129,13 +129,9 @@ class Decision:
         if self._screen is None:
             if not cancelling.any() or self._involved_size > ALWAYS_SCREENED:
                 return
-            self._screen = screen(self.network, self._involved)
-        for column in np.flatnonzero(cancelling.any(axis=0)).tolist():
-            targets = np.flatnonzero(cancelling[:, column])
-            cells = self._places[targets], self._place(column)
-            self.lengths[targets[self._screen.leaking[cells]], column] = GRADUAL
-            margins = self.margins[:, column]
-            margins[targets] = np.maximum(margins[targets], self._screen.margins[cells])
+            self._screen = self._invert(self.network)
+        self.lengths[cancelling & self._screen.leaking] = GRADUAL
+        np.maximum(self.margins, self._screen.margins, out=self.margins, where=cancelling)
 
     @cached_property
     def _involved(self) -> Bools:
@@ -148,11 +144,3 @@ class Decision:
     @cached_property
     def _involved_size(self) -> int:
         return int(self.network.sizes[self._involved].sum())
-
-    @cached_property
-    def _places(self) -> Ints:
-        """Where each involved node is in the screen."""
-        return np.cumsum(self._involved) - 1
-
-    def _place(self, column: int) -> int:
-        return int(self._places[self.sources[column]])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from interplay.analysis.decoupling.cost_terms import externalities_of
 from interplay.analysis.decoupling.design_search import RANDOM_STARTS, Search
 from interplay.analysis.decoupling.play import Play
 from interplay.analysis.decoupling.routes import Graph
@@ -164,7 +165,7 @@ def _with_entries(game: QuadraticGame, new: Entries) -> QuadraticGame:
         jacobian if game.is_sparse else dense(jacobian),
         game.offset,
         game.sizes,
-        externalities=game.externalities,
+        externalities=externalities_of(game),
         players=game.players,
         title=game.title,
     )

@@ -175,8 +175,9 @@ def _peak(channel: Channel) -> float:
         best, level = float(angles[top]), heights[top]
         if 0 < top < len(angles) - 1:
             low, high = angles[top - 1], angles[top + 1]
-            options = {"xatol": PRECISION * (high - low)}
-            found = minimize_scalar(lambda a: -height(a), bounds=(low, high), options=options)
+            found = minimize_scalar(
+                lambda a: -height(a), bounds=(low, high), options={"xatol": PRECISION * high}
+            )
             if -found.fun > level:
                 best, level = float(found.x), -float(found.fun)
         edges = np.unique([0, np.pi, *_crossings(channel, level * (1 + PRECISION))])

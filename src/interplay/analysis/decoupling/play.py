@@ -36,6 +36,15 @@ class Play:
             raise InputError(f"Decoupling needs a QuadraticGame, not a {type(game).__name__}.")
         return Play(game, game.step_sizes(step_size), bool(alternating))
 
+    @property
+    def tolerance(self) -> float:
+        """A sum is a leak if it takes a larger relative change of the entries to explain it.
+
+        A change of one entry among n² moves a sum n times less than a change of all does, so the
+        tolerance shrinks with n, for as long as it stays well above rounding.
+        """
+        return min(max(1e-10 / self.game.dimension, 1e-13), 1e-12)
+
     @cached_property
     def rates(self) -> Floats:
         """The step of each coordinate: the diagonal of Γ."""

@@ -30,7 +30,7 @@ class Rationals(NamedTuple):
 
     def at(self, place: int) -> Fraction:
         """One of the numbers."""
-        return int(self.multiples[place]) * self.units[self.kinds[place]]
+        return int(self.multiples[place]) * self.units[int(self.kinds[place])]
 
     def residues(self, prime: int) -> Ints:
         """All of them modulo a prime that divides no denominator."""

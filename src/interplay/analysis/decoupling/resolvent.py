@@ -12,9 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from interplay.analysis.decoupling.play import pace
-from interplay.analysis.decoupling.walk_kernel import TOLERANCE
 from interplay.analysis.decoupling.walks import Network
-from interplay.core.arrays import Bools, Floats
+from interplay.core.arrays import Bools, Floats, Ints
 
 MAX_SCREENED = 3000
 # Within these bounds, no square that matters to a sensitivity overflows or underflows.
@@ -22,15 +21,15 @@ LARGEST, SMALLEST = 1e50, 1e-80
 
 
 class Screen(NamedTuple):
-    """What the inverses say of each pair of nodes ``[target, source]``. It may be neither."""
+    """What the inverses say of each pair ``[target, column]``. It may be neither."""
 
     cleared: Bools
     leaking: Bools
     margins: Floats
 
 
-def screen(network: Network, kept: Bools) -> Screen:
-    """Test the pairs among the `kept` nodes, on the walks that stay among them."""
+def screen(network: Network, kept: Bools, sources: Ints, pairs: Bools) -> Screen:
+    """Test some `pairs`, ``[target, column of sources]``, whose walks stay on the `kept` nodes."""
     inside = kept[network.nodes]
     tails, heads = network.edges.tails, network.edges.heads
     used = inside[tails] & inside[heads]
@@ -43,20 +42,26 @@ def screen(network: Network, kept: Bools) -> Screen:
         A[cells], L[cells] = weights, weights * instant
         return A, L
 
+    targets, columns = np.flatnonzero(pairs.any(axis=1)), np.flatnonzero(pairs.any(axis=0))
+    ends = [
+        [places[network.members(node)] for node in side] for side in (targets, sources[columns])
+    ]
+    outputs, inputs = map(np.concatenate, ends)
     if exact := network.exact:
-        zero = [
-            _modular_inverse(*matrices(exact.residues[entries, lane]), prime) == 0
+        inverses = (
+            _modular_inverse(*matrices(exact.residues[entries, lane]), prime)
             for lane, prime in enumerate(exact.primes)
-        ]
-        low = high = 1.0 - np.logical_and.reduce(zero)
+        )
+        bounds = [np.any([inverse[outputs][:, inputs] for inverse in inverses], axis=0)] * 2
     else:
-        low, high = _margin_bounds(*matrices(network.play.weights[entries]))
-    firsts = np.cumsum(network.sizes[kept]) - network.sizes[kept]
-    low, high = (
-        np.maximum.reduceat(np.maximum.reduceat(b, firsts), firsts, 1) for b in (low, high)
-    )
+        bounds = _margin_bounds(*matrices(network.play.weights[entries]), outputs, inputs)
+    down, across = (np.cumsum([0, *map(len, side[:-1])]) for side in ends)
+    low, high = np.zeros(pairs.shape), np.full(pairs.shape, np.inf)
+    for table, bound in zip((low, high), bounds, strict=True):
+        by_node = np.maximum.reduceat(np.maximum.reduceat(bound, down), across, axis=1)
+        table[np.ix_(targets, columns)] = by_node
     # Near the tolerance, the walk sums have the last word.
-    return Screen(high <= TOLERANCE, low > 10 * TOLERANCE, low)
+    return Screen(high <= network.play.tolerance, low > 10 * network.play.tolerance, low)
 
 
 def _modular_inverse(A: Floats, L: Floats, prime: int) -> Floats:
@@ -74,30 +79,28 @@ def _modular_inverse(A: Floats, L: Floats, prime: int) -> Floats:
             continue
 
 
-def _margin_bounds(A: Floats, L: Floats) -> tuple[Floats, Floats]:
-    """Bounds on each entry's size over its sensitivity, at the s where that is largest."""
-    low, high = np.zeros((2, *A.shape))
+def _margin_bounds(A: Floats, L: Floats, outputs: Ints, inputs: Ints) -> list[Floats]:
+    """Bounds on some entries' size over their sensitivity, at the s where that is largest."""
+    low, high = np.zeros((2, len(outputs), len(inputs)))
     identity = np.eye(len(A))
     with np.errstate(all="ignore"):  # whatever is out of range ends as "not known"
-        scale = pace(sparse.csr_array(A)) or float(np.abs(A).max())
-        A = A / scale
+        A = A / (pace(sparse.csr_array(A)) or float(np.abs(A).max()))
         for s in _points(A):
             P = s * (identity - L) - A
             inverse = _invert(P, lambda values: values, lambda pivot: 1 / pivot)
-            squares, doubts = inverse**2, (np.abs(A) + abs(s) * (identity + np.abs(L))) ** 2
-            if not max(squares.max(), doubts.max()) < LARGEST**2 or np.isnan(squares).any():
+            doubts = np.abs(A) + abs(s) * (identity + np.abs(L))
+            if not (np.abs(inverse).max() < LARGEST and doubts.max() < LARGEST):
                 high[:] = np.inf
                 continue
-            sensitivity = np.sqrt(squares @ doubts @ squares)
+            after, before = inverse[outputs], inverse[:, inputs]
+            sensitivity = np.sqrt(after**2 @ (doubts**2 @ before**2))
             sensitivity[sensitivity < SMALLEST] = np.nan
-            margins = np.abs(inverse) / sensitivity
             # Elimination without pivoting may leave more error than the entries' rounding does.
-            correction = inverse @ (identity - P @ inverse)
-            refined = np.abs(inverse + correction) / sensitivity
-            trusted = (np.abs(correction) < 0.1 * np.abs(inverse)) | (refined <= TOLERANCE)
-            low = np.fmax(low, np.where(trusted, np.minimum(margins, refined), 0))
-            high = np.maximum(high, refined)
-    return low, np.where(np.isnan(high), np.inf, high)
+            correction = after @ (identity[:, inputs] - P @ before)
+            refined = np.abs(before[outputs] + correction)
+            low = np.fmax(low, (refined - np.abs(correction)) / sensitivity)
+            high = np.maximum(high, refined / sensitivity)
+    return [low, np.where(np.isnan(high), np.inf, high)]
 
 
 def _points(A: Floats) -> list[float]:

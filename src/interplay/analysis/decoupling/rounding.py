@@ -1,11 +1,13 @@
 """Two things that walks which cancel up to rounding would otherwise get wrong."""
 
+from typing import Any
+
 import numpy as np
 
 from interplay.analysis.decoupling.channel import DENSE_SHARE
 from interplay.analysis.decoupling.play import Play, pace
 from interplay.analysis.decoupling.routes import UNREACHED
-from interplay.analysis.decoupling.walk_kernel import OPENING, TOLERANCE
+from interplay.analysis.decoupling.walk_kernel import OPENING
 from interplay.analysis.decoupling.walks import Network
 from interplay.core.arrays import Bools, Ints
 from interplay.games.quadratic_matrices import dense
@@ -27,12 +29,13 @@ def dust(play: Play) -> Bools:
         scale = pace(A)
         if not 0 < scale < np.inf:
             return found
-        A, own = A / scale, np.abs(play.weights) / scale
+        A.data /= scale
+        own = np.abs(play.weights) / scale
         bound = abs(A).sum(axis=1)[rows] * abs(A).sum(axis=0)[columns]
         suspects = np.flatnonzero((own <= OPENING * bound) & (rows != columns))
         if not len(suspects):
             return found
-        factor = dense(A) if A.nnz > DENSE_SHARE * size**2 else A
+        factor: Any = dense(A) if A.nnz > DENSE_SHARE * size**2 else A
         sizes, batch = abs(factor), max(PRODUCT_CELLS // size, 1)
         for first in range(0, size, batch):
             some = suspects[slice(*np.searchsorted(rows[suspects], [first, first + batch]))]
@@ -40,7 +43,7 @@ def dust(play: Play) -> Bools:
                 cells = rows[some] - first, columns[some]
                 signed = (factor[first : first + batch] @ factor)[cells]
                 gross = (sizes[first : first + batch] @ sizes)[cells]
-                cancel = (np.abs(signed) <= TOLERANCE * gross) & (gross > 0) & (gross < np.inf)
+                cancel = (np.abs(signed) <= play.tolerance * gross) & (gross > 0) & (gross < np.inf)
                 found[some] = cancel & (own[some] <= OPENING * gross)
     return found
 
@@ -63,14 +66,19 @@ def far_nodes(network: Network, source: int, target: int) -> list[Bools]:
     return [trips >= gap for gap in np.flatnonzero(gaps)]
 
 
-def through(network: Network, far: Bools) -> Network:
-    """Two copies of a network: walks from node 2i to node 2j + 1 are those that visit `far`."""
+def through(network: Network, far: Bools, source: int, target: int) -> Network:
+    """Two copies of a network: walks from node ``2 source`` to ``2 target + 1`` visit `far`.
+
+    They never return to the source or leave the target, which changes no first leak.
+    """
     tails, heads = network.edges.tails, network.edges.heads
+    kept = (network.nodes[heads] != source) & (network.nodes[tails] != target)
+    tails, heads = tails[kept], heads[kept]
     crosses: Ints = far[network.nodes[heads]].astype(np.int64)
     return Network.of(
         network.play,
-        np.tile(network.entries, 2),
+        np.tile(network.entries[kept], 2),
         np.concatenate([2 * tails, 2 * tails + 1]),
         np.concatenate([2 * heads + crosses, 2 * heads + 1]),
-        (2 * network.nodes[:, None] + [0, 1]).ravel(),
+        np.stack([2 * network.nodes, 2 * network.nodes + 1], axis=1).ravel(),
     )

@@ -17,7 +17,7 @@ from interplay.analysis.decoupling.play import Play
 from interplay.analysis.decoupling.rational import exact_weights
 from interplay.analysis.decoupling.rounding import dust
 from interplay.analysis.decoupling.routes import UNREACHED
-from interplay.analysis.decoupling.walk_kernel import NEVER, TOLERANCE
+from interplay.analysis.decoupling.walk_kernel import NEVER
 from interplay.analysis.decoupling.walks import Network
 from interplay.core.arrays import Bools, Floats, Ints, as_count
 from interplay.core.errors import InputError, counted
@@ -237,7 +237,7 @@ def decoupling(
         first_step=np.where(decision.lengths == GRADUAL, 0, decision.lengths + 1),
         margin=decision.margins,
         exact=exact is not None,
-        tolerance=TOLERANCE,
+        tolerance=play.tolerance,
         ignored=len(rows) - len(kept),
         step_size=play.steps,
         alternating=play.alternating,

@@ -21,8 +21,6 @@ import numpy as np
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.jit import kernel
 
-# A sum is a leak if it takes a larger relative change of the entries than this to explain it.
-TOLERANCE = 1e-12
 # Well below the tolerance, so that what a closed coordinate holds back cannot pass for a leak.
 OPENING = 1e-14
 SAMPLES = 4
@@ -45,6 +43,7 @@ def advance(
     plan: tuple[Ints, Ints, Ints, Bools],
     excess: int,
     last: int,
+    tolerance: float,
     state: tuple[Floats, Ints, Ints, Bools, Ints],
     found: tuple[Ints, Floats, Floats, Ints],
     normals: Floats,
@@ -60,6 +59,7 @@ def advance(
         excess: Only walks at most this much longer than the distance to their end are summed.
             All their beginnings are such walks too, so those sums are complete.
         last: The greatest length.
+        tolerance: The margin above which a sum is a leak.
         state: Lanes, powers and window at even and odd lengths; who is open; the counters.
         found: For each coordinate its first leak's length, margin, mantissa and power.
         normals: Standard normal draws, ``(count, SAMPLES)``.
@@ -111,7 +111,7 @@ def advance(
                 margin = _weigh(sums, scales, v, normals, counters[DRAWS])
             if lengths[v] == NEVER:
                 margins[v] = max(margins[v], margin)
-                if margin > TOLERANCE:
+                if margin > tolerance:
                     lengths[v], mantissas[v], found_powers[v] = length, sums[v, 0], scales[v]
                     counters[PENDING] -= pending[nodes[v]]
                     pending[nodes[v]] = False
@@ -224,7 +224,7 @@ def _weigh(sums: Floats, powers: Ints, v: int, normals: Floats, draw: int) -> fl
         powers[v] = EMPTY
         return 0.0
     size = math.sqrt(variance)
-    margin = abs(sums[v, 0]) / size
+    margin: float = abs(sums[v, 0]) / size
     while size > RADIX or size < 1 / RADIX:
         factor = 1 / RADIX if size > RADIX else RADIX
         powers[v] += 1 if size > RADIX else -1

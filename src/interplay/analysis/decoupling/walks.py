@@ -17,6 +17,8 @@ from interplay.core.arrays import Bools, Floats, Ints
 
 SLICE_WORK = 20_000_000
 EXCESS_GROWTH = 4
+# A pair that has cancelled for so long is probably decoupled, and goes straight to the bound.
+LONG_EXCESS = 256
 _NORMALS = np.random.default_rng(0).standard_normal((8191, SAMPLES))
 
 
@@ -108,11 +110,11 @@ class Network:
         found = np.full(size, NEVER), np.zeros(size), np.zeros(size), np.zeros(size, np.int64)
         plan = self.nodes, each, by_distance, wanted.copy()
         last = int(distances[wanted].max()) + excess
-        status = walk_kernel.PAUSED
+        problem, status = (self._weighted, self._primes, plan), walk_kernel.PAUSED
         while status == walk_kernel.PAUSED:
             limit = int(counters[walk_kernel.WORK]) + SLICE_WORK
             status = walk_kernel.advance(
-                self._weighted, self._primes, plan, excess, last, state, found, _NORMALS, limit
+                *problem, excess, last, self.play.tolerance, state, found, _NORMALS, limit
             )
         self.work += int(counters[walk_kernel.WORK])
         return Leaks(*found), status == walk_kernel.SETTLED
@@ -151,7 +153,7 @@ class Network:
             lengths[wanted], margins[wanted] = latest[0][wanted], latest[1][wanted]
             wanted = wanted & (lengths == NEVER)
             settled |= excess > len(self.nodes)
-            excess *= EXCESS_GROWTH
+            excess = excess * EXCESS_GROWTH if excess < LONG_EXCESS else len(self.nodes) + 1
         return lengths, margins
 
     @cached_property

@@ -1,0 +1,86 @@
+"""Decoupling of all pairs against NumPy's matrix powers, and of one source in a sparse game."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import shortest_path
+
+from benchmarks.harness import Row, timed
+from interplay.analysis.decoupling.verdicts import decoupling
+from interplay.games.quadratic import QuadraticGame
+
+PLAYERS, SIZE, STEP = 200, 5, 0.01
+DIMENSION = PLAYERS * SIZE
+SPARSE_PLAYERS = 10_000
+
+
+def by_powers(J: np.ndarray) -> np.ndarray:
+    """The theorem as it is written, with a threshold on each block of each power."""
+    W = np.eye(DIMENSION) - STEP * J
+    power, largest = np.eye(DIMENSION), np.zeros_like(W)
+    for _ in range(DIMENSION - 1):
+        power = W @ power
+        np.maximum(largest, np.abs(power), out=largest)
+    return largest.reshape(PLAYERS, SIZE, PLAYERS, SIZE).max(axis=(1, 3)) < 1e-12
+
+
+def linked(rng: np.random.Generator) -> np.ndarray:
+    """Each player hears three others, at random."""
+    blocks = (rng.random((PLAYERS, PLAYERS)) < 3 / PLAYERS) | np.eye(PLAYERS, dtype=bool)
+    weights = rng.normal(size=(DIMENSION, DIMENSION)) * np.kron(blocks, np.ones((SIZE, SIZE)))
+    return weights + 10 * np.eye(DIMENSION)
+
+
+def cancelling(rng: np.random.Generator, whole: bool) -> np.ndarray:
+    """The first 60 players cannot move the last 60, though all are densely linked by the rest.
+
+    Half of the middle coordinates carry the disturbances, and the last players hear only the
+    other half. A change of basis then mixes the two.
+    """
+    shape, half, middle = (DIMENSION, DIMENSION), DIMENSION // 2, slice(300, 700)
+    J = rng.integers(-9, 10, shape).astype(float) if whole else rng.normal(size=shape)
+    J[half:, :half] = 0
+    basis = np.eye(DIMENSION)
+    if whole:
+        basis[middle, middle] = np.kron([[1, 1], [1, -1]], np.eye(200)) / np.sqrt(2)
+        return np.rint(2 * basis.T @ J @ basis) / 10 + 50 * np.eye(DIMENSION)
+    basis[middle, middle] = np.linalg.qr(rng.normal(size=(400, 400)))[0]
+    return basis.T @ J @ basis + 50 * np.eye(DIMENSION)
+
+
+def dense_games(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    return {
+        "random links": linked(rng),
+        "cancelling in floats": cancelling(rng, whole=False),
+        "cancelling exactly": cancelling(rng, whole=True),
+    }
+
+
+def sparse_games(rng: np.random.Generator) -> dict[str, sparse.csr_array]:
+    count = SPARSE_PLAYERS
+    own = sparse.eye_array(count, format="csr")
+    links = sparse.random_array((count, count), density=5 / count, rng=rng, format="csr")
+    return {"random links": own + links, "a chain": own + sparse.eye_array(count, k=-1) / np.pi}
+
+
+def run() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    for kind, J in dense_games(rng).items():
+        seconds, ours = timed(
+            lambda J=J: decoupling(QuadraticGame(J, sizes=[SIZE] * PLAYERS), STEP)
+        )
+        rival_seconds, theirs = timed(partial(by_powers, J), budget=0, warm=False)
+        check = (
+            f"{ours.decoupled.sum():,} pairs decoupled, {(ours.decoupled & ours.has_path).sum():,} "
+            f"by cancellation; the threshold differs on {(theirs != ours.decoupled).sum():,}"
+        )
+        work = f"decoupling, all pairs of 200 players of size 5, {kind}"
+        yield Row(work, seconds, "NumPy matrix powers", rival_seconds, check)
+    for kind, J in sparse_games(rng).items():
+        seconds, ours = timed(lambda J=J: decoupling(QuadraticGame(J), STEP, sources=0))
+        hops = shortest_path(J.T, unweighted=True, indices=0)  # positive weights cannot cancel
+        wrong = (ours.first_step[:, 0] != np.where(np.isinf(hops), 0, hops + 1)).sum()
+        check = f"{wrong} first steps differ from the graph's distances"
+        yield Row(f"decoupling, one source of 10,000 players, {kind}", seconds, check=check)
