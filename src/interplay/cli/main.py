@@ -3,6 +3,8 @@
 Verbs import the library inside their functions, so that ``--help`` does not wait for it.
 """
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -50,6 +52,7 @@ def main() -> None:
     """Run the command. The exit status is 2 for a user's mistake, and 1 if a solver gives up."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
+    atexit.register(gc.freeze)  # a last collection of all that was imported is a tenth of a run
     try:
         app(prog_name="interplay")
     except InterplayError as error:

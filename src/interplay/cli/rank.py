@@ -1,7 +1,5 @@
 """``interplay rank``."""
 
-import atexit
-import gc
 import itertools
 import sys
 from pathlib import Path
@@ -58,9 +56,6 @@ def command(
 
     if as_json and as_csv:
         raise InputError("Choose one of --json and --csv.")
-    atexit.register(
-        gc.freeze
-    )  # a last collection of all that was imported takes a tenth of the run
     check_picture(plot, [file])
     matches = how.read(file, keep_order=by == "elo")
     board = ip.rank(

@@ -15,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Reassociation lets sums vectorise. Numba's full fastmath would also assume that nothing is
 # infinite, and the logarithm of a zero probability is.
 VECTORISE = {"reassoc", "contract", "nsz"}
+_COMPILED = (numba.core.dispatcher.Dispatcher, numba.core.extending._Intrinsic)
 
 
 @overload
@@ -32,6 +33,11 @@ def kernel(function: Any = None, /, *, signature: Any = None, **options: Any) ->
         return functools.partial(kernel, signature=signature, **options)
     function.__qualname__ += "_" + _source_digest(function.__module__)
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # Numba would compile it anew for each integer constant that a caller passes.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: template(
+        tuple(map(numba.types.unliteral, kinds)), named
+    )
     with contextlib.suppress(RuntimeError):  # no writable folder: compile in every process
         compiled.enable_caching()
     if signature is not None:
@@ -44,9 +50,7 @@ def kernel(function: Any = None, /, *, signature: Any = None, **options: Any) ->
 def _source_digest(module_name: str) -> str:
     """Digest of a module's source and, recursively, of the modules it takes kernels from."""
     module = sys.modules[module_name]
-    callees = {
-        value.__module__ for value in vars(module).values() if numba.extending.is_jitted(value)
-    }
+    callees = {value.__module__ for value in vars(module).values() if isinstance(value, _COMPILED)}
     digest = hashlib.sha256(Path(cast(str, module.__file__)).read_bytes())
     digest.update(Path(__file__).read_bytes())
     for callee in sorted(callees - {module_name}):

@@ -9,7 +9,7 @@ handle.
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -33,13 +33,7 @@ def routine(function: Function) -> Function:
     vector register as out of it.
     """
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    compiled: Any = kernel(signature=None, fastmath={"contract"}, **options)(function)
-    # Numba would compile it anew for each integer constant that a caller passes.
-    template = compiled.get_call_template
-    compiled.get_call_template = lambda kinds, named: template(
-        tuple(map(types.unliteral, kinds)), named
-    )
-    return cast(Function, compiled)
+    return kernel(signature=None, fastmath={"contract"}, **options)(function)
 
 
 class Routine:

@@ -7,7 +7,7 @@ import numpy as np
 
 from interplay.core.arrays import Ints
 from interplay.core.errors import name_some
-from interplay.core.results import Summary, plain
+from interplay.core.results import Summary, plain, summary_of
 from interplay.evaluation.failures import Failure
 from interplay.evaluation.roster import Roster
 from interplay.games.normal_form import Game
@@ -95,5 +95,5 @@ class Standings(Leaderboard):
         return self._roster.labels[self._roster.index(agent)]
 
     def _summary(self) -> Summary:
-        summary = self._labelled._summary()
+        summary = summary_of(self._labelled)
         return summary._replace(notes=(*self.notes, *summary.notes))
