@@ -112,6 +112,7 @@ def test_targets_go_by_name():
     game = ip.design_game(target, edges=[("ann", "bob"), ("bob", "cy")])
     assert ip.exploitability(game, [target[name] for name in game.players]) < 1e-14
     assert ip.design_game({"ann": X, "bob": Y}).players == ("ann", "bob")
+    assert ip.design_game({2: X, 1: Y, 0: X}, edges=[(0, 1)]).edges.tolist() == [[2, 1]]
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from interplay.dynamics.rules.regularised import Replicator
 from interplay.dynamics.simulate import arena_of, simulate
 from interplay.dynamics.switching.driver import SwitchingRule
 from interplay.dynamics.trajectory import Trajectory
+from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 
 DEFAULT_STEPS = 10_000
@@ -65,7 +66,7 @@ def basins(
 
 
 def play_out(
-    game: Game,
+    game: Game | NetworkGame,
     rule: Rule | Sequence[Rule],
     start: Any,
     time: float | None,
@@ -92,7 +93,7 @@ def coarsely(arena: Arena) -> dict[str, Any]:
 
 
 def horizon(
-    game: Game, rule: Rule | Sequence[Rule], time: float | None, steps: int | None
+    game: Game | NetworkGame, rule: Rule | Sequence[Rule], time: float | None, steps: int | None
 ) -> dict[str, Any]:
     """``times=`` or ``steps=`` for `simulate`: those given, or else long enough for most games.
 

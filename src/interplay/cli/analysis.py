@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from interplay.analysis.chaos.lyapunov import LyapunovSpectrum, lyapunov_spectrum
+from interplay.analysis.chaos.lyapunov import SURVEY_RTOL, LyapunovSpectrum, lyapunov_spectrum
 from interplay.analysis.conservation import conservation, energy
 from interplay.analysis.invariants import linear_invariants
 from interplay.cli.terminal import print_sentences
@@ -141,7 +141,7 @@ class Analysis:
         return {"full": full, "reduced": reduced, "motion": motion}
 
     def _chaos(self) -> dict[str, Any]:
-        settings: Any = {"count": 1, "rtol": self._rtol, "progress": True}
+        settings: Any = {"count": 1, "rtol": self._rtol or SURVEY_RTOL, "progress": True}
         found = lyapunov_spectrum(self._run.game, self._rule, self._starts, self._time, **settings)
         self.spectrum, end = found, found.times[-1]
         largest, error = found.exponents[..., 0], found.error[..., 0]

@@ -1,7 +1,7 @@
 """``interplay solve``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
@@ -141,7 +141,7 @@ def _objective(text: str, game: "Game") -> "str | Floats":
         return text.lower()
     if text.isalpha() and not game_source.files(text):
         raise InputError(f"--objective is {', '.join(OBJECTIVES)} or a matrix, not {text!r}.")
-    scores = read_game(text, zero_sum=True)
+    scores = cast("Game", read_game(text, zero_sum=True))  # the option refuses any other kind
     matrix: Floats = scores.payoffs[0]
     for axis, (given, wanted) in enumerate(zip(scores.actions, game.actions, strict=False)):
         if set(given) == set(wanted):

@@ -20,7 +20,7 @@ from interplay.core.results import Summary, plain
 from interplay.games.design_uniqueness import Uniqueness, of_network, of_pair
 from interplay.games.exact import exact_number
 from interplay.games.network import MAX_EXPANDED_PAYOFFS, NetworkGame
-from interplay.games.network_edges import read_graph
+from interplay.games.network_edges import is_graph, read_graph
 from interplay.games.normal_form import Game, checked_names
 
 SUM_TOLERANCE = 1e-5
@@ -134,15 +134,17 @@ def design_game(
 
 def _seated(target: Any, edges: Any, players: Any) -> tuple[list[Any], Ints | None, Any]:
     """The strategies in the order of the agents, the edges of a network, and any names."""
-    if not np.iterable(target) or isinstance(target, str):
+    if not isinstance(target, Iterable) or isinstance(target, str):
         raise InputError("Give a strategy for each agent, as in design_game([x, y]).")
-    by_name = isinstance(target, Mapping)
-    given = list(target.values() if by_name else target)
+    by_name = target if isinstance(target, Mapping) else {}
+    given = list(by_name.values() or target)
     if len(given) < 2:
         raise InputError(f"Give strategies for at least two agents, not {len(given)}.")
     labels = list(players) if players is not None else list(target) if by_name else None
     links = None
     if edges is not None:
+        if by_name and not is_graph(edges) and not any(isinstance(key, str) for key in by_name):
+            edges = np.array(list(edges), object)  # these numbers are keys, and not positions
         links, own = read_graph(edges, labels)
         labels = own if own is not None and (by_name or labels is None) else labels
         if (count := max(int(links.max(initial=-1)) + 1, len(own or ()))) > len(given):
@@ -150,10 +152,10 @@ def _seated(target: Any, edges: Any, players: Any) -> tuple[list[Any], Ints | No
     elif len(given) > 2:
         links = np.arange(len(given) - 1)[:, None] + np.arange(2)
     if by_name and labels is not None:
-        if missing := [name for name in labels if name not in target]:
+        if missing := [name for name in labels if name not in by_name]:
             raise InputError(f"There is no target for agent {missing[0]!r}.")
-        labels = list(dict.fromkeys([*labels, *target]))
-        given = [target[name] for name in labels]
+        labels = list(dict.fromkeys([*labels, *by_name]))
+        given = [by_name[name] for name in labels]
     return given, links, labels
 
 
@@ -164,7 +166,7 @@ def _checked(given: Any, who: str) -> Floats:
     except InputError:
         if not isinstance(given, list | tuple):
             raise
-        shares = as_floats([exact_number(share, what) for share in given], what)
+        shares = as_floats(np.array([exact_number(share, what) for share in given]), what)
     if shares.ndim != 1 or not shares.size:
         raise InputError(f"{what} must be a list of probabilities, not shape {shares.shape}.")
     if not shares.min() > 0:
@@ -180,7 +182,7 @@ def _checked(given: Any, who: str) -> Floats:
 
 def _checked_value(value: Any) -> Fraction:
     try:
-        if abs(number := exact_number(value, "value")) <= LARGEST_VALUE:
+        if -LARGEST_VALUE <= (number := exact_number(value, "value")) <= LARGEST_VALUE:
             return _fraction(number)
     except InputError:
         pass

@@ -59,7 +59,7 @@ def of_network(game: NetworkGame) -> Uniqueness:
     identity = sparse.eye_array(lasts[-1] + 1, format="csr")
     differences = identity[rows] - identity[np.repeat(lasts, game.sizes)[rows]]
     skew = differences @ game.link_matrix() @ differences.T
-    rank = structural_rank(sparse.csr_matrix(skew))
+    rank = int(structural_rank(sparse.csr_matrix(skew)))
     if rank == len(rows):
         if rank > MAX_DENSE_SHARES:
             return Uniqueness(

@@ -134,7 +134,7 @@ def chaos_map(result: ChaosMap, *, ax: Axes | None = None) -> Axes:
     if unsure.any():
         corners: Any = mesh.get_coordinates()
         centres = (corners[1:, 1:] + corners[:-1, :-1])[unsure.T] / 2
-        ax.scatter(*centres.T, s=5, c=COLOURS[0], linewidths=0)
+        ax.scatter(centres[:, 0], centres[:, 1], s=5, c=COLOURS[0], linewidths=0)
         dot = Line2D([], [], marker=".", ls="", color=COLOURS[0], label="undecided")
         ax.legend(handles=[dot], loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
     return ax

@@ -70,8 +70,9 @@ def network(
             ax.add_collection(
                 LineCollection(segments, colors=colour, lw=widths[own], alpha=0.75, label=word)
             )
-    area = min(280, 9000 / len(agents))
-    dots = ax.scatter(*places.T, s=area, c="white", ec="#333333", lw=0.7, zorder=3, clip_on=False)
+    x, y = places.T
+    area = 270 if len(agents) <= MOST_LABELLED else 4000 / len(agents)
+    dots = ax.scatter(x, y, area, c="white", ec="#333333", lw=0.7, zorder=3, clip_on=False)
     if values is not None:
         dots.set_array(one_or_each(values, game.n_players, "values", game.describe_agent)[agents])
         dots.set(cmap="YlGn", facecolor=None)
@@ -142,7 +143,7 @@ def _columns(layers: Ints) -> Floats:
 
 def _spread(count: int, edges: Ints) -> Floats:
     """Positions of least stress, by majorisation (Gansner, Koren and North 2004)."""
-    from scipy.sparse.csgraph import laplacian, shortest_path
+    from scipy.sparse.csgraph import shortest_path
     from scipy.spatial.distance import cdist
 
     adjacent = np.zeros((count, count))
@@ -155,7 +156,7 @@ def _spread(count: int, edges: Ints) -> Floats:
     places = np.random.default_rng(0).normal(0, 0.02, (count, 2))
     places[:, : min(count, 2)] += axes[:, :-3:-1] * np.sqrt(np.abs(spans[:-3:-1]))
     np.fill_diagonal(hops, np.inf)
-    inverse = np.linalg.inv(laplacian(hops**-2) + 1 / count)
+    inverse = np.linalg.inv(np.diag((hops**-2).sum(axis=1)) - hops**-2 + 1 / count)
     for _ in range(_SWEEPS):
         pull = 1 / (hops * np.maximum(cdist(places, places), 1e-9))
         places = inverse @ (pull.sum(axis=1)[:, None] * places - pull @ places)

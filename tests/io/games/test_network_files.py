@@ -115,6 +115,7 @@ def test_builders_stay_compact(path):
         ({"B": "opposite"}, '"zero-sum" or "coordination"'),
         ({"edges": [["a", "b"], ["b", "b"]]}, r"edge 1 \('b', 'b'\) is a self-loop"),
         ({"edges": [["a", "b", 2]]}, r'Edge 0 is \["a", "b", 2\]'),
+        ({"edges": [["a", "b"], ["B ", "c"]]}, "has 'B ', and an earlier one 'b'"),
         ({"edges": [["a", 1]]}, "names are used too"),
         ({"edges": [{"from": 0, "to": 1, "wieght": 2}]}, "Edge 0 .* Did you mean 'weight'"),
         ({"edges": [{"from": 0, "to": 1, "A": [[1, "x"]]}]}, r'edge 0 \(0, 1\) must hold .* "x"'),

@@ -13,7 +13,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from interplay.analysis.chaos.lyapunov import lyapunov_spectrum
+from interplay.analysis.chaos.lyapunov import SURVEY_RTOL, lyapunov_spectrum
 from interplay.analysis.chaos.verdict import Verdict
 from interplay.core.arrays import Floats, Seed
 from interplay.core.errors import InputError, name_some
@@ -79,7 +79,7 @@ def chaos_map(
     *,
     time: float | None = None,
     transient: float = 0.0,
-    rtol: float | None = 1e-8,
+    rtol: float | None = SURVEY_RTOL,
     seed: Seed = 0,
     executor: Executor | None = None,
     progress: Progress = False,

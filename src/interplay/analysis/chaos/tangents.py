@@ -128,8 +128,8 @@ def _renew(
 @routine
 def _centre(state: Floats, lane: int, vectors: Floats, column: int, indices: Ints) -> None:
     """`Orbits.centred` for one vector. What it removes would count as an exponent of zero."""
-    for row in range(len(vectors)):
-        vectors[row, column] = vectors[row, column] if state[row, lane] > -math.inf else 0.0
+    for r in range(len(vectors)):
+        vectors[r, column] = vectors[r, column] if state[r, lane] > -math.inf else 0.0
     for at in range(2, len(indices), 3):
         actions, members = indices[at + 1], indices[at + 2]
         for first in range(indices[at], indices[at] + members):

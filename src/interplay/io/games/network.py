@@ -10,6 +10,7 @@ from interplay.core.arrays import Floats, as_floats
 from interplay.core.errors import InputError
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import numbered_actions
+from interplay.io.cells import as_keyword
 from interplay.io.games.json_values import Document, check_version, known_keys, numbers, shown
 
 VERSION = 1
@@ -72,7 +73,7 @@ def _read_graph(given: Document) -> NetworkGame:
                 f"{_named(by_name.index(False) // 2, edges)} has an agent's number, but names "
                 "are used too. Use names, in quotes, or numbers throughout."
             )
-        players = players or list(dict.fromkeys(end for pair in pairs for end in pair))
+        players = players or _met(edges)
     if players is not None:
         known = set(players) if any(by_name) else range(len(players))
         for number, pair in enumerate(pairs):
@@ -114,12 +115,27 @@ def _named(number: int, edges: Sequence[Document], initial: str = "E") -> str:
     return f"{initial}dge {number} ({edges[number]['from']!r}, {edges[number]['to']!r})"
 
 
+def _met(edges: Sequence[Document]) -> list[str]:
+    """The names on the edges. A slip in one would make a new agent, so lookalikes are refused."""
+    spellings: dict[str, str] = {}
+    for number, edge in enumerate(edges):
+        for name in edge["from"], edge["to"]:
+            key = as_keyword(name).rstrip(".")
+            if (earlier := spellings.setdefault(key, name)) != name:
+                raise InputError(
+                    f"{_named(number, edges)} has {name!a}, and an earlier one {earlier!a}. Spell "
+                    'them alike or, if they are two agents, list everyone in "players".'
+                )
+    return list(spellings.values())
+
+
 def _matrices(given: Document, edges: Sequence[Document]) -> tuple[Any, Any]:
     """`A` and `B` for `NetworkGame`: once if all edges share them, or else for each."""
     shared = _matrix(given["A"], '"A"') if "A" in given else None
     if not edges:
         return [] if shared is None else shared, None
-    firsts, seconds = [], []
+    firsts: list[Any] = []
+    seconds: list[Any] = []
     usual = _second(given["B"], shared, '"B"') if "B" in given else None
     for number, edge in enumerate(edges):
         for key, lack in ("A", 'no "A", the payoffs of the first agent.'), ("B", _NO_B):
@@ -133,9 +149,9 @@ def _matrices(given: Document, edges: Sequence[Document]) -> tuple[Any, Any]:
         firsts.append(A)
         seconds.append(B)
     if any(B is not None for B in seconds):
-        seconds = [0.0 - A if B is None else B for A, B in zip(firsts, seconds, strict=True)]  # type: ignore[operator]
-    A, B = (each[0] if len(set(map(id, each))) == 1 else each for each in (firsts, seconds))
-    return A, B
+        seconds = [0.0 - A if B is None else B for A, B in zip(firsts, seconds, strict=True)]
+    first, second = (own[0] if len(set(map(id, own))) == 1 else own for own in (firsts, seconds))
+    return first, second
 
 
 def _matrix(value: Any, what: str) -> Floats:
