@@ -122,3 +122,5 @@ from .ranking.ratings import ratings as ratings
 from .ranking.response_graph import ResponseGraph as ResponseGraph
 from .ranking.response_graph import response_graph as response_graph
 from .ranking.win_rates import WinRateModel as WinRateModel
+from .report.page import report_html as report_html
+from .report.page import write_report as write_report

@@ -109,13 +109,9 @@ def _find(text: str, names: Sequence[str]) -> int:
 
 def _print_pairs(result: "Decoupling") -> None:
     from interplay.cli.terminal import print_table
+    from interplay.report.wording.quadratic import VERDICT_HEADER, verdict_rows
 
-    header = ["a disturbance of", "verdict", "the action of", "why"]
-    rows = (
-        [each.source, "never moves" if each.decoupled else "moves", each.target, each.explanation]
-        for each in result.verdicts()
-    )
-    print_table(header, rows, left=header)
+    print_table(VERDICT_HEADER, verdict_rows(result), left=VERDICT_HEADER)
 
 
 def _print_sources(result: "Decoupling") -> None:

@@ -12,8 +12,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from interplay.core.errors import counted
-
 if TYPE_CHECKING:
     from interplay.io.games.draft import LoadedGame
 
@@ -66,16 +64,6 @@ def files(*sources: str | None) -> list[Path]:
 
 def describe(loaded: "LoadedGame") -> list[str]:
     """What the game is and how it was read, to print before any result."""
-    from interplay.core.results import summary_of
-    from interplay.games.network import NetworkGame
-    from interplay.games.quadratic import QuadraticGame
+    from interplay.report.wording.games import game_sentence
 
-    game = loaded.game
-    who, title = counted(game.n_players, "player"), " ".join(game.title.split())
-    if isinstance(game, NetworkGame):
-        return [f"{' '.join(summary_of(game).title.split())}.", *loaded.notes]
-    if isinstance(game, QuadraticGame):
-        size = counted(game.dimension, "coordinate")
-        return [f"{title or 'Quadratic game'}: {who}, {size}.", *loaded.notes]
-    size = f"{'one population' if game.one_population else who}, {'×'.join(map(str, game.sizes))}"
-    return [f"{title or 'Game'}: {size} actions.", *loaded.notes]
+    return [game_sentence(loaded.game), *loaded.notes]

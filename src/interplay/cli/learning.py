@@ -13,8 +13,8 @@ from interplay.core.results import plain
 from interplay.dynamics.plan import MAX_SAVED
 from interplay.dynamics.statistics import Statistic
 from interplay.dynamics.trajectory import Trajectory
+from interplay.report.wording.learning import verdicts
 
-MOST_OUTCOMES = 8
 MOST_ACTIONS = 12
 MOST_PLAYERS = 10
 GAPS = {
@@ -69,7 +69,7 @@ class Findings:
         """Print the verdicts, the shares, and the gaps."""
         run, several = self.run, self.play.labels.size > 1
         print()
-        print_sentences(_verdicts("play", self.play) + _verdicts("the time average", self.average))
+        print_sentences(verdicts("play", self.play) + verdicts("the time average", self.average))
         print()
         rows, hidden = [], sum(map(len, run.actions))
         for p, player in enumerate(run.players[:MOST_PLAYERS]):
@@ -89,20 +89,6 @@ class Findings:
             + [f"Average payoff {payoffs}; regret {regrets}."]
             + ["; ".join(f"{GAPS[name]} {gap:.2g}" for name, gap in self.gaps.items()) + "."]
         )
-
-
-def _verdicts(subject: str, found: Outcomes) -> list[str]:
-    runs = found.labels.size
-    if runs == 1:
-        return [f"{subject.capitalize()} {found.outcomes[0].phrase}."]
-    shown, rest = found.outcomes[:MOST_OUTCOMES], found.outcomes[MOST_OUTCOMES:]
-    lines = [f"In {_share(each.share)} of runs, {subject} {each.phrase}." for each in shown]
-    others = f"In {_share(sum(each.share for each in rest))} it has {len(rest):,} rarer outcomes."
-    return lines + [others] * bool(rest)
-
-
-def _share(share: float) -> str:
-    return f"{100 * share:.4g}%"
 
 
 def _mean(values: Floats) -> Floats:

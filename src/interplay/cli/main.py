@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from interplay.cli import decouple, design, evaluate, game_source, rank, simulate, solve
+from interplay.cli import decouple, design, evaluate, game_source, rank, report, simulate, solve
 from interplay.cli import next as next_matches
 from interplay.core.errors import InputError, InterplayError
 
@@ -29,6 +29,7 @@ app.command("solve", cls=game_source.Command, epilog=solve.EXAMPLE)(solve.comman
 app.command("simulate", cls=game_source.Command, epilog=simulate.EXAMPLE)(simulate.command)
 app.command("design", epilog=design.EXAMPLE)(design.command)
 app.command("decouple", epilog=decouple.EXAMPLE)(decouple.command)
+app.command("report", cls=game_source.Command, epilog=report.EXAMPLE)(report.command)
 
 
 def _show_version(asked: bool) -> None:

@@ -9,44 +9,30 @@ import numpy as np
 
 from interplay.cli.equilibria import print_result
 from interplay.cli.terminal import print_json, print_sentences
-from interplay.core.errors import InputError, LimitError, SolverError, counted
+from interplay.core.errors import InputError, counted
 from interplay.core.results import plain
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.rules.gradient import GradientPlay, Noise
-from interplay.equilibria.quadratic import NoEquilibriumError, quadratic_equilibrium
-from interplay.equilibria.quadratic_steps import converging_steps
 from interplay.games.quadratic import QuadraticGame
-from interplay.games.quadratic_control import LinearQuadraticGame
 from interplay.games.quadratic_matrices import read_numbers
+from interplay.report.wording.quadratic import Solution
 
 DEFAULT_STEPS = 1_000
 
 
 def solve(game: QuadraticGame, notes: Sequence[str], as_json: bool) -> None:
     """Print the equilibrium or why there is none, and the steps at which play finds it."""
-    found, reason = None, None
-    try:
-        found = quadratic_equilibrium(game)
-    except NoEquilibriumError as error:
-        reason = str(error)
-    try:
-        steps = converging_steps(game)
-    except (LimitError, SolverError):
-        steps = None
-    states = game.states(found.profile) if found and isinstance(game, LinearQuadraticGame) else None
+    solution = Solution(game)
+    found = solution.equilibrium
     if as_json:
         about = {"notes": notes, "potential": game.is_potential, "equilibrium": found}
-        more = {"reason": reason, "states": states, "steps": steps}
+        more = {"reason": solution.reason, "states": solution.states, "steps": solution.steps}
         return print_json(plain(_about(game) | about | more))
     if found:
         print_result(found)
         print()
-    sentences = [reason, f"It is {'a' if game.is_potential else 'not a'} potential game."]
-    if states is not None:
-        sentences.insert(0, f"The state ends at ({', '.join(f'{z:.6g}' for z in states[-1])}).")
-    sentences.append(repr(steps) if steps else "It is too large to find the steps that converge.")
-    return print_sentences(filter(None, sentences))
+    return print_sentences(solution.sentences())
 
 
 def gradient_rules(

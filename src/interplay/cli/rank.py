@@ -9,8 +9,9 @@ from typer import Option
 
 from interplay.cli import reading
 from interplay.cli.pictures import check_picture, save_picture
-from interplay.core.errors import InputError, counted
+from interplay.core.errors import InputError
 from interplay.io.output import write_csv
+from interplay.report.wording.leaderboard import leaderboard_cells, league_sentence
 
 if TYPE_CHECKING:
     from interplay.ranking.leaderboard import Leaderboard, Method
@@ -60,9 +61,9 @@ def command(
     matches = how.read(file, keep_order=by == "elo")
     board = ip.rank(
         matches,
-        prior=_prior(prior),
+        prior=read_prior(prior),
         advantage=advantage,
-        anchor=_anchor(anchor, matches.names),
+        anchor=read_anchor(anchor, matches.names),
         alpha=alpha,
         population=population,
         seed=seed,
@@ -86,37 +87,15 @@ def print_leaderboard(board: "Leaderboard", rows: list[dict[str, Any]]) -> None:
     """How the source was read, the table, and the caveats."""
     from interplay.cli.terminal import print_sentences, print_table
 
-    size, total = counted(len(board.names), "agent"), board.matches.total
-    title = size if total is None else f"{size}, {counted(total, 'match', 'matches')}"
-    print_sentences([f"{title}.", *board.matches.notes])
+    print_sentences([league_sentence(board), *board.matches.notes])
     print()
     grouped = bool(board.group.any())
-    cells = [({"group": str(row["group"])} if grouped else {}) | _cells(row) for row in rows]
+    cells = [
+        ({"group": str(row["group"])} if grouped else {}) | leaderboard_cells(row) for row in rows
+    ]
     print_table(list(cells[0]), [list(row.values()) for row in cells], left=["agent"])
     print()
     print_sentences(board.caveats, bullet="- ")
-
-
-def _cells(row: dict[str, Any]) -> dict[str, str]:
-    cells = {"#": str(row["rank"]), "agent": row["name"], "rating": f"{row['rating']:.0f}"}
-    if row["matches"] is not None:
-        cells["95% interval"] = (
-            "" if row["low"] is None else f"{row['low']:.0f} to {row['high']:.0f}"
-        )
-        cells["places"] = "-".join(map(str, sorted({row["best_rank"], row["worst_rank"]})))
-        cells["matches"] = f"{row['matches']:,}"
-    if "elo" in row:
-        cells["online Elo"] = f"{row['elo']:.0f}"
-    return cells | {"α-rank": _share(row, "alpharank"), "Nash": _share(row, "nash")}
-
-
-def _share(row: dict[str, Any], method: str) -> str:
-    """A mass or weight, with its 95% interval in whole percent unless that is a single value."""
-    value, low, high = (row[method + end] for end in ("", "_low", "_high"))
-    text = f"{value:.1%}" if value >= 0.0005 else "-"
-    if low is None or f"{low:.0%}" == f"{high:.0%}":
-        return text
-    return f"{text if value >= 0.0005 else '0%'} ({100 * low:.0f}-{100 * high:.0f})"
 
 
 def _by_online_elo(board: "Leaderboard", top: int | None) -> list[dict[str, Any]]:
@@ -131,12 +110,14 @@ def _by_online_elo(board: "Leaderboard", top: int | None) -> list[dict[str, Any]
     ]
 
 
-def _prior(text: str) -> "Prior":
+def read_prior(text: str) -> "Prior":
+    """The value of --prior."""
     words: dict[str, Prior] = {"auto": "auto", "none": None}
     return words[text.lower()] if text.lower() in words else reading.number(text, "--prior")
 
 
-def _anchor(text: str | None, names: tuple[str, ...]) -> "Anchor":
+def read_anchor(text: str | None, names: tuple[str, ...]) -> "Anchor":
+    """The value of --anchor."""
     if text is None or text in names or "=" not in text:  # a name may itself hold an equals sign
         return text
     name, _, rating = text.rpartition("=")

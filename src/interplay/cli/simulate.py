@@ -12,9 +12,9 @@ from interplay.core.errors import InputError, counted, name_some
 from interplay.io.output import check_output
 
 if TYPE_CHECKING:
-    from interplay.cli.analysis import Analysis
     from interplay.games.network import NetworkGame
     from interplay.games.normal_form import Game, Names
+    from interplay.report.wording.analysis import Analysis
 
 EXAMPLE = "Example: interplay simulate hawk-dove --rule replicator --start 0.9,0.1"
 # How many times are saved by default: the most for one run, and fewer as an ensemble grows.
@@ -176,7 +176,7 @@ def command(
     findings, names = Findings.of(run, starts), list(map(spelt_rule, chosen))
     analysis = None
     if analyse:
-        from interplay.cli.analysis import Analysis
+        from interplay.report.wording.analysis import Analysis
 
         analysis = Analysis(run, learners, time, rtol)
     saved = _save(run, out, plot, analysis)
@@ -196,7 +196,8 @@ def command(
     print_sentences([*game_source.describe(loaded), f"Rule {plan}"])
     findings.print()
     if analysis:
-        analysis.print()
+        print()
+        print_sentences(analysis.sentences)
     return print_sentences(saved)
 
 

@@ -1,4 +1,4 @@
-"""What ``interplay simulate --analyse`` adds: what is conserved, the dimension, and a verdict."""
+"""A study of a run: what is conserved, the dimension, and a verdict."""
 
 from collections import Counter
 from functools import cached_property
@@ -9,7 +9,6 @@ import numpy as np
 from interplay.analysis.chaos.lyapunov import SURVEY_RTOL, LyapunovSpectrum, lyapunov_spectrum
 from interplay.analysis.conservation import conservation, energy
 from interplay.analysis.invariants import linear_invariants
-from interplay.cli.terminal import print_sentences
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, SolverError, counted
 from interplay.core.results import plain
@@ -32,6 +31,7 @@ class Analysis:
     """Studies a run. Without a `time`, its orbits are followed for long enough to judge them.
 
     Attributes:
+        sentences: The findings, in words.
         document: For JSON. A part that does not apply is None, and ``omitted`` says why.
         energies: At each saved time, if there is an energy.
         spectrum: The largest exponent of each run, if the rule has exponents.
@@ -40,7 +40,7 @@ class Analysis:
     def __init__(self, run: Trajectory, rule: Any, time: float | None, rtol: float | None) -> None:
         self._run, self._rule, self._time, self._rtol = run, rule, time, rtol
         self._seats = 1 + run.arena.meets_itself
-        self._sentences: list[str] = []
+        self.sentences: list[str] = []
         self.document: dict[str, Any] = {}
         self.energies: Floats | None = None
         self.spectrum: LyapunovSpectrum | None = None
@@ -51,14 +51,9 @@ class Analysis:
                 self.document[key] = plain(study())
             except (InputError, SolverError) as error:  # the other parts still stand
                 if str(error) not in omitted.values():
-                    self._sentences.append(f"No {PARTS[key]}. {error}")
+                    self.sentences.append(f"No {PARTS[key]}. {error}")
                 self.document[key], omitted[key] = None, str(error)
         self.document["omitted"] = omitted
-
-    def print(self) -> None:
-        """Print the findings, after a blank line."""
-        print()
-        print_sentences(self._sentences)
 
     @cached_property
     def _starts(self) -> list[Floats]:
@@ -93,7 +88,7 @@ class Analysis:
             _drift(levels[..., None]),
         )
         mean = " on average" * (levels.ndim > 1)
-        self._sentences.append(
+        self.sentences.append(
             f"The energy is conserved at {first:.6g}{mean}, with a drift of {drift:.1e}."
             if law.conserved
             else f"The energy is not conserved: it goes from {first:.6g} to {last:.6g}{mean}."
@@ -101,8 +96,8 @@ class Analysis:
         if np.ptp(weights):
             listed = [f"{weight:.4g}" for weight in weights[:MOST_WEIGHTS]]
             listed += ["…"] * (len(weights) > MOST_WEIGHTS)
-            self._sentences.append(f"The agents' weights in it are {', '.join(listed)}.")
-        self._sentences.append(law.reason + " Almost every orbit recurs." * law.recurrent)
+            self.sentences.append(f"The agents' weights in it are {', '.join(listed)}.")
+        self.sentences.append(law.reason + " Almost every orbit recurs." * law.recurrent)
         about = {"conserved": law.conserved, "recurrent": law.recurrent, "reason": law.reason}
         return about | {"weights": weights, "start": first, "end": last, "drift": drift}
 
@@ -111,14 +106,14 @@ class Analysis:
         rank = basis.rank // self._seats
         count = self._full - rank - (basis.clock is not None)
         if not count:
-            self._sentences.append("No linear function of the scores is conserved.")
+            self.sentences.append("No linear function of the scores is conserved.")
             return {"count": 0, "drift": None}
         with np.errstate(invalid="ignore"):  # an extinct action scores minus infinity
             drift = _drift(basis.along(self._play))
         kept = counted(
             count, "linear function of the scores is", "linear functions of the scores are"
         )
-        self._sentences.append(f"{kept} conserved, with a drift of {drift:.1e}.")
+        self.sentences.append(f"{kept} conserved, with a drift of {drift:.1e}.")
         return {"count": count, "drift": drift}
 
     @property
@@ -137,7 +132,7 @@ class Analysis:
             f"symmetry reduces it to {reduced:,}" if reduced < full else "no symmetry reduces it"
         )
         rest = f" The invariants leave {motion:,}." * (motion < reduced)
-        self._sentences.append(f"The dimension is {full:,}, and {shrinks}.{rest}")
+        self.sentences.append(f"The dimension is {full:,}, and {shrinks}.{rest}")
         return {"full": full, "reduced": reduced, "motion": motion}
 
     def _chaos(self) -> dict[str, Any]:
@@ -151,7 +146,7 @@ class Analysis:
             verdict, size = f"{tally}.", f"from {largest.min():.3g} to {largest.max():.3g}"
         else:
             verdict, size = f"{found.verdict}. {found.reason}", f"{largest:.3g} ± {error:.1g}"
-        self._sentences += [
+        self.sentences += [
             f"Verdict: {verdict}",
             f"The largest Lyapunov exponent, up to time {end:,.6g}, is {size}.",
         ]

@@ -1,0 +1,124 @@
+"""``interplay report``."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from interplay.cli import game_source, reading
+from interplay.cli.rank import read_anchor, read_prior
+from interplay.core.errors import InputError, LimitError
+
+if TYPE_CHECKING:
+    from interplay.io.games.draft import LoadedGame
+    from interplay.ranking.matches import Matches
+
+EXAMPLE = "Example: interplay report example -o report.html"
+# Results in a larger file are not read a second time to see if they might be a game.
+MOST_DOUBTFUL_BYTES = 2_000_000
+
+
+@reading.with_options
+def command(
+    source: Annotated[
+        str,
+        Argument(
+            metavar="FILE",
+            help="Match results as for rank, a game as for solve, or the word example.",
+        ),
+    ],
+    second_matrix: game_source.Second = None,
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The page to write.")] = Path(
+        "report.html"
+    ),
+    title: Annotated[
+        str | None, Option(metavar="TEXT", help="The heading; by default from the game or file.")
+    ] = None,
+    zero_sum: game_source.ZeroSum = False,
+    symmetric: game_source.Symmetric = False,
+    prior: Annotated[str, Option(metavar="auto|none|POINTS", help="As for rank.")] = "auto",
+    advantage: Annotated[bool, Option("--advantage", help="As for rank.")] = False,
+    anchor: Annotated[str | None, Option(metavar="NAME[=RATING]", help="As for rank.")] = None,
+    alpha: Annotated[float, Option(help="As for rank.")] = 100,
+    population: Annotated[int, Option(help="As for rank.")] = 50,
+    seed: Annotated[int, Option(min=0, help="For intervals and random starts.")] = 0,
+    *,
+    how: reading.Reading,
+) -> None:
+    """Write one web page about match results or a game. It works offline."""
+    import interplay as ip
+    from interplay.cli.terminal import print_sentences
+    from interplay.report.page import Subject, check_page
+
+    inputs = game_source.files(source, second_matrix)
+    check_page(out, inputs)
+    as_game = zero_sum or symmetric or second_matrix is not None
+    as_results = replace(how, sheet=None) != reading.Reading()
+    as_results |= (prior, advantage, anchor, alpha, population) != ("auto", False, None, 100, 50)
+    if as_game and as_results:
+        raise InputError(
+            "--zero-sum, --symmetric and a second matrix are for a game, and the other options "
+            "given are for match results. Leave out one kind."
+        )
+    found: Matches | LoadedGame
+    if as_results or (source == "example" and not as_game):
+        found = how.read(Path(source))
+    elif as_game or not inputs or source.lower().removesuffix(".gz").endswith(".nfg"):
+        found = game_source.load(source, second_matrix, zero_sum, symmetric, how.sheet)
+    else:
+        found = _results_or_game(source, how)
+
+    # Only the names of files go into a page that will be sent round, and never their folders.
+    name = " and ".join(path.name for path in inputs)
+    subject: Subject
+    if isinstance(found, ip.Matches):
+        subject = ip.rank(
+            found,
+            prior=read_prior(prior),
+            advantage=advantage,
+            anchor=read_anchor(anchor, found.names),
+            alpha=alpha,
+            population=population,
+            seed=seed,
+            progress=True,
+        )
+        notes = [f"Read {name or 'the example league'} as match results."]
+        said, heading = [*notes, *found.notes], name or "Example league"
+    else:
+        subject = found.game
+        said = notes = [f"Read {name or 'the source'} as a game.", *found.notes]
+        heading = "" if subject.title else name
+    print_sentences(said)
+    ip.write_report(subject, out, title=title or heading, notes=notes, seed=seed, progress=True)
+    print_sentences([f"Saved {out}."])
+
+
+def _results_or_game(source: str, how: reading.Reading) -> "Matches | LoadedGame":
+    """A file is a game if it gives every player's payoffs, and match results otherwise."""
+    from interplay.io.games.sheets import NoTableError
+
+    try:
+        matches = how.read(Path(source))
+    except LimitError:
+        raise
+    except InputError as as_results:
+        try:
+            return game_source.load(source, None, False, False, how.sheet)
+        except NoTableError:
+            raise as_results from None
+        except InputError as as_game:
+            first, second = (str(e).removeprefix(f"{source}: ") for e in (as_results, as_game))
+            if first == second:
+                raise
+            raise InputError(
+                f"{source} is neither match results nor a game.\n"
+                f"As results: {first}\nAs a game: {second}"
+            ) from None
+    if Path(source).stat().st_size > MOST_DOUBTFUL_BYTES:
+        return matches
+    try:  # a square table of pairs such as 3,1 also passes for one of results
+        loaded = game_source.load(source, None, False, False, how.sheet)
+    except InputError:
+        return matches
+    return loaded if tuple(loaded.game.sizes) == (len(matches.names),) * 2 else matches

@@ -1,0 +1,153 @@
+"""The parts of a report on a game in normal form."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from interplay.analysis.basins import play_out
+from interplay.analysis.outcomes import outcomes
+from interplay.core.errors import InterplayError, counted
+from interplay.core.limits import check_limit
+from interplay.dynamics import rules
+from interplay.equilibria.equilibrium import readable
+from interplay.equilibria.survey import FEW_PAYOFFS, survey
+from interplay.games.normal_form import Game
+from interplay.plot.curves import time_series
+from interplay.plot.planes import projection
+from interplay.plot.portrait import phase_portrait
+from interplay.report.blocks import Block, Bullets, Finding, Note, Part, Table, table
+from interplay.report.pictures import canvas, picture
+from interplay.report.wording.equilibria import headline, remarks, survey_table
+from interplay.report.wording.learning import verdicts
+
+MOST_SHOWN_ACTIONS = 20
+MOST_LEARNED_PAYOFFS = 200_000
+MOST_RUNS = 20
+# Larger games get fewer runs, so that the runs times the payoffs stay within this.
+RUN_PAYOFFS = 20_000
+RULES = {
+    "Replicator": rules.Replicator(),
+    "Fictitious play": rules.FictitiousPlay(),
+    "Exponential weights": rules.ExponentialWeights(),
+    "Regret matching": rules.RegretMatching(),
+    "Q-learning": rules.QLearning(),
+}
+
+
+def parts(game: Game, seed: int) -> list[Part]:
+    """Payoffs, equilibria, a picture of learning, and the main rules side by side."""
+    return [
+        ("Payoffs", _payoffs(game)),
+        ("Equilibria", _equilibria(game)),
+        ("Phase portrait", _portrait(game, seed)),
+        ("How learning rules fare", _learning(game, seed)),
+    ]
+
+
+def _payoffs(game: Game) -> Iterator[Block]:
+    payoffs = game.exact_payoffs if game.payoffs.size <= FEW_PAYOFFS else game.payoffs
+    if game.n_players != 2:
+        yield "Each row is a choice of actions, with the payoffs in the order of the players."
+        rows = (
+            [*game.profile_names(profile), ", ".join(map(readable, payoffs[:, *profile]))]
+            for profile in itertools.product(*map(range, game.shape))
+        )
+        yield from table([*game.players, "payoffs"], rows)
+        return
+    down, across = (names[:MOST_SHOWN_ACTIONS] for names in game.actions)
+    seats = 1 if game.one_population else 2
+    cells = [
+        [name, *(", ".join(map(readable, payoffs[:seats, i, j])) for j in range(len(across)))]
+        for i, name in enumerate(down)
+    ]
+    yield (
+        "Each cell is what the row's action earns against the column's."
+        if game.one_population
+        else f"{game.players[0]!r} picks a row and {game.players[1]!r} a column. Each cell gives "
+        "their payoffs in that order."
+    )
+    yield Table(["", *across], cells, numeric=1)
+    if max(game.shape) > MOST_SHOWN_ACTIONS:
+        yield Note(f"Only the first {MOST_SHOWN_ACTIONS} actions are shown.", omission=True)
+
+
+def _equilibria(game: Game) -> Iterator[Block]:
+    found = survey(game)
+    yield Finding(" ".join(headline(found)))
+    header, rows = survey_table(found)
+    if len(rows) == 1:
+        plays = zip(header[2:-2], rows[0][2:-2], strict=True)
+        yield Finding(f"In it, {'; '.join(f'{who!r} plays {what}' for who, what in plays)}.")
+    yield "In a Nash equilibrium, no player gains by changing their own strategy alone."
+    if not any(row[1] for row in rows):
+        for row in header, *rows:
+            del row[1]
+    yield from table(header, rows)
+    if sentences := list(remarks(found)):
+        yield Bullets(sentences)
+
+
+def _portrait(game: Game, seed: int) -> Iterator[Block]:
+    if projection(game):
+        yield picture(
+            phase_portrait(game, ax=canvas(6.2, 4.4)),
+            "Phase portrait of the replicator",
+            "Where play moves under the replicator, in which actions that earn more than the "
+            "average spread. Shading shows the best replies.",
+        )
+        return
+    yield Note("A portrait needs two players with two actions each, or one population with three.")
+    _check_size(game)
+    run = play_out(game, rules.Replicator(), "random", None, None, save=601, seed=seed)
+    yield picture(
+        time_series(run, ax=canvas(6.4, 3.4)),
+        "Shares of the actions against time",
+        "In its place: one run of the replicator from a random start.",
+    )
+
+
+def _learning(game: Game, seed: int) -> Iterator[Block]:
+    _check_size(game)
+    runs = int(np.clip(RUN_PAYOFFS // game.payoffs.size, 1, MOST_RUNS))
+    yield (
+        f"Each rule was played from {counted(runs, 'random start')}, with its default settings. "
+        "That is evidence, and not proof."
+    )
+    rows, settling, stories = [], [], list[Block]()
+    for name, rule in RULES.items():
+        try:
+            run = play_out(game, rule, "random", None, None, runs=runs, save=41, seed=seed)
+            play, average = outcomes(run), outcomes(run, average=True)
+            gaps = [
+                gap[..., -1].mean() for gap in (run.nash_gap, run.average_nash_gap, run.cce_gap)
+            ]
+        except InterplayError as error:
+            stories.append(Note(f"{name} is left out: {error}", omission=True))
+            continue
+        shares = [
+            sum(each.share for each in found.outcomes if each.kind == "equilibrium")
+            for found in (play, average)
+        ]
+        settling += [name] * (round(shares[0], 6) == 1)
+        rows.append([name, *(f"{x:.0%}" for x in shares), *(f"{gap:.2g}" for gap in gaps)])
+        said = verdicts("play", play), verdicts("the time average", average)
+        stories.append(Bullets([" ".join(each) for each in said], name))
+    if rows:
+        which = f": {', '.join(settling)}" * bool(settling)
+        yield Finding(
+            f"Of {counted(len(rows), 'learning rule')}, {len(settling) or 'none'} settled at an "
+            f"equilibrium from every start that was tried{which}."
+        )
+        header = ["rule", "play settles at Nash", "average settles at Nash", "Nash gap of play"]
+        yield Table([*header, "Nash gap of average", "CCE gap"], rows, numeric=1)
+        yield Note(
+            "A gap is what the players could gain by deviating, in payoff units, as a mean over "
+            "the runs. It is 0 at an equilibrium. A CCE is a coarse correlated equilibrium."
+        )
+    yield from stories
+
+
+def _check_size(game: Game) -> None:
+    remedy = "Use interplay simulate, one rule at a time."
+    check_limit(game.payoffs.size, MOST_LEARNED_PAYOFFS, "payoffs to learn in a report", remedy)

@@ -1,0 +1,144 @@
+"""`write_report` and `report_html`: choose the parts, work them out, and fill the template."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Sequence
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import jinja2
+from markupsafe import Markup
+from matplotlib import style
+
+from interplay.core.arrays import as_count
+from interplay.core.errors import InputError
+from interplay.core.progress import Progress, track
+from interplay.core.results import printable
+from interplay.games.network import NetworkGame
+from interplay.games.normal_form import Game
+from interplay.games.quadratic import QuadraticGame
+from interplay.io.output import check_output, whole_file
+from interplay.ranking.leaderboard import Leaderboard, rank
+from interplay.ranking.matches import Matches
+from interplay.report.blocks import Bullets, Finding, Part, gather
+from interplay.report.wording.games import game_sentence
+
+Subject: TypeAlias = Matches | Leaderboard | Game | NetworkGame | QuadraticGame
+
+
+def write_report(
+    subject: Subject,
+    path: str | os.PathLike[str],
+    *,
+    title: str | None = None,
+    notes: Sequence[str] = (),
+    seed: int = 0,
+    progress: Progress = False,
+) -> None:
+    """Save `report_html` as a ``.html`` file, whole or not at all."""
+    check_page(target := Path(path))
+    page = report_html(subject, title=title, notes=notes, seed=seed, progress=progress)
+    with whole_file(target) as scratch:
+        scratch.write_text(page, encoding="utf-8")
+
+
+def check_page(path: Path, inputs: Sequence[Path] = ()) -> None:
+    """Refuse, before any work, a path that is an input or that a browser would not open."""
+    check_output(path, inputs)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write {path}: a report is a web page, so end its name in .html.")
+
+
+def report_html(
+    subject: Subject,
+    *,
+    title: str | None = None,
+    notes: Sequence[str] = (),
+    seed: int = 0,
+    progress: Progress = False,
+) -> str:
+    """One web page that needs no other file and no network.
+
+    A part that is past a limit says so in the page, and the others still stand.
+
+    Args:
+        subject: Match results, a `Leaderboard` if `rank` needs options, or any kind of game.
+        title: The heading; by default the game's title, or "Leaderboard".
+        notes: Sentences on where the data came from, for the end of the page.
+        seed: For intervals, the matches to play next, and random starts.
+    """
+    seed = as_count(seed, "seed", 0)
+    if isinstance(subject, Matches):
+        subject = rank(subject, seed=seed, progress=progress)
+    heading, about, parts = _outline(subject, seed)
+    source = [notes] if isinstance(notes, str) else list(notes)
+    source += subject.matches.notes if isinstance(subject, Leaderboard) else []
+    if source:
+        parts.append(("How the source was read", [Bullets(source)]))
+    findings, sections = [], []
+    # The page is the same whatever style the caller has set for their own plots.
+    with track(progress, "Writing the report") as report, style.context("default"):
+        for done, (name, work) in enumerate(parts, 1):
+            blocks = gather(work)
+            findings += [block.text for block in blocks if isinstance(block, Finding)]
+            sections.append((name, [block for block in blocks if not isinstance(block, Finding)]))
+            report(done, len(parts))
+    return _render(title=title or heading, about=about, findings=findings, sections=sections)
+
+
+def _outline(subject: object, seed: int) -> tuple[str, str, list[Part]]:
+    """The default heading, a line on the subject, and its parts. Each kind imports only its own."""
+    if isinstance(subject, Leaderboard):
+        from interplay.report import league
+        from interplay.report.wording.leaderboard import league_sentence
+
+        return "Leaderboard", league_sentence(subject), league.parts(subject, seed)
+    if isinstance(subject, Game):
+        from interplay.report import normal_form
+
+        parts = normal_form.parts(subject, seed)
+    elif isinstance(subject, NetworkGame):
+        from interplay.report import network
+
+        parts = network.parts(subject, seed)
+    elif isinstance(subject, QuadraticGame):
+        from interplay.report import quadratic
+
+        parts = quadratic.parts(subject, seed)
+    else:
+        raise InputError(
+            f"A report is about Matches, a Leaderboard or a game, not {type(subject).__name__}. "
+            "Read a file with read_matches or read_game first."
+        )
+    title = " ".join(subject.title.split())
+    return title or "Game", game_sentence(subject).removeprefix(f"{title}: "), parts
+
+
+def _render(**content: Any) -> str:
+    template, css, script = (
+        (resources.files("interplay.report") / "assets" / name).read_text(encoding="utf-8")
+        for name in ("page.html", "page.css", "page.js")
+    )
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment.from_string(template).render(
+        **content,
+        css=Markup(css),
+        script=Markup(script),
+        # The page's own policy lets this script run and no other, and forbids every request.
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        version=metadata.version("interplay"),
+    )
+
+
+def _shown(value: object) -> object:
+    """Spell out control characters, which could hide or reorder the text around a name."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value

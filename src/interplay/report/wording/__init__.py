@@ -1,0 +1,1 @@
+"""Sentences and cells that the command prints and the report shows alike."""
