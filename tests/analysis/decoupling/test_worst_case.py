@@ -181,3 +181,12 @@ def test_design_repairs_the_tug_of_war():
     cut = ip.design_decoupling(tug, 0.01, source=0, target=1, couplings=[(1, 0), (1, 3)])
     profile = np.arange(12.0)
     assert cut.game.costs(profile)[2:] == pytest.approx(tug.costs(profile)[2:])
+
+
+def test_design_makes_up_for_an_uneven_step():
+    tug, steps = ip.tug_of_war(4), [0.01, 0.01, 0.005, 0.01]
+    couplings = [(2, 0), (2, 2), (2, 3), (3, 2)]
+    found = ip.design_decoupling(tug, steps, source=0, target=3, couplings=couplings)
+    assert found.norm <= np.linalg.norm(tug.jacobian[8:12]) * (1 + 1e-9)  # doubling those rows
+    moved = impulses(found.game.jacobian, tug.sizes, steps, count=200)
+    assert np.abs(moved[:, 12:, :4]).max() < 1e-14

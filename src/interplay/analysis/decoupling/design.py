@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from interplay.analysis.decoupling.cost_terms import externalities_of
-from interplay.analysis.decoupling.design_search import RANDOM_STARTS, Search
+from interplay.analysis.decoupling.design_search import Search
 from interplay.analysis.decoupling.play import Play
 from interplay.analysis.decoupling.routes import Graph
 from interplay.analysis.decoupling.verdicts import Verdict, decoupling
@@ -92,13 +92,10 @@ def design_decoupling(
     if (before := judge(game)).decoupled:
         return DecouplingDesign(True, game, (), 0.0, before)
     search, kept = _pose(play, i, j, blocks)
-    solutions: list[Floats] = []
     with track(progress, "Searching") as report, np.errstate(all="ignore"):
-        starts = search.solutions(np.random.default_rng(seed)) if len(search.rows) else ()
-        for done, solution in enumerate(starts, 1):
-            solutions += [] if solution is None else [solution]
-            report(done, RANDOM_STARTS + 3)
-    for change in sorted(solutions, key=lambda change: float(change @ change)):
+        rng = np.random.default_rng(seed)
+        solutions = search.solutions(rng, report) if len(search.rows) else []
+    for change in solutions:
         new = Entries(kept[search.rows], kept[search.columns], search.entries(change))
         candidate = _with_entries(game, new)
         if (verdict := judge(candidate)).decoupled:
@@ -132,7 +129,8 @@ def _pose(play: Play, source: int, target: int, blocks: Ints) -> tuple[Search, I
     check_limit(len(kept), MAX_COORDINATES, "coordinates between the two players in a design")
     owners = game.owners[kept]
     numbers = np.full((len(kept),) * 2, -1)
-    for number, (a, b) in enumerate(blocks[involved[blocks].all(axis=1)]):
+    blocks = blocks[involved[blocks].all(axis=1)]
+    for number, (a, b) in enumerate(blocks):
         numbers[np.ix_(owners == a, owners == b)] = number
     rows, columns = np.nonzero(numbers >= 0)
     inputs, outputs = np.flatnonzero(owners == source), np.flatnonzero(owners == target)
@@ -152,6 +150,7 @@ def _pose(play: Play, source: int, target: int, blocks: Ints) -> tuple[Search, I
         columns=columns[order],
         unknowns=unknowns[order],
         blocks=numbers.ravel()[distinct],
+        payers=blocks[:, 0],
     )
     return search, kept
 

@@ -5,16 +5,19 @@ if it does at enough points. Those equations are solved by Gauss-Newton steps of
 the solution is then slid along them towards no change. The search is local, from several starts.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from interplay.analysis.decoupling.channel import Complexes
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.progress import Report
 
 RANDOM_STARTS = 4
+FEW_UNKNOWNS = 100
+PATIENCE = 8
 MOST_STEPS = 60
 MOST_SLIDES = 25
 SOLVED = 1e-12
@@ -34,6 +37,7 @@ class Search:
         rows: With `columns`, the entries that may change.
         unknowns: The unknown that moves each of those. Mirror images in an own block share one.
         blocks: The coupling to which each unknown belongs.
+        payers: For each coupling, the player in whose cost it is.
     """
 
     jacobian: Floats
@@ -45,6 +49,7 @@ class Search:
     columns: Ints
     unknowns: Ints
     blocks: Ints
+    payers: Ints
 
     def entries(self, change: Floats) -> Floats:
         """The new values of the entries that may change. The change has the norm of `change`."""
@@ -52,14 +57,37 @@ class Search:
         cut = (change == self._cut)[self.unknowns]
         return np.where(cut, 0.0, old + (change * self._shares)[self.unknowns])
 
-    def solutions(self, rng: np.random.Generator) -> Iterator[Floats | None]:
-        """For each start, the change that it leads to, if any."""
-        spread = np.sqrt(np.mean(self._cut**2)) or np.abs(self.jacobian).mean()
-        yield self._settle(np.zeros(len(self.blocks)))
-        yield (severed := self._sever())
-        yield None if severed is None else self._settle(severed)
-        for _ in range(RANDOM_STARTS):
-            yield self._settle(spread * rng.standard_normal(len(self.blocks)))
+    def solutions(self, rng: np.random.Generator, report: Report) -> list[Floats]:
+        """The changes that were found, smallest first."""
+        count = len(self.blocks)
+        # Rescaling whole couplings keeps their structure, which many unknowns would blur.
+        norms = np.sqrt(np.bincount(self.blocks, self._cut**2))
+        directions = self._cut / np.where(norms, norms, 1)[self.blocks]
+        scalings = sparse.csc_array((directions, (np.arange(count), self.blocks)))
+        starts: list[tuple[Floats, sparse.csc_array | None]] = [(np.zeros(count), None)]
+        for factors in [0 * norms, *rng.standard_normal((RANDOM_STARTS, len(norms)))]:
+            starts.append((self._cut * factors[self.blocks], scalings))
+        # So does changing one player's cost alone, which is also nearer to a linear problem.
+        for player in np.unique(self.payers):
+            starts.append((np.zeros(count), scalings[:, self.payers == player]))
+        if count <= FEW_UNKNOWNS:
+            draws = rng.standard_normal((RANDOM_STARTS, count)) * self._stride / np.sqrt(count)
+            starts += [(draw, None) for draw in draws]
+        found = [] if (severed := self._sever()) is None else [severed]
+        for done, (start, moves) in enumerate(starts):
+            report(done, len(starts) + 1)
+            if (change := self._solve(start, moves)) is not None:
+                found.append(self._snap(change))
+        found.sort(key=_size)
+        # Sliding can spoil a solution, so the one before it is kept too.
+        slid = [self._snap(self._slide(c)) for c in found[: None if count <= FEW_UNKNOWNS else 1]]
+        report(len(starts) + 1, len(starts) + 1)
+        return sorted(found + slid, key=_size)
+
+    @cached_property
+    def _stride(self) -> float:
+        """The size of a large change."""
+        return _size(self._cut) or _size(self.jacobian)
 
     @cached_property
     def _shares(self) -> Floats:
@@ -108,35 +136,31 @@ class Search:
         terms = np.linalg.norm(self._slopes(inverses) * self._cut)
         return float(np.linalg.norm(self._residual(inverses)) + terms)
 
-    def _solve(self, change: Floats, free: Bools | slice = slice(None)) -> Floats | None:
-        """A nearby change at which the residual is as small as rounding allows."""
-        inverses = self._inverses(change)
-        error = np.linalg.norm(residual := self._residual(inverses))
+    def _solve(self, change: Floats, moves: sparse.csc_array | None = None) -> Floats | None:
+        """A nearby change with no residual but rounding, reached along the columns of `moves`."""
+        best, least, stalled = change, np.inf, 0
         for _ in range(MOST_STEPS):
-            step = np.zeros(len(change))
-            slopes = self._slopes(inverses)[:, free]
-            step[free] = np.linalg.lstsq(slopes, residual, rcond=RANK_TOLERANCE)[0]
-            for share in 0.5 ** np.arange(1 if error <= SOLVED * self._scale else 10):
-                inverses = self._inverses(trial := change - share * step)
-                residual = self._residual(inverses)
-                if (smaller := np.linalg.norm(residual)) < (1 - 0.05 * share) * error:
-                    change, error = trial, smaller
+            try:
+                inverses = self._inverses(change)
+                error = _size(residual := self._residual(inverses))
+                stalled = 0 if error < 0.7 * least else stalled + 1
+                if error < least:
+                    best, least = change, error
+                if stalled > (0 if least <= SOLVED * self._scale else PATIENCE):
                     break
-            else:
+                slopes = self._slopes(inverses) if moves is None else self._slopes(inverses) @ moves
+                step = np.linalg.lstsq(slopes, residual, rcond=RANK_TOLERANCE)[0]
+            except np.linalg.LinAlgError:  # a step put an eigenvalue on one of the points
                 break
-        return change if error <= SOLVED * self._scale else None
-
-    def _settle(self, start: Floats) -> Floats | None:
-        try:
-            change = self._solve(start)
-            return None if change is None else self._snap(self._slide(change))
-        except np.linalg.LinAlgError:  # a step put an eigenvalue on one of the points
-            return None
+            # Products of couplings make curved valleys, along which a line search would crawl.
+            step = step if moves is None else moves @ step
+            change = change - step / max(2 * _size(step) / self._stride, 1)
+        return best if least <= SOLVED * self._scale else None
 
     def _slide(self, change: Floats) -> Floats:
         """Shrink a solution along the equations' tangent, for as long as that pays."""
         share = 1.0
-        for _ in range(MOST_SLIDES):
+        for _ in range(MOST_SLIDES if len(change) <= FEW_UNKNOWNS else MOST_SLIDES // 5):
             slopes = self._slopes(self._inverses(change))
             tangent = change - np.linalg.lstsq(slopes, slopes @ change, rcond=1e-8)[0]
             if share * np.linalg.norm(tangent) < 1e-4 * np.linalg.norm(change):
@@ -154,7 +178,10 @@ class Search:
         vanishing = np.abs(change - self._cut) <= VANISHING * scale
         untouched = np.abs(change) <= SOLVED * np.abs(change).max()
         tidy = np.where(vanishing, self._cut, np.where(untouched, 0, change))
-        solved = self._solve(tidy, ~vanishing & ~untouched)
+        if not (vanishing | untouched).any():
+            return change
+        free = sparse.csc_array(sparse.eye_array(len(change)))[:, ~vanishing & ~untouched]
+        solved = self._solve(tidy, free)
         return change if solved is None else solved
 
     def _sever(self) -> Floats | None:
@@ -174,3 +201,7 @@ class Search:
             if is_severed(trial := np.where(self.blocks == block, 0, change)):
                 change = trial
         return change
+
+
+def _size(values: Floats) -> float:
+    return float(np.linalg.norm(values))
