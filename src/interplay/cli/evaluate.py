@@ -15,14 +15,17 @@ from interplay.cli import reading
 from interplay.cli.scheduling import Choosing, read_agents
 
 EXAMPLE = (
-    "\b\nExample: interplay evaluate examples/agents.txt --play 'python examples/match.py {a} {b}'"
-    " --budget 30 --workers 2 --log league.csv"
+    "\b\nIn this toy match, the longer name wins.\n"
+    "Example: interplay evaluate example --budget 30 --play "
+    "\"python3 -c 'import sys; _, a, b = sys.argv; print(int(len(a) > len(b)))' {a} {b}\""
 )
 
 
 @reading.with_options
 def command(
-    agents: Annotated[Path, Argument(metavar="AGENTS", help="A file with one name a line.")],
+    agents: Annotated[
+        Path, Argument(metavar="AGENTS", help="A file with one name a line; or the word example.")
+    ],
     play: Annotated[
         str,
         Option(

@@ -25,6 +25,11 @@ File = Annotated[
 ]
 
 
+def is_example(file: Path) -> bool:
+    """Whether `file` stands for the example league."""
+    return file == Path("example") and not file.is_file()
+
+
 def _column(what: str) -> Any:
     return Option(metavar="COLUMN", help=f"Column of {what}.")
 
@@ -60,7 +65,7 @@ class Reading:
         """Read `file`. The word ``example`` is the example league, unless a file has that name."""
         from interplay.io.matches import read_matches
 
-        source = example_league() if file == Path("example") and not file.is_file() else file
+        source = example_league() if is_example(file) else file
         lists = {"scores": column_list(self.scores), "counts": column_list(self.counts)}
         options: dict[str, Any] = vars(self) | lists
         return read_matches(source, **options, keep_order=keep_order)

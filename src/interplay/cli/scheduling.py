@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from interplay.cli.reading import Reading, is_example
 from interplay.core.errors import InputError
 
 
@@ -51,11 +52,16 @@ class Choosing:
 
 
 def read_agents(file: Path) -> list[str]:
-    """The names in a file, one to a line, without blank lines, padding or repeats."""
+    """The names in a file, one to a line, without blank lines, padding or repeats.
+
+    The word ``example`` gives the agents of the example league, unless a file has that name.
+    """
     from interplay.io.cells import as_name
     from interplay.io.engine import Engine
     from interplay.io.files import open_text, plain_file
 
+    if is_example(file):
+        return list(Reading().read(file).names)
     try:
         with Engine() as engine:
             lines = open_text(plain_file(file, engine.scratch))
