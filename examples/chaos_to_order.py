@@ -6,7 +6,7 @@ equations become two. It prints a table, and saves chaos_to_order.png.
 """
 
 import numpy as np
-from matplotlib import pyplot
+from matplotlib.figure import Figure
 
 import interplay as ip
 
@@ -22,18 +22,28 @@ def network(symmetry: float) -> ip.NetworkGame:
     return ip.NetworkGame.zero_sum(EDGES, [[1, -1], [-1, 1]], weights=stakes.ravel())
 
 
-figure, axes = pyplot.subplots(3, 3, figsize=(13, 9), layout="constrained", width_ratios=[2, 3, 3])
-sides = [(side, -place) for side in (0, 2) for place in range(3)]
-print("symmetry  dimension  exponent  verdict")
-for symmetry, (graph, orbit, estimates) in zip((0, 0.5, 1), axes, strict=True):
-    game = network(symmetry)
-    spectrum = ip.lyapunov_spectrum(game, RULE, START, time=5000, count=1)
-    dimension = ip.linear_invariants(game).rank
-    print(f"{symmetry:8.1f}  {dimension:9}  {spectrum.exponents[0]:8.4f}  {spectrum.verdict}")
+def draw() -> tuple[Figure, list[tuple[float, int, float, str]]]:
+    """The figure, and for each row its symmetry, dimension, largest exponent and verdict."""
+    figure = Figure(figsize=(13, 9), layout="constrained")
+    axes, rows = figure.subplots(3, 3, width_ratios=[2, 3, 3]), []
+    sides = [(side, -place) for side in (0, 2) for place in range(3)]
+    for symmetry, (graph, orbit, estimates) in zip((0, 0.5, 1), axes, strict=True):
+        game = network(symmetry)
+        spectrum = ip.lyapunov_spectrum(game, RULE, START, time=5000, count=1)
+        dimension = ip.linear_invariants(game).rank
+        rows.append((symmetry, dimension, spectrum.exponents[0], spectrum.verdict))
 
-    ip.plot.network(game, positions=sides, ax=graph).set_title(f"symmetry {symmetry:g}")
-    scores = ip.simulate(game, RULE, START, times=300, save=6000).states
-    orbit.plot(*(scores[agent] @ [1, -1] for agent in (0, 3)), lw=0.4)
-    orbit.set(xlabel="agent 0: log odds", ylabel="agent 3: log odds")
-    ip.plot.exponents(spectrum, log=True, ax=estimates).set_ylim(5e-4, 0.5)
-figure.savefig("chaos_to_order.png", dpi=100)
+        ip.plot.network(game, positions=sides, ax=graph).set_title(f"symmetry {symmetry:g}")
+        scores = ip.simulate(game, RULE, START, times=300, save=6000).states
+        orbit.plot(*(scores[agent] @ [1, -1] for agent in (0, 3)), lw=0.4)
+        orbit.set(xlabel="agent 0: log odds", ylabel="agent 3: log odds")
+        ip.plot.exponents(spectrum, log=True, ax=estimates).set_ylim(5e-4, 0.5)
+    return figure, rows
+
+
+if __name__ == "__main__":
+    figure, rows = draw()
+    print("symmetry  dimension  exponent  verdict")
+    for symmetry, dimension, exponent, verdict in rows:
+        print(f"{symmetry:8.1f}  {dimension:9}  {exponent:8.4f}  {verdict}")
+    figure.savefig("chaos_to_order.png", dpi=100)

@@ -217,7 +217,7 @@ def test_examples(script, first, last, tmp_path, monkeypatch, capsys):
     from matplotlib import pyplot
 
     monkeypatch.chdir(tmp_path)
-    runpy.run_path(ROOT / "examples" / f"{script}.py")
+    runpy.run_path(ROOT / "examples" / f"{script}.py", run_name="__main__")
     pyplot.close("all")
     lines = capsys.readouterr().out.splitlines()[-3:]
     assert first in lines[0]

@@ -1,0 +1,1 @@
+"""Reproductions of published results. ``python -m examples.gallery docs`` regenerates the page."""
