@@ -1,5 +1,6 @@
 """``interplay report``."""
 
+import os.path
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -51,6 +52,7 @@ def command(
     from interplay.cli.terminal import print_sentences
     from interplay.report.page import Subject, check_page
 
+    source = os.path.expanduser(source)  # noqa: PTH111 - a typed matrix must stay as it is
     inputs = game_source.files(source, second_matrix)
     check_page(out, inputs)
     as_game = zero_sum or symmetric or second_matrix is not None
@@ -87,7 +89,7 @@ def command(
         said, heading = [*notes, *found.notes], name or "Example league"
     else:
         subject = found.game
-        said = notes = [f"Read {name or 'the source'} as a game.", *found.notes]
+        said = notes = [f"Read {name or source.strip()} as a game.", *found.notes]
         heading = "" if subject.title else name
     print_sentences(said)
     ip.write_report(subject, out, title=title or heading, notes=notes, seed=seed, progress=True)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from interplay.core.errors import counted, name_some
 from interplay.evaluation.scheduler import Scheduler
@@ -19,6 +20,7 @@ from interplay.report.pictures import canvas, picture
 from interplay.report.standings import standings
 
 MOST_IN_HEAT_MAP = 30
+MOST_NUMBERED = 8
 MOST_SWEPT = 300
 NEXT_MATCHES = 10
 
@@ -42,8 +44,11 @@ def _win_rates(board: Leaderboard) -> Iterator[Block]:
     side = max(5.6, 3.4 + 0.16 * shown)
     who = "Agents" if shown == size else f"The best {shown} of {size:,} agents"
     fitted = " Rates are fitted, so a short record is drawn towards what the ratings expect."
+    ax = plots.win_rates(board, top=shown, ax=canvas(side, 0.84 * side))
+    if shown <= MOST_NUMBERED:
+        _write_rates(ax)
     yield picture(
-        plots.win_rates(board, top=shown, ax=canvas(side, 0.84 * side)),
+        ax,
         "Heat map of win rates",
         f"{who}, in order of rating. Blue means that the row beats the column, and red that it "
         "loses. A dot marks a pair that never met, whose rate is an estimate."
@@ -64,6 +69,17 @@ def _win_rates(board: Leaderboard) -> Iterator[Block]:
         )
 
 
+def _write_rates(ax: Axes) -> None:
+    """Put each cell's rate in it, above the place of its dot, so that colour is not needed."""
+    (image,) = ax.images
+    rates = np.asarray(image.get_array())
+    dark = 0.6 * (image.get_clim()[1] - 0.5)
+    for i, j in np.argwhere(np.isfinite(rates)):
+        ink = "white" if abs(rates[i, j] - 0.5) > dark else "black"
+        ax.text(j, i - 0.22, f"{rates[i, j]:.0%}", color=ink, ha="center", va="center", fontsize=8)
+    ax.tick_params(labelsize=9)
+
+
 def _cycles(board: Leaderboard) -> Iterator[Block]:
     if cycles := board.cycles.strongest:
         yield (
@@ -77,8 +93,8 @@ def _cycles(board: Leaderboard) -> Iterator[Block]:
     graph = response_graph(board.game())
     ends = graph.sinks[0]
     whose = "an agent of the largest group" if board.group.any() else "any agent"
-    yield f"Start from {whose}, and keep switching to one that is expected to beat it. " + (
-        f"That always ends at {ends[0]!r}, whom nobody beats."
+    yield f"Start from {whose}, and keep switching to one that is expected to beat or tie it. " + (
+        f"Sooner or later that ends at {ends[0]!r}, whom nobody beats."
         if len(ends) == 1
         else f"That never ends, but goes round {len(ends):,} agents: {name_some(ends)}."
     )

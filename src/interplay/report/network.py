@@ -66,13 +66,15 @@ def _learning(game: NetworkGame, seed: int) -> Iterator[Block]:
     analysis = Analysis(run, rule, None, None)
     yield Bullets(analysis.sentences)
     if analysis.energies is not None:
+        conserved = analysis.document["energy"]["conserved"]
         yield picture(
             chaos.energy(run, analysis.energies, ax=canvas()),
             "Energy against time",
-            "The energy measures how far play is from the equilibrium.",
+            "The energy measures how far play is from the equilibrium. "
+            + "It is conserved, so this magnified change is only numerical error." * conserved,
         )
     if analysis.spectrum is not None:
-        yield Finding(f"The verdict on chaos is: {analysis.spectrum.verdict}.")
+        yield Finding(f"A test for chaos finds that run {analysis.spectrum.verdict}.")
         yield picture(
             chaos.exponents(analysis.spectrum, ax=canvas()),
             "The largest Lyapunov exponent against time",

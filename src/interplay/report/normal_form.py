@@ -50,7 +50,10 @@ def _payoffs(game: Game) -> Iterator[Block]:
     if game.n_players != 2:
         yield "Each row is a choice of actions, with the payoffs in the order of the players."
         rows = (
-            [*game.profile_names(profile), ", ".join(map(readable, payoffs[:, *profile]))]
+            [
+                *game.profile_names(profile),
+                ", ".join(map(readable, (own[profile] for own in payoffs))),
+            ]
             for profile in itertools.product(*map(range, game.shape))
         )
         yield from table([*game.players, "payoffs"], rows)
@@ -114,6 +117,7 @@ def _learning(game: Game, seed: int) -> Iterator[Block]:
         f"Each rule was played from {counted(runs, 'random start')}, with its default settings. "
         "That is evidence, and not proof."
     )
+    rounding = 1e-12 * np.abs(game.payoffs).max()
     rows, settling, stories = [], [], list[Block]()
     for name, rule in RULES.items():
         try:
@@ -125,6 +129,7 @@ def _learning(game: Game, seed: int) -> Iterator[Block]:
         except InterplayError as error:
             stories.append(Note(f"{name} is left out: {error}", omission=True))
             continue
+        gaps = [gap if abs(gap) > rounding else 0.0 for gap in gaps]
         shares = [
             sum(each.share for each in found.outcomes if each.kind == "equilibrium")
             for found in (play, average)

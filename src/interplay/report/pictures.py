@@ -21,7 +21,7 @@ _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 def canvas(width: float = 5.6, height: float = 3.4) -> Axes:
     """The axes of a figure that pyplot does not keep. The default width suits a phone."""
-    return Figure(figsize=(width, height), layout="constrained").add_subplot()
+    return Figure(figsize=(width, height), layout="compressed").add_subplot()
 
 
 def picture(drawn: Axes | Figure, title: str, caption: str) -> Picture:
@@ -44,5 +44,5 @@ def _saved(figure: Figure, kind: str, metadata: dict[str, Any]) -> bytes:
     stream = io.BytesIO()
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(stream, format=kind, dpi=150, metadata=metadata)
+        figure.savefig(stream, format=kind, dpi=150, bbox_inches="tight", metadata=metadata)
     return stream.getvalue()

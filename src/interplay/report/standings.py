@@ -16,7 +16,9 @@ MOST_STANDINGS = 5_000
 
 def standings(board: Leaderboard) -> Iterator[Block]:
     """The caveats for the top of the page, the table, and what its columns mean."""
-    yield from map(Finding, board.caveats)
+    # How well the model of win rates predicts is for specialists, and goes under the table.
+    technical = [sentence for sentence in board.caveats if "on held-out pairs" in sentence]
+    yield from (Finding(sentence) for sentence in board.caveats if sentence not in technical)
     rows, text = board.rows(), io.StringIO()
     write_csv(rows, text)
     # The byte-order mark is how a spreadsheet knows UTF-8.
@@ -42,6 +44,7 @@ def standings(board: Leaderboard) -> Iterator[Block]:
         "share of time for which an agent prevails, if better agents keep replacing worse ones. "
         f"Nash is its weight in the mix of agents that nobody beats on average.{intervals}"
     )
+    yield from map(Note, technical)
 
 
 def _group(rows: list[dict[str, Any]], places: dict[str, dict[str, int]]) -> Iterator[Standing]:

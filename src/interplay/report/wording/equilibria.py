@@ -47,7 +47,7 @@ def remarks(survey: Survey) -> Iterator[str]:
         for group in spans[:MOST_SETS]:
             yield f"Every mixture of {_numbers(group)} is an equilibrium too."
         if len(spans) > MOST_SETS:
-            yield f"There are {len(spans) - MOST_SETS:,} more such convex sets; solve --json lists them."
+            yield f"There are {len(spans) - MOST_SETS:,} more such sets; solve --json lists them."
     if gap := max(marked.equilibrium.gap for marked in survey.found):
         yield f"The probabilities are rounded. Together the players could gain {gap:.2g}."
     if survey.found[0].symmetric is None:
