@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from interplay.cli.main import main
 
 os.environ["MPLBACKEND"] = "Agg"
+# Parallel workers inherit this. With a pool of BLAS threads each, they would only contend.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # Seeded and quick. There is no deadline, because a first call may compile.
 settings.register_profile(
