@@ -108,3 +108,25 @@ def test_the_solver_does_not_load_the_engine():
     assert "interplay.dynamics" not in subprocess.check_output(
         [sys.executable, "-c", code], text=True
     )
+
+
+@pytest.mark.parametrize("payoff", [0.0, 0.1, -1e9 / 3])
+def test_a_constant_operator_is_solved_at_once(payoff):
+    for shape in np.random.default_rng(0).integers(1, 60, (20, 2)):
+        operator = aslinearoperator(np.full(shape, payoff))
+        found = ip.solve_zero_sum(operator, method="self-play", tol=1e-12, max_rounds=1)
+        assert found.payoffs[0] == pytest.approx(payoff, rel=1e-14)
+
+
+def test_an_operator_certifies_no_gap_that_its_rounding_hides():
+    with pytest.raises(ip.SolverError, match="Subtract a constant"):
+        ip.solve_zero_sum(aslinearoperator(G + 1e13), method="self-play", tol=1e-6)
+    x, y = ip.solve_zero_sum(aslinearoperator(G + 1e8), method="self-play", tol=1e-6).strategies
+    assert (G @ y).max() - (x @ G).min() <= 1e-6 * np.ptp(G)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, aslinearoperator])
+def test_a_range_that_overflows_is_no_certificate(form):
+    matrix = np.array([[1.0, -1], [-0.5, 0]])
+    found = ip.solve_zero_sum(form(matrix * 1.5e308), method="self-play")
+    assert found.payoffs[0] / 1.5e308 == pytest.approx(-0.2, abs=2e-4)

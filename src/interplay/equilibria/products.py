@@ -9,6 +9,9 @@ from interplay.core.arrays import Floats
 
 Product: TypeAlias = Callable[[Floats], Floats]
 
+# Stands in for a range that overflows, which would make every gap look like zero.
+WIDEST = float(np.finfo(np.float64).max)
+
 
 class Position(NamedTuple):
     """Strategies, with what each row earns against `y` and what each column concedes to `x`."""
@@ -45,14 +48,14 @@ class Products(NamedTuple):
     @classmethod
     def of(cls, shape: tuple[int, int], width: float, right: Product, left: Product) -> Self:
         """From ``y ↦ A y`` and ``x ↦ xᵀA``."""
-        width = width or 1.0
+        width = min(width, WIDEST) or 1.0
         products = (lambda y: right(y) / width, lambda x: left(x) / width)
         return cls(shape, 0.0, width, *products, *products)
 
     @classmethod
     def dense(cls, A: Floats, low: float, high: float) -> Self:
         """From a matrix and its extremes. Memory bounds the products, so singles halve the time."""
-        width = min(high - low, float(np.finfo(np.float64).max))
+        width = min(high - low, WIDEST)
         offset = low if low > width else high if high < -width else 0.0
         shifted = A - offset if offset else A
         single = np.empty_like(A, np.float32)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from interplay.core.arrays import Floats, as_finite
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, SolverError
 from interplay.core.limits import check_limit
 from interplay.equilibria.products import Product, Products
 from interplay.games.normal_form import Game
@@ -14,17 +14,19 @@ MAX_ACTIONS = 10**7
 PROBES = 4
 # How far an operator's two products may disagree, as a share of its largest payoff.
 TRANSPOSE_ERROR = 1e-6
+# Shares of it too: the least rounding to allow for in a product, and the most in a long one.
+LEAST_ROUNDING, MOST_ROUNDING = 8 * float(np.finfo(np.float64).eps), 1e-12
 
 
-def as_products(matrix: Any) -> Products:
-    """The products of what the row player wins."""
+def as_products(matrix: Any, tol: float) -> Products:
+    """The products of what the row player wins, fine enough to certify a gap of `tol`."""
     if not (hasattr(matrix, "tocsr") or hasattr(matrix, "rmatvec")):
         return _dense(matrix)
     shape = tuple(map(int, matrix.shape))
     if len(shape) != 2 or 0 in shape:
         raise InputError(f"Expected a matrix of payoffs, but got shape {shape}.")
     check_limit(sum(shape), MAX_ACTIONS, "actions")
-    return _sparse(matrix) if hasattr(matrix, "tocsr") else _operator(matrix, shape[0], shape[1])
+    return _sparse(matrix) if hasattr(matrix, "tocsr") else _operator(matrix, tol)
 
 
 def _dense(matrix: Any) -> Products:
@@ -55,27 +57,36 @@ def _sparse(matrix: Any) -> Products:
     return Products.of(A.shape, width, A.dot, A.T.dot)
 
 
-def _operator(operator: Any, m: int, n: int) -> Products:
+def _operator(operator: Any, tol: float) -> Products:
     """The range is that of the payoffs met on a chain of best replies.
 
     It cannot exceed the true range, so a tolerance is met in terms of that too.
     """
     right, left = _checked(operator, "matvec"), _checked(operator, "rmatvec")
-    rng = np.random.default_rng(0)
+    (m, n), rng = map(int, operator.shape), np.random.default_rng(0)
     x, y = rng.dirichlet(np.ones(m)), rng.dirichlet(np.ones(n))
-    low, high, mismatch = np.inf, -np.inf, 0.0
+    extremes, mismatch = [], 0.0
     for _ in range(1 + PROBES):
         earned, conceded = right(y), left(x)
-        low = min(low, float(earned.min()), float(conceded.min()))
-        high = max(high, float(earned.max()), float(conceded.max()))
+        extremes.append([earned.min(), earned.max(), conceded.min(), conceded.max()])
         mismatch = max(mismatch, abs(float(x @ earned - conceded @ y)))
         x, y = np.eye(1, m, int(earned.argmax()))[0], np.eye(1, n, int(conceded.argmin()))[0]
-    if mismatch > TRANSPOSE_ERROR * max(high, -low):
+    low, high = float(np.min(extremes)), float(np.max(extremes))
+    width, size = high - low, max(high, -low)
+    if mismatch > TRANSPOSE_ERROR * size:
         raise InputError(
             "The operator's rmatvec is not the transpose of its matvec: x·matvec(y) and "
             f"rmatvec(x)·y differ by {mismatch:.3g}. Both must give the row player's payoffs."
         )
-    return Products.of((m, n), float(high - low), right, left)
+    if width <= MOST_ROUNDING * size and np.ptp(extremes[1:]) == 0:
+        width = size  # a constant game: only the mixed probe varied, by rounding
+    elif tol * width < LEAST_ROUNDING * size:
+        # A matrix is shifted before it is multiplied, but an operator has rounded already.
+        raise SolverError(
+            f"The operator's payoffs reach {size:.3g} but differ by only {width:.3g}, so rounding "
+            f"would hide a gap of tol={tol:g}. Subtract a constant from the payoffs, or raise tol."
+        )
+    return Products.of((m, n), width, right, left)
 
 
 def _checked(operator: Any, name: str) -> Product:

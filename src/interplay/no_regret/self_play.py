@@ -36,7 +36,7 @@ def solve_by_self_play(
         )
     rounds = None if max_rounds is None else as_count(max_rounds, "max_rounds")
     matrix, total = constant_sum_matrix(game) if isinstance(game, Game) else (game, 0.0)
-    products = as_products(matrix)
+    products = as_products(matrix, float(tol))
     if method == "self-play":
         rounds, play = rounds or DEFAULT_ROUNDS, primal_dual_steps(products)
     else:
