@@ -159,3 +159,24 @@ def test_the_picture_shows_the_distance_beside_its_bound():
 def test_mistakes_are_named(call, message):
     with pytest.raises(ip.InputError, match=message):
         call()
+
+
+def test_a_run_inside_the_target_is_drawn_below_its_bound():
+    ax = ip.plot.approach(ip.approach(REGRETS, Box(), rounds=100), ax=Figure().subplots())
+    bound, distance = (line.get_ydata() for line in ax.lines[:2])
+    assert (distance < bound).all()
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_distances_scale_with_the_units(unit):
+    def distances(unit):
+        game = MIXED_WITNESS * unit
+        shapes = Ball(0, 0.3 * unit), Polytope.hull(np.tri(3, 2, -1) * 0.3 * unit)
+        played = [ip.approach(game, target, [0.3, 0.7], rounds=9).distance[-1] for target in shapes]
+        return np.array([*played, ip.approachable(game, Orthant(0.3 * unit)).distance]) / unit
+
+    assert distances(unit) == pytest.approx(distances(1.0))
+
+
+def test_a_target_shows_its_numbers():
+    assert repr(Ball([1, 2], 3)) == "Ball(centre=[1. 2.], radius=3.0)"

@@ -13,7 +13,7 @@ from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.no_regret.covering import cover
-from interplay.no_regret.targets import ROUNDING, Target
+from interplay.no_regret.targets import ROUNDING, Target, length
 from interplay.no_regret.vector_game import VectorGame, checked_pair
 
 MAX_SIDE = 10  # of the opponent's actions or of the faces, whichever are fewer
@@ -100,7 +100,7 @@ def approachable(
         return Approachability(True)
     weights, witness = found[0] / face_sizes, found[1] / action_sizes
     witness /= witness.sum()
-    weights /= np.linalg.norm(weights @ normals)
+    weights /= length(weights @ normals)
     normal, offset = weights @ normals, float(weights @ offsets)
     distance = float((excess[..., crossed] @ weights @ witness).min())
     return Approachability(False, witness, normal, offset, distance)

@@ -11,7 +11,7 @@ from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.simplex import solve_matrix
 from interplay.no_regret.opponents import Opponent, as_moves
-from interplay.no_regret.targets import ROUNDING, Orthant, Target
+from interplay.no_regret.targets import ROUNDING, Orthant, Target, length
 from interplay.no_regret.vector_game import MAX_NUMBERS, VectorGame, checked_pair
 
 # Shares of the reach D: a distance that counts as none, and a miss that disproves approachability.
@@ -94,14 +94,14 @@ def approach(
                     witness, bound[t:] = counter, np.nan
             outcomes = mean + (np.tensordot(strategy, payoffs, 1) - mean) / (t + 1)
             if moves is None:
-                away = np.array([np.linalg.norm(z - target.project(z)) for z in outcomes])
+                away = length(outcomes - np.array([target.project(z) for z in outcomes]))
                 mixtures[t, (away >= away.max() - noise).argmax()] = 1.0
             else:
                 mixtures[t] = moves(t, strategy)
             strategies[t] = strategy
             mean = average[t] = mixtures[t] @ outcomes
             nearest = target.project(mean)
-            distance[t] = np.linalg.norm(mean - nearest)
+            distance[t] = length(mean - nearest)
             report(t + 1, rounds)
     return Approach(times, strategies, mixtures, average, distance, bound, witness)
 
@@ -126,7 +126,7 @@ def _reach(payoffs: Floats, target: Target) -> float:
     points = payoffs.reshape(-1, payoffs.shape[2])
 
     def radius(centre: Floats) -> float:
-        return float(np.linalg.norm(points - centre, axis=1).max())
+        return float(length(points - centre).max())
 
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     reach = radius(middle) + radius(target.project(middle))

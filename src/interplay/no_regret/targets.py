@@ -19,6 +19,11 @@ FLAT = 1e-12  # corners this thin in some direction, beside their size, have no 
 MAX_HULL_DIMENSIONS = 8
 
 
+def length(vectors: Floats) -> Floats:
+    """Euclidean lengths along the last axis, with no squares to overflow or vanish."""
+    return np.asarray(np.hypot.reduce(vectors, axis=-1, initial=0.0))
+
+
 class Target(ABC):
     """A closed convex set.
 
@@ -38,6 +43,10 @@ class Target(ABC):
             f"Only an Orthant, a Box or a Polytope can be decided, not a {type(self).__name__}. "
             "Decide a polytope inside it, or one around it."
         )
+
+    def __repr__(self) -> str:
+        fields = (f"{name}={value}" for name, value in vars(self).items() if name != "dimensions")
+        return f"{type(self).__name__}({', '.join(fields)})"
 
 
 class Box(Target):
@@ -80,8 +89,8 @@ class Ball(Target):
     def project(self, point: Floats) -> Floats:
         """See `Target.project`."""
         away = point - self.centre
-        length = float(np.linalg.norm(away))
-        return point if length <= self.radius else self.centre + away * (self.radius / length)
+        distance = float(length(away))
+        return point if distance <= self.radius else self.centre + away * (self.radius / distance)
 
 
 class Polytope(Target):
@@ -95,7 +104,7 @@ class Polytope(Target):
                 "Give normals of shape (faces, coordinates) and offsets of shape (faces,), "
                 f"not {H.shape} and {b.shape}."
             )
-        lengths = np.linalg.norm(H, axis=1)
+        lengths = length(H)
         if not lengths.all():
             raise InputError(f"The normal of face {lengths.argmin()} is zero.")
         self.normals, self.offsets = H / lengths[:, None], b / lengths
@@ -115,7 +124,7 @@ class Polytope(Target):
             raise InputError(f"Give corners of shape (points, coordinates), not {points.shape}.")
         centred = points - points.mean(axis=0)
         _, extents, axes = np.linalg.svd(centred, full_matrices=len(points) < points.shape[1])
-        rank = int(np.count_nonzero(extents > FLAT * np.linalg.norm(points)))
+        rank = int(np.count_nonzero(extents > FLAT * length(points.ravel())))
         check_limit(rank, MAX_HULL_DIMENSIONS, "dimensions of a hull", "Give its faces instead.")
         normals = np.vstack([axes, -axes])
         if rank > 1:

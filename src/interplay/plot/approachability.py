@@ -19,8 +19,8 @@ def approach(run: Approach, *, ax: Axes | None = None) -> Axes:
         raise InputError(f"Give the result of approach(), not a {type(run).__name__}.")
     ax, times, first = axes_or_new(ax, (7.2, 4.0)), run.times, run.bound[0] or 1.0
     inside = run.distance <= ARRIVED * first
-    lowest = first / np.sqrt(len(times)) / 10**DECADES_BELOW_BOUND
-    floor = max(lowest, run.distance[~inside].min(initial=first) / 3)
+    last = first / np.sqrt(len(times))
+    floor = max(last / 10**DECADES_BELOW_BOUND, run.distance[~inside].min(initial=last) / 3)
     shown = np.maximum(run.distance, floor)
     entries = {
         "bound, D / √t": ax.plot(times, run.bound, ".--", color=COLOURS[1], markevery=[0])[0],
