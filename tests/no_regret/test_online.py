@@ -96,7 +96,7 @@ def test_units_do_not_matter(name, unit, offset):
     ("payoffs", "message"),
     [
         ([0.5, 1.001], "Action 1 earns 1.001"),
-        ([np.nan, 0], "Action 0 earns nan"),
+        ([np.nan, 0], "must be finite"),
         (0.5, "each of the 2 actions"),
         (["a", "b"], "real numbers"),
     ],
@@ -129,3 +129,11 @@ def test_draws_follow_the_strategy_and_a_copy_goes_on_alike():
     for twin in twins:
         twin.update([1, 0, 0.5])
     assert len({(repr(twin), twin.draw(), *twin.strategy) for twin in twins}) == 1
+
+
+def test_single_precision_may_round_past_the_range():
+    learner = ip.OnlineLearner(2, payoff_range=(-0.1, 0.1))
+    learner.update(np.array([0.1, -0.1], np.float32))
+    assert learner.regret == pytest.approx(0.1, abs=1e-15)
+    with pytest.raises(ip.InputError, match="outside the payoff_range"):
+        learner.update(np.array([0.10001, 0], np.float32))

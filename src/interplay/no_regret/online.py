@@ -125,8 +125,13 @@ class OnlineLearner:
                 f"but the shape is {given.shape}."
             )
         player.payoffs[:] = given
+        if ready and given.itemsize < 8:  # single precision rounds 0.1 to more than 0.1
+            slack = float(np.finfo(given.dtype).eps) * max(-self._low, self._high)
+            clipped = player.payoffs.clip(self._low, self._high)
+            np.copyto(player.payoffs, clipped, where=np.abs(player.payoffs - clipped) <= slack)
         change = player.step(self._low, self._high)
         if change < 0:
+            as_finite(given, "Payoffs")  # no range is wide enough for NaN
             action = int(-change) - 1
             raise InputError(
                 f"Action {action} earns {given[action]}, outside the payoff_range of "
