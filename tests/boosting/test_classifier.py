@@ -155,6 +155,7 @@ def test_progress_is_heard_and_an_interrupt_leaves_no_model():
         ({"estimator": LinearRegression()}, None, "not one of the classes"),
         ({"estimator": DummyClassifier()}, None, "no better than a guess"),
         ({}, [1, -1, 1, 1], "must not be negative"),
+        ({}, [1e308] * 4, "too large to add up"),
         ({}, [1, 0, 1, 0], "Only one class"),
     ],
 )
@@ -169,3 +170,9 @@ def test_unknown_labels_and_too_many_classes_are_refused(monkeypatch):
     monkeypatch.setattr(classifier, "MAX_SCORES", 200)
     with pytest.raises(LimitError, match="270 examples × classes"):
         BoostClassifier().fit(*noisy(3))
+
+
+@pytest.mark.parametrize("stray", [None, np.nan, 3])
+def test_a_stray_among_text_labels_is_named(stray):
+    with pytest.raises(InputError, match=f"row 1 is {stray}"):
+        BoostClassifier().fit([[0], [1], [2]], np.array(["a", stray, "b"], object))

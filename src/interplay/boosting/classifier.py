@@ -218,6 +218,7 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def _examples(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Examples:
+        _check_label_types(y)
         X, labels = self._validate(X, y, reset=True)
         check_classification_targets(labels)
         weights = _as_weights(sample_weight, len(labels))
@@ -301,12 +302,27 @@ def _decision(scores: Floats) -> Floats:
     return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores.copy()
 
 
+def _check_label_types(y: ArrayLike) -> None:
+    """Name a gap or a number among text labels, which would fail obscurely in a sort."""
+    labels = np.asarray(y).ravel()
+    if labels.dtype == object:
+        is_text = np.array([isinstance(label, str) for label in labels])
+        if is_text.any() and not is_text.all():
+            row = int(is_text.argmin())
+            raise InputError(
+                f"y holds text, but row {row} is {labels[row]!r}. Drop the rows that have no "
+                "label, and make all other labels text."
+            )
+
+
 def _as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
     weights = as_finite(1.0 if sample_weight is None else sample_weight, "sample_weight")
     if weights.shape not in ((), (rows,)):
         raise InputError(f"sample_weight has shape {weights.shape}, but X has {rows:,} rows.")
     if weights.min() < 0 or weights.max() == 0:
         raise InputError("sample_weight must not be negative, or zero for every row.")
+    if math.isinf(float(weights.max()) * rows):
+        raise InputError("sample_weight is too large to add up. Divide it by its largest entry.")
     return np.broadcast_to(weights, rows)
 
 
