@@ -58,3 +58,11 @@ def test_names_stay_text_on_display():
     assert "&lt;script&gt;" in game._repr_html_()
     assert r"\x1b[31m" in repr(game)
     assert len(repr(ip.catalogue.triangular(500)).splitlines()) < 25
+
+
+def test_a_masked_payoff_is_missing_and_not_what_lies_under_the_mask():
+    table = np.ma.masked_equal([[0, 1, 9], [-1, 0, 2], [9, -2, 0]], 9)
+    assert ip.Matches.from_payoffs(table).score.tolist() == [0.75, 1]
+    for method in ("exact", "self-play"):
+        with pytest.raises(ip.InputError, match="nan"):
+            ip.solve_zero_sum(table, method=method)

@@ -14,14 +14,25 @@ Seed: TypeAlias = "int | np.random.Generator | None"
 
 
 def as_floats(values: ArrayLike, what: str) -> Floats:
-    """Copy real numbers into a new C-ordered array; `what` names them in an error."""
+    """Copy real numbers into a new C-ordered array; `what` names them in an error.
+
+    The masked entries of a masked array become NaN.
+    """
     try:
         given = np.asarray(values)
         if given.dtype.kind == "c":
             raise TypeError("they are complex")
-        return np.array(given, dtype=np.float64, order="C")
+        floats = np.array(given, dtype=np.float64, order="C")
+        if has_masked_entries(values):
+            floats[np.ma.getmaskarray(values)] = np.nan
+        return floats
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{what} must be a rectangular array of real numbers: {error}") from None
+
+
+def has_masked_entries(values: object) -> bool:
+    """Whether it is a masked array that hides something, which `numpy.asarray` would uncover."""
+    return isinstance(values, np.ndarray) and hasattr(values, "mask") and bool(values.mask.any())
 
 
 def as_finite(values: ArrayLike, what: str) -> Floats:

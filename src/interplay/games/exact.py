@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from interplay.core.arrays import Floats, Ints, as_floats
+from interplay.core.arrays import Floats, Ints, as_floats, has_masked_entries
 from interplay.core.errors import InputError
 
 Exact: TypeAlias = NDArray[np.object_]
@@ -56,6 +56,8 @@ class IntegerPayoffs(NamedTuple):
 
 def split_exact(values: ArrayLike) -> tuple[Floats, Exact | None]:
     """Payoffs as new floats and, unless floats hold them all, as the numbers that were given."""
+    if has_masked_entries(values):
+        return as_floats(values, "Payoffs"), None
     try:
         given = np.asarray(values)
     except ValueError:

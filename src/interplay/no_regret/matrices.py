@@ -30,7 +30,7 @@ def as_products(matrix: Any, tol: float) -> Products:
 
 
 def _dense(matrix: Any) -> Products:
-    numeric = isinstance(matrix, np.ndarray) and matrix.dtype.kind in "fiub"
+    numeric = type(matrix) is np.ndarray and matrix.dtype.kind in "fiub"
     if numeric and matrix.ndim == 2 and matrix.size:  # a `Game` would copy it twice over
         A = np.asarray(matrix, np.float64)
         A = A if A.flags.forc else A.copy()
