@@ -102,3 +102,11 @@ def test_only_symmetric_games_rank():
         ip.rank(ip.catalogue.battle_of_the_sexes())
     with pytest.raises(ip.InputError, match="from_payoffs"):
         ip.rank(np.eye(2))
+
+
+def test_alpharank_favours_nobody_in_an_even_cycle():
+    rates = [[0.5, 0.9, 0.45], [0.1, 0.5, 0.545], [0.55, 0.455, 0.5]]
+    board = ip.rank(ip.Matches.from_win_rates(rates))
+    assert board.alpharank.argmax() != board.rating.argmax()
+    assert board.alpharank == pytest.approx(1 / 3, abs=1e-3)
+    assert "α-rank favours" not in " ".join(board.caveats)

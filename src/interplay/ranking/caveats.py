@@ -57,7 +57,8 @@ def _leader(board: "Leaderboard") -> Iterator[str]:
             yield f"{leader!r} rates highest by a clear margin."
     dissent = []
     for method, share in (("α-rank", board.alpharank), ("Nash averaging", board.nash)):
-        favourite = order[np.argmax(share[order] >= share[board.group == 0].max() - 1e-9)]
+        # Shares within 1% of the greatest count as level with it, as those of a cycle do.
+        favourite = order[np.argmax(share[order] >= 0.99 * share[board.group == 0].max())]
         if favourite != order[0]:
             dissent.append(f"{method} favours {board.names[favourite]!r} ({share[favourite]:.0%})")
     if dissent:
