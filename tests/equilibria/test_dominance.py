@@ -76,3 +76,8 @@ def test_the_reduced_game_keeps_names_and_exact_payoffs():
 
 def test_travellers_dilemma_unravels():
     assert ip.iterated_dominance(ip.catalogue.travellers_dilemma(2, 30)).game.actions[0] == ("2",)
+
+
+def test_a_lone_survivor_is_named():
+    game = ip.Game([[[3, 0], [5, 1]], [[3, 5], [0, 1]]], [["keep quiet", "confess"]] * 2)
+    assert "leaves 1×1: (confess; confess)" in str(ip.iterated_dominance(game))

@@ -76,6 +76,9 @@ class Dominance(Result):
             f"{'Weak' if self.weak else 'Strict'} dominance removes "
             f"{counted(len(self.removed), 'action')} and leaves {left}"
         )
+        if all(len(kept) == 1 for kept in self.surviving):
+            names = (own[kept[0]] for own, kept in zip(self.actions, self.surviving, strict=True))
+            title += f": ({'; '.join(names)})"
         rows = (
             [self.players[p], number, self.actions[p][action], _spelt(by, self.actions[p])]
             for number, p, action, by in self.removed
