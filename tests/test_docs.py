@@ -37,7 +37,7 @@ def shell(interplay, monkeypatch):
     def run(block):
         for command in (found[0] for found in COMMAND.finditer(block.replace("\\\n", ""))):
             if command.startswith("interplay "):
-                arguments, _, file = command.partition(" > ")
+                arguments, file = re.fullmatch(r"(.*?)(?: > ([\w.-]+))?", command).groups()
                 status, output, errors = interplay(*shlex.split(arguments, comments=True)[1:])
                 assert status == 0, f"{command}\n{errors}"
                 assert output, command
@@ -93,7 +93,7 @@ def anchors(page):
 def test_links_resolve(page):
     for file, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", prose(page)):
         target = page.parent / file if file else page
-        assert target.exists()
+        assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
