@@ -8,6 +8,7 @@ import pytest
 from scipy.integrate import simpson
 
 from interplay import Game, InputError, LimitError, rules, simulate
+from interplay.dynamics import plan
 from interplay.equilibria.responses import payoff_vectors
 
 RPS = Game.symmetric([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], ["rock", "paper", "scissors"])
@@ -118,6 +119,16 @@ def test_too_much_output_is_refused():
     run = simulate(Game.symmetric(np.eye(600)), RULE, times=1, save=1000)
     with pytest.raises(LimitError, match="Save fewer"):
         _ = run.joint
+
+
+@pytest.mark.parametrize(("runs", "saved"), [(3, 101), (4, 11), (100, 2), (300, 1)])
+def test_by_default_no_more_is_saved_than_fits(runs, saved, monkeypatch):
+    monkeypatch.setattr(plan, "MAX_SAVED", 1000)
+    flowing = simulate(RPS, RULE, times=2, runs=runs)
+    rounds = simulate(RPS, rules.FictitiousPlay(), steps=500, runs=runs)
+    assert (len(flowing.times), flowing.times[-1]) == (saved, 2)
+    assert (len(rounds.times), rounds.times[-1]) == (saved, 500)
+    assert len(simulate(RPS, rules.FictitiousPlay(), steps=50, runs=6).times) == 51
 
 
 @pytest.mark.parametrize(

@@ -163,19 +163,21 @@ def _integrate(
     arena, runs, rows = plan.arena, len(plan.starts), system.field.rows
     # The width ignores any totals: BLAS may round differently at another, and a replay must not.
     width = block_width(arena.rows * (LAYERS + len(times)) + flow.system.field.scratch)
-    check_limit(min(width, runs) * rows * LAYERS, MAX_SAVED, "working numbers", "Use fewer runs.")
+    remedy = "Use fewer runs." if min(width, runs) > 1 else "Use a smaller game."
+    check_limit(min(width, runs) * rows * LAYERS, MAX_SAVED, "working numbers", remedy)
     solve = flow.solver(system, times, plan.rtol)
     saved = np.empty((runs, len(times), read.rows if read else rows - skip))
 
     def job(block: slice) -> Iterator[float]:
         lanes = block.stop - block.start
-        start, output = np.zeros((rows, lanes)), np.empty((rows, lanes * len(times)))
+        start, out = np.zeros((rows, lanes)), saved[block].reshape(-1, saved.shape[-1])
+        # Where they fit, states are saved in place, so that a large result is not held twice.
+        states = out if out.shape[1] == rows else np.empty((len(out), rows))
         start[: flow.system.field.rows] = flow.begin(plan.starts, block)
-        yield from solve(start, output)
-        points, out = output[skip:].T, saved[block].reshape(-1, saved.shape[-1])
+        yield from solve(start, states)
         at_once = max(1, _READ_AT_ONCE // saved.shape[-1])
-        for first in range(0, len(points), at_once):
-            some = points[first : first + at_once]
+        for first in range(0, len(out), at_once):
+            some = states[first : first + at_once, skip:]
             out[first : first + at_once] = some if read is None else read(some.T).T
 
     run_blocks(job, runs, width, threads=plan.threads, progress=plan.progress, blas=arena.blas)

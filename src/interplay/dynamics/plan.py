@@ -13,7 +13,8 @@ from interplay.core.progress import Progress
 from interplay.dynamics.arena import Arena
 
 MAX_SAVED = 250_000_000
-DEFAULT_SAVE = 101
+# Unless told, a run saves the first of these many times that fits.
+DEFAULT_SAVES = (101, 11, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class Plan:
         if times.min() < 0:
             raise InputError(f"Play starts at time 0, so times cannot include {times.min():g}.")
         if times.ndim == 0:
-            count = self.save or DEFAULT_SAVE
+            count = self.save or _default_save(len(self.starts), self.arena.rows)
             self.check_saved(count, self.arena.rows)
             return np.linspace(0, float(times), count) if count > 1 else times.reshape(1)
         if self.save is not None:
@@ -89,11 +90,16 @@ class Plan:
 
 def spaced_steps(steps: int, save: int | None, runs: int, rows: int) -> Ints:
     """`Plan.saved_steps`, for so many runs that each save so many rows."""
-    count = min(save or DEFAULT_SAVE, steps + 1)
+    count = min(save or _default_save(runs, rows, steps + 1), steps + 1)
     check_saved(runs, count, rows)
     if save is not None and steps and steps % count == 0:
         return np.arange(1, count + 1) * (steps // count)
     return np.rint(np.linspace(steps, 0, count)[::-1]).astype(np.int64)
+
+
+def _default_save(runs: int, rows: int, most: float = math.inf) -> int:
+    """How many times to save, out of the `most` that there are."""
+    return next((n for n in DEFAULT_SAVES if runs * min(n, most) * rows <= MAX_SAVED), 1)
 
 
 def check_saved(runs: int, times: int, rows: int) -> None:

@@ -86,7 +86,8 @@ def simulate(
         times: For a rule in continuous time, the times to report, or just the last. Play starts
             at time 0.
         steps: For a rule played round by round, how many rounds.
-        save: How many evenly spaced times or steps to keep, the last among them; 101 by default.
+        save: How many evenly spaced times or steps to keep, the last among them. By default
+            101, or 11 or fewer where that would pass the limit on saved numbers.
         runs: Make an ensemble of this many runs from one start, or from random ones.
         rtol: The error allowed in one step of the integrator; 1e-10 by default.
         method: Take fixed symplectic steps, of order 2 or 4, under which the energy of FTRL never

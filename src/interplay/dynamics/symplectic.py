@@ -99,7 +99,7 @@ def _leap(
         system.field(start),
         np.empty((system.field.scratch, lanes)),
     )
-    saved = output.reshape(rows, lanes, len(spans))
+    saved = output.reshape(lanes, len(spans), rows)
     schedule = np.array([spans / np.maximum(counts, 1), counts * per_step]).T.copy()
     clock = np.zeros((1, 3))
     for budget in slices(lanes * system.cost + 100):
@@ -108,7 +108,7 @@ def _leap(
         if clock[0, 0] == len(spans):
             break
         yield float((counts[: int(clock[0, 0])].sum() + clock[0, 1] / per_step) / counts.sum())
-    if not (saved[..., -1] < np.inf).all():
+    if not (saved[:, -1] < np.inf).all():
         raise SolverError("The scores overflowed. Scale the payoffs down.")
 
 
@@ -144,7 +144,7 @@ def _kick(
         if kick > last:
             for row in range(rows):
                 for lane in range(lanes):
-                    output[row, lane * len(schedule) + span] = state[row, lane]
+                    output[lane * len(schedule) + span, row] = state[row, lane]
             span, kick = span + 1, 0
             if span == len(schedule):
                 break

@@ -105,11 +105,11 @@ class Orbits:
     def settled(self, runs: slice) -> Iterator[Floats]:
         """Yield now and then during the transient. The last value is the block of states."""
         start = self.flow.begin(self.starts, runs)
-        end = np.array(start, order="C")
+        end = np.array(start.T, order="C")
         if self.transient:
             solve = self.flow.solver(self.flow.system, np.array([self.transient]), self.rtol)
-            yield from (end for _ in solve(start, end))
-        yield end
+            yield from (start for _ in solve(start, end))
+        yield np.ascontiguousarray(end.T)
 
     def in_blocks(self, job: Callable[[slice, Floats], Iterator[float]], numbers: int) -> None:
         """Call ``job(runs, states after the transient)``, which holds so many numbers a run."""

@@ -54,7 +54,7 @@ def check_pace(pace: Floats, now: Floats, end: float, most_steps: int) -> None:
 
 
 def recorder_at(times: Floats) -> Routine:
-    """A recorder that writes each run's state at these times to ``(rows, lanes × times)``.
+    """A recorder that writes each run's state at these times to ``(lanes × times, rows)``.
 
     A recorder is a routine ``(clock, curve, output)``. It is called at the start, and after any
     step that brings a run to its DUE time. `interpolate` reads the state within that step from
@@ -78,8 +78,8 @@ def _record_at(clock: Floats, curve: Floats, output: Floats, times: Floats, _: I
         count, taken = int(clock[RECORDED, lane]), clock[TAKEN, lane]
         while count < len(times) and times[count] <= clock[NOW, lane]:
             share = (times[count] - clock[BEFORE, lane]) / taken if taken > 0.0 else 0.0
-            for row in range(len(output)):
-                output[row, lane * len(times) + count] = interpolate(curve, row, lane, share)
+            for row in range(output.shape[1]):
+                output[lane * len(times) + count, row] = interpolate(curve, row, lane, share)
             count += 1
         clock[RECORDED, lane] = count
         clock[DUE, lane] = times[min(count, len(times) - 1)]
