@@ -1,5 +1,6 @@
 import json
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -114,8 +115,12 @@ def test_starts_and_shapes():
     assert np.array_equal(
         simulate(game, rules.FTRL(), start[:, 3], 1, save=4).profiles, run.profiles[3]
     )
+    by_name = {"c": start[2], "a": start[0], "b": start[1]}
+    assert np.array_equal(simulate(game, rules.FTRL(), by_name, 1, save=4).profiles, run.profiles)
 
     for wrong, message in [
+        (by_name | {"d": start[0]}, "'d', who is not an agent"),
+        ({"a": start[0], "c": start[2]}, "no strategy for agent 'b'"),
         (start.swapaxes(0, 1), "second axis"),
         ([[1, 0, 0], [1, 1, 0], [1, 0, 0]], "agent 'b' adds up to 2"),
         ([[1, 0, 0], [1, 0, 0], [2, -1, 0]], "agent 'c' has the probability -1"),
@@ -123,6 +128,17 @@ def test_starts_and_shapes():
     ]:
         with pytest.raises(InputError, match=message):
             simulate(game, rules.FTRL(), wrong, 1)
+
+
+def test_a_large_result_is_held_once():
+    game = NetworkGame.zero_sum(np.arange(2000).reshape(-1, 2), RPS)
+    simulate(game, rules.FTRL(), "random", 1, save=2, seed=0)  # compiles
+    tracemalloc.start()
+    try:
+        run = simulate(game, rules.FTRL(), "random", 1, save=1000, seed=0)
+        assert tracemalloc.get_traced_memory()[1] < 1.5 * run.profiles.nbytes
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("reduce", [True, False])

@@ -96,6 +96,19 @@ def test_a_designed_network_has_its_equilibrium(seed, value):
     assert game.unique == (np.linalg.svd(skew)[1] > 1e-9).all()
 
 
+def test_a_designed_network_is_measured_from_its_target():
+    rng = np.random.default_rng(0)
+    target = rng.dirichlet([3, 3, 3], 5001)  # too many to solve, and one of many equilibria
+    target[0] = [1e-20, 0.4, 0.6]
+    order = rng.permutation(len(target))
+    edges = {(min(pair), max(pair)) for pair in zip(order, np.roll(order, 1), strict=True)}
+    game = ip.design_game(target, 0.5, edges=edges | {(k, k + 1) for k in range(5000)})
+    assert ip.conservation(game).recurrent
+    assert np.array(ip.nash_equilibrium(game).strategies) == pytest.approx(target, rel=1e-12, abs=0)
+    run = ip.simulate(game, ip.rules.FTRL(), times=0.1, save=2)
+    assert ip.energy(run) == pytest.approx([(target * np.log(3 * target)).sum()] * 2)
+
+
 def test_uniqueness_of_long_paths_and_large_cycles(monkeypatch):
     target = np.random.default_rng(0).dirichlet([1, 1, 1], 5000)
     assert ip.design_game(target).unique is True

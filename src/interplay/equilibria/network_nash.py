@@ -21,6 +21,7 @@ from interplay.core.progress import Report
 from interplay.core.results import Summary
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.network_balance import Balance, balance
+from interplay.games.design import DesignedNetwork
 from interplay.games.network import NetworkGame
 
 MAX_SOLVED_ACTIONS = 100_000
@@ -97,13 +98,16 @@ class Polymatrix:
         )
 
     def _fully_mixed(self) -> Floats | None:
-        """The nearest to even play if that is inside, or else the furthest from the boundary."""
+        """A design's target; the nearest to even play if inside; or the furthest from a face."""
+        game = self.game
+        if isinstance(game, DesignedNetwork) and self.levels(target := np.concatenate(game.target)):
+            return target
         if self.levels(self._even):
             return self._even
         remedy = "A larger network is solved only if even mixtures are its equilibrium."
         check_limit(len(self.owners), MAX_SOLVED_ACTIONS, "actions in a network to solve", remedy)
         if len(self.owners) ** 2 > MAX_FILL:
-            check_limit(_fill(self.game), MAX_FILL, "numbers to factorise", remedy)
+            check_limit(_fill(game), MAX_FILL, "numbers to factorise", remedy)
         everything = np.ones(len(self.owners), bool)
         equations, totals = self._equations(everything)
         x: Floats = self._wait_for(_nearest, equations, totals, self._even)

@@ -1,5 +1,6 @@
 """Check a user's strategies for the agents of a network."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def as_stacked(game: NetworkGame, strategies: Any, counts: bool = False) -> Floa
 
 def _end_to_end(game: NetworkGame, strategies: Any) -> Floats:
     count, sizes = game.n_players, game.sizes
-    strategies = _sized(strategies)
+    strategies = _sized(_in_order(game, strategies))
     shape: tuple[int, ...] = getattr(strategies, "shape", ())
     if len(strategies) != count:
         turned = " The runs go on the second axis: use start.swapaxes(0, 1)."
@@ -58,6 +59,19 @@ def _end_to_end(game: NetworkGame, strategies: Any) -> Floats:
     if len(batches) > 1:
         profile = [np.broadcast_to(own, (*batch, own.shape[-1])) for own in profile]
     return np.concatenate(profile, axis=-1)
+
+
+def _in_order(game: NetworkGame, strategies: Any) -> Any:
+    """Strategies that are given by name, as a list. Any others stay as they are."""
+    if not isinstance(strategies, Mapping):
+        return strategies
+    named = {str(key): own for key, own in strategies.items()}
+    if strangers := named.keys() - set(game.players):
+        raise InputError(f"There is a strategy for {min(strangers)!r}, who is not an agent.")
+    for agent, name in enumerate(game.players):
+        if name not in named:
+            raise InputError(f"There is no strategy for {game.describe_agent(agent)}.")
+    return [named[name] for name in game.players]
 
 
 def _sized(strategies: Any) -> Any:
