@@ -1,6 +1,6 @@
 """Entropic FTRL on large networks, against diffrax and SciPy; and what reduction saves.
 
-Rivals use their method of order 8, at the loosest tolerance that is within twice our error, and
+Rivals use their method of order 8, at a tolerance that gives up to twice our error, and
 their set-up and compilation are free. The plain field is a sparse matrix times a softmax. A tuned
 one is the fastest that we could write for the game in hand, in two unguarded log odds an agent.
 """
@@ -19,7 +19,7 @@ from interplay import NetworkGame, rules, simulate
 
 RPS = np.array([[0.0, -1.0, 1.0], [1.0, 0.0, -1.0], [-1.0, 1.0, 0.0]])
 END, RTOL = 5.0, 1e-5
-TOLERANCES = 10.0 ** -np.arange(7, 11, 0.5)
+ATTEMPTS = 5
 
 Solve = Callable[[float], np.ndarray]
 
@@ -119,36 +119,52 @@ def with_diffrax(edges: np.ndarray, A: np.ndarray, start: np.ndarray) -> Solve:
             adjoint=diffrax.ForwardMode(),
         ).ys[0]
 
-    return lambda tolerance: shares(np.asarray(end(z, data, float(tolerance)))).T
+    compiled = end.lower(z, data, 1.0).compile()
+    return lambda tolerance: shares(np.asarray(compiled(z, data, float(tolerance)))).T
+
+
+def at_equal_accuracy(
+    solve: Solve, tolerance: float, exact: np.ndarray, error: float
+) -> tuple[float, float]:
+    """The seconds and error of a rival's fastest run that is within twice our `error`.
+
+    The search goes on from `tolerance`, until the rival is no more accurate than it need be.
+    """
+    passed = []
+    for _ in range(ATTEMPTS):
+        seconds, answer = timed(partial(solve, tolerance), budget=0, warm=False)
+        if (theirs := np.abs(answer - exact).max()) < 2 * error:
+            passed.append((seconds, theirs))
+            if theirs > error:
+                break
+        tolerance *= 1.4 * error / theirs
+    return min(passed)
 
 
 def against_rivals(name: str, edges: np.ndarray, A: np.ndarray, start: np.ndarray) -> Iterator[Row]:
-    game = NetworkGame.zero_sum(edges, A)
-    rivals = {
-        "solve_ivp": with_scipy(edges, A, start, tuned=False),
-        "solve_ivp, tuned": with_scipy(edges, A, start, tuned=True),
-        "diffrax, tuned": with_diffrax(edges, A, start),
+    game, tuned = NetworkGame.zero_sum(edges, A), with_scipy(edges, A, start, tuned=True)
+    rivals = {  # each with the first tolerance to try
+        "solve_ivp": (with_scipy(edges, A, start, tuned=False), 5.5e-9),
+        "solve_ivp, tuned": (tuned, 1e-8),
+        "diffrax, tuned": (with_diffrax(edges, A, start), 6e-8),
     }
-    exact = rivals["solve_ivp, tuned"](1e-11)
+    exact = tuned(1e-11)
     seconds, mine = timed(partial(final, game, start))
     error = np.abs(mine - exact).max()
-    for rival, solve in rivals.items():
-        for tolerance in TOLERANCES:
-            if (theirs := np.abs(solve(tolerance) - exact).max()) < 2 * error:
-                break
-        rival_seconds, _ = timed(partial(solve, tolerance), warm=False)
-        check = f"error {error:.0e}, theirs {theirs:.0e}"
+    for rival, (solve, tolerance) in rivals.items():
+        rival_seconds, theirs = at_equal_accuracy(solve, tolerance, exact, error)
+        check = f"error {error:.1e}, theirs {theirs:.1e}"
         yield Row(f"FTRL on 10⁵ agents, {name}", seconds, rival, rival_seconds, check)
 
 
 def at_scale(agents: int) -> None:
-    """Print the edges and seconds of a run that saves 11 times. It is for a fresh process."""
+    """Print the edges and seconds of a run to time 1 that saves 11 times, in a fresh process."""
     rng = np.random.default_rng(2)
     edges, start = random_graph(agents, rng), rng.dirichlet(np.ones(3), agents)
     final(NetworkGame.zero_sum([(0, 1)], RPS), start[:2])
 
     def play() -> None:
-        simulate(NetworkGame.zero_sum(edges, RPS), rules.FTRL(), start, END, save=11, rtol=RTOL)
+        simulate(NetworkGame.zero_sum(edges, RPS), rules.FTRL(), start, 1.0, save=11, rtol=RTOL)
 
     print(len(edges), timed(play, budget=0, warm=False)[0])
 
@@ -168,9 +184,9 @@ def run() -> Iterator[Row]:
     for agents in (10_000, 100_000, 1_000_000):
         code = f"from benchmarks.bench_networks import at_scale; at_scale({agents})"
         printed, megabytes = in_fresh_process(code)
-        count, seconds = map(float, printed.split())
-        check = f"{1e6 * seconds / count:.1f} µs an edge, peak {megabytes:,.0f} MB"
-        yield Row(f"build and simulate {agents:,} agents", seconds, check=check)
+        links, seconds = map(float, printed.split())
+        check = f"{1e6 * seconds / links:.1f} µs an edge, peak {megabytes:,.0f} MB"
+        yield Row(f"build and simulate {agents:,} agents to time 1", seconds, check=check)
 
     game, start = layers(1_000, rng)
     listed = game.expanded()
