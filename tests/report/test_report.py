@@ -51,8 +51,9 @@ def test_a_disagreement_is_explained():
     text = text_of(
         ip.report_html(ip.Matches.from_win_rates(rates, ["crusher", "duellist", "weak"]))
     )
+    assert text.startswith("Leaderboard 3 agents. 'crusher' rates highest.")
     assert "The methods disagree: 'crusher' rates highest" in text
-    assert "scores 55.0% against 'crusher' (as given), and loses to nobody" in text
+    assert "score 55.0% against 'crusher' (as given), and lose to nobody" in text
     assert "ends at 'duellist'" in text
     assert "crusher 1 0.0% 0.0% 70.0% 45.0%" in text
 

@@ -11,11 +11,12 @@ from interplay.report.blocks import Block, Bullets, Note, Table
 # An agent with this much α-rank mass or Nash weight is a contender.
 NOTABLE_SHARE = 0.05
 MOST_CONTENDERS = 8
+MOST_EXPLAINED = 3
 EVEN = 1e-9
 
 
 def disagreement(board: Leaderboard) -> Iterator[Block]:
-    """A sentence on each contender, and the win rates that the three methods go by."""
+    """A sentence on the main contenders, and the win rates that the three methods go by."""
     order = board.order()[: len(board.edges[0])]
     local = np.searchsorted(np.flatnonzero(board.group == 0), order)
     edge = board.edges[0][np.ix_(local, local)]
@@ -33,16 +34,16 @@ def disagreement(board: Leaderboard) -> Iterator[Block]:
     else:
         yield f"The methods disagree: {names[0]!r} rates highest, but does not lead by all three."
     sentences = []
-    for i in [0, *rivals]:
+    for i in [0, *rivals[:MOST_EXPLAINED]]:
         beaten_by = [names[j] for j in np.flatnonzero(edge[i] < -EVEN)]
-        losses = f"loses to {name_some(beaten_by, 3)}" if beaten_by else "loses to nobody"
+        losses = f"lose to {name_some(beaten_by, 3)}" if beaten_by else "lose to nobody"
         duel = ""
         if i:
             record = _record(board, order[i], order[0])
-            duel = f"scores {0.5 + edge[i, 0]:.1%} against {names[0]!r} ({record}), and "
+            duel = f"score {0.5 + edge[i, 0]:.1%} against {names[0]!r} ({record}), and "
         sentences.append(
             f"{names[i]!r} is number {i + 1:,} by rating, with {mass[i]:.0%} of α-rank and "
-            f"{weight[i]:.0%} of the Nash weight. By the fitted win rates it {duel}{losses}."
+            f"{weight[i]:.0%} of the Nash weight. It is expected to {duel}{losses}."
         )
     yield Bullets(sentences)
     field, against_mix = 0.5 + edge.sum(axis=1) / (len(edge) - 1), 0.5 + board.nash_score[order]

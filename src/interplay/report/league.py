@@ -45,15 +45,16 @@ def _win_rates(board: Leaderboard) -> Iterator[Block]:
     who = "Agents" if shown == size else f"The best {shown} of {size:,} agents"
     fitted = " Rates are fitted, so a short record is drawn towards what the ratings expect."
     ax = plots.win_rates(board, top=shown, ax=canvas(side, 0.84 * side))
+    for marks in ax.lines:  # a rim keeps them visible on dark cells
+        marks.set(markersize=7, markeredgecolor="white", markeredgewidth=0.5)
     if shown <= MOST_NUMBERED:
         _write_rates(ax)
+    dots = " A dot marks a pair that never met, whose rate is an estimate." * bool(ax.lines)
     yield picture(
         ax,
         "Heat map of win rates",
         f"{who}, in order of rating. Blue means that the row beats the column, and red that it "
-        "loses. A dot marks a pair that never met, whose rate is an estimate."
-        + fitted
-        * board.matches.has_counts,
+        f"loses.{dots}" + fitted * board.matches.has_counts,
     )
     if shown < size:
         ax = plots.win_rates(board, top=None, ax=canvas(5.6, 4.7))
@@ -70,13 +71,16 @@ def _win_rates(board: Leaderboard) -> Iterator[Block]:
 
 
 def _write_rates(ax: Axes) -> None:
-    """Put each cell's rate in it, above the place of its dot, so that colour is not needed."""
+    """Put each cell's rate in it, above any dot, so that colour is not needed."""
     (image,) = ax.images
     rates = np.asarray(image.get_array())
     dark = 0.6 * (image.get_clim()[1] - 0.5)
+    lift, size = 0.22 * bool(ax.lines), 12 - len(rates) / 2
     for i, j in np.argwhere(np.isfinite(rates)):
         ink = "white" if abs(rates[i, j] - 0.5) > dark else "black"
-        ax.text(j, i - 0.22, f"{rates[i, j]:.0%}", color=ink, ha="center", va="center", fontsize=8)
+        ax.text(
+            j, i - lift, f"{rates[i, j]:.0%}", color=ink, ha="center", va="center", fontsize=size
+        )
     ax.tick_params(labelsize=9)
 
 
@@ -94,7 +98,7 @@ def _cycles(board: Leaderboard) -> Iterator[Block]:
     ends = graph.sinks[0]
     whose = "an agent of the largest group" if board.group.any() else "any agent"
     yield f"Start from {whose}, and keep switching to one that is expected to beat or tie it. " + (
-        f"Sooner or later that ends at {ends[0]!r}, whom nobody beats."
+        f"Sooner or later that ends at {ends[0]!r}, whom nobody is expected to beat."
         if len(ends) == 1
         else f"That never ends, but goes round {len(ends):,} agents: {name_some(ends)}."
     )

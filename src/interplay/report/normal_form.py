@@ -26,6 +26,7 @@ MOST_LEARNED_PAYOFFS = 200_000
 MOST_RUNS = 20
 # Larger games get fewer runs, so that the runs times the payoffs stay within this.
 RUN_PAYOFFS = 20_000
+LONGEST_FINDING = 200
 RULES = {
     "Replicator": rules.Replicator(),
     "Fictitious play": rules.FictitiousPlay(),
@@ -80,9 +81,16 @@ def _equilibria(game: Game) -> Iterator[Block]:
     yield Finding(" ".join(headline(found)))
     header, rows = survey_table(found)
     if len(rows) == 1:
-        plays = zip(header[2:-2], rows[0][2:-2], strict=True)
-        yield Finding(f"In it, {'; '.join(f'{who!r} plays {what}' for who, what in plays)}.")
-    yield "In a Nash equilibrium, no player gains by changing their own strategy alone."
+        plays = dict(zip(header[2:-2], rows[0][2:-2], strict=True))
+        said = "; ".join(f"{who!r} plays {what}" for who, what in plays.items())
+        if len(plays) > 1 and len(set(plays.values())) == 1:
+            said = f"everyone plays {rows[0][2]}"
+        if len(said) <= LONGEST_FINDING:
+            yield Finding(f"In it, {said}.")
+    yield (
+        "In a Nash equilibrium, no player gains by changing their own strategy alone. In a strict "
+        "one they lose by it."
+    )
     if not any(row[1] for row in rows):
         for row in header, *rows:
             del row[1]
@@ -130,12 +138,9 @@ def _learning(game: Game, seed: int) -> Iterator[Block]:
             stories.append(Note(f"{name} is left out: {error}", omission=True))
             continue
         gaps = [gap if abs(gap) > rounding else 0.0 for gap in gaps]
-        shares = [
-            sum(each.share for each in found.outcomes if each.kind == "equilibrium")
-            for found in (play, average)
-        ]
-        settling += [name] * (round(shares[0], 6) == 1)
-        rows.append([name, *(f"{x:.0%}" for x in shares), *(f"{gap:.2g}" for gap in gaps)])
+        settled = sum(each.share for each in play.outcomes if each.kind == "equilibrium")
+        settling += [name] * (round(settled, 6) == 1)
+        rows.append([name, f"{settled:.0%}", *(f"{gap:.2g}" for gap in gaps)])
         said = verdicts("play", play), verdicts("the time average", average)
         stories.append(Bullets([" ".join(each) for each in said], name))
     if rows:
@@ -144,7 +149,7 @@ def _learning(game: Game, seed: int) -> Iterator[Block]:
             f"Of {counted(len(rows), 'learning rule')}, {len(settling) or 'none'} settled at an "
             f"equilibrium from every start that was tried{which}."
         )
-        header = ["rule", "play settles at Nash", "average settles at Nash", "Nash gap of play"]
+        header = ["rule", "runs that settle at Nash", "Nash gap of play"]
         yield Table([*header, "Nash gap of average", "CCE gap"], rows, numeric=1)
         yield Note(
             "A gap is what the players could gain by deviating, in payoff units, as a mean over "

@@ -62,7 +62,7 @@ def _decoupling(game: QuadraticGame) -> Iterator[Block]:
     result = decoupling(game)
     title, *rest = summary(result)
     yield Finding(f"{title} In such a pair, no disturbance of one player ever moves the other.")
-    yield "This is for players who move at once with equal steps. Other steps can change it."
+    yield f"Players move at once, each with step {DEFAULT_STEP}. Unequal steps can change verdicts."
     if 1 < game.n_players <= MOST_EXPLAINED_PLAYERS:
         yield from table(VERDICT_HEADER, verdict_rows(result))
         yield Bullets(result.notes)

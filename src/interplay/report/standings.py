@@ -5,6 +5,9 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from interplay.core.errors import name_some
 from interplay.io.output import write_csv
 from interplay.ranking.leaderboard import Leaderboard
 from interplay.report.blocks import Block, Board, Finding, Note, Standing
@@ -16,6 +19,11 @@ MOST_STANDINGS = 5_000
 
 def standings(board: Leaderboard) -> Iterator[Block]:
     """The caveats for the top of the page, the table, and what its columns mean."""
+    if not board.matches.has_counts:  # the caveats name a leader only if they can test the lead
+        rating = board.rating[board.group == 0]
+        level = board.order()[: np.isclose(rating, rating.max(), rtol=0, atol=1e-3).sum()]
+        verb = "rates highest" if len(level) == 1 else "share the highest rating"
+        yield Finding(f"{name_some((board.names[i] for i in level), 3)} {verb}.")
     # How well the model of win rates predicts is for specialists, and goes under the table.
     technical = [sentence for sentence in board.caveats if "on held-out pairs" in sentence]
     yield from (Finding(sentence) for sentence in board.caveats if sentence not in technical)
