@@ -130,3 +130,8 @@ def test_a_range_that_overflows_is_no_certificate(form):
     matrix = np.array([[1.0, -1], [-0.5, 0]])
     found = ip.solve_zero_sum(form(matrix * 1.5e308), method="self-play")
     assert found.payoffs[0] / 1.5e308 == pytest.approx(-0.2, abs=2e-4)
+
+
+def test_a_network_is_sent_to_nash_equilibrium():
+    with pytest.raises(ip.InputError, match="use nash_equilibrium"):
+        ip.solve_zero_sum(ip.NetworkGame.zero_sum([[0, 1]], np.eye(2)))

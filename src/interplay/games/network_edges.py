@@ -70,7 +70,8 @@ def read_graph(edges: Any, players: Sequence[object] | None) -> tuple[Ints, list
     if pairs.ndim != 2 or pairs.shape[1] != 2:
         raise InputError(
             f"edges must have the shape (E, 2), not {pairs.shape}. "
-            "For an adjacency matrix W, give np.argwhere(np.triu(W))."
+            "For an adjacency matrix W, give np.argwhere(np.triu(W)); for a networkx graph, the "
+            "graph itself."
         )
     check_limit(len(pairs), MAX_EDGES, "edges")
     if pairs.dtype.kind in "USO":

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
+from interplay.core.results import Result
 from interplay.equilibria import zero_sum
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.simplex import MAX_TABLEAU
@@ -53,6 +54,11 @@ def solve_zero_sum(
         InputError: The game does not have two players, or is not constant-sum.
         SolverError: No answer could be certified.
     """
+    if isinstance(game, Result) and not isinstance(game, Game):
+        raise InputError(
+            f"solve_zero_sum takes a Game or a matrix, not a {type(game).__name__}. "
+            "For a network or a quadratic game, use nash_equilibrium."
+        )
     if method != "exact":
         from interplay.no_regret.self_play import solve_by_self_play
 
