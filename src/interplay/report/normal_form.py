@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from interplay.analysis.basins import play_out
+from interplay.analysis.basins import horizon, play_out
 from interplay.analysis.outcomes import outcomes
 from interplay.core.errors import InterplayError, counted
 from interplay.core.limits import check_limit
@@ -129,7 +129,11 @@ def _learning(game: Game, seed: int) -> Iterator[Block]:
     rows, settling, stories = [], [], list[Block]()
     for name, rule in RULES.items():
         try:
-            run = play_out(game, rule, "random", None, None, runs=runs, save=41, seed=seed)
+            # Left to itself, a flow goes on 125 times as long for the sake of one slow orbit.
+            usual = horizon(game, rule, None, None).get("times")
+            run = play_out(
+                game, rule, "random", usual and 2 * usual, None, runs=runs, save=41, seed=seed
+            )
             play, average = outcomes(run), outcomes(run, average=True)
             gaps = [
                 gap[..., -1].mean() for gap in (run.nash_gap, run.average_nash_gap, run.cce_gap)
