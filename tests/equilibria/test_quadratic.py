@@ -117,3 +117,23 @@ def test_steps_on_a_long_path_of_agents():
     steps, most = converging_steps(ip.consensus_game(1, 1, path)), 3 + 2 * np.cos(np.pi / agents)
     assert (steps.largest, steps.fastest) == pytest.approx((2 / most, 2 / (1 + most)), rel=1e-9)
     assert "singular" in converging_steps(ip.consensus_game(0, 1, path)).reason
+
+
+@pytest.mark.parametrize("spread", [0, 9])
+@pytest.mark.parametrize(("forth", "back"), [(0.9, 0.01), (0.01, 0.9), (9e8, 1e-11)])
+def test_steps_on_a_chain_that_is_stronger_one_way(forth, back, spread):
+    units = 10 ** np.random.default_rng(0).uniform(-spread, spread, 200)
+    J = np.eye(200) + forth * np.eye(200, k=-1) + back * np.eye(200, k=1)
+    game = ip.QuadraticGame(J * units / units[:, None])
+    reach = 2 * np.sqrt(forth * back) * np.cos(np.pi / 201)  # the eigenvalues span 1 ± reach
+    assert ip.spectral_radius(game, 0.5) == pytest.approx((1 + reach) / 2)
+    assert ip.converging_steps(game).largest == pytest.approx(2 / (1 + reach))
+    # Past the best step, successive over-relaxation has the radius step - 1 (Young, 1950).
+    assert ip.spectral_radius(game, 1.5, alternating=True) == pytest.approx(0.5)
+
+
+def test_steps_on_a_chain_with_one_way_links():
+    J = np.eye(150) + 0.1 * np.eye(150, k=-2) + 0.1 * np.eye(150, k=1)
+    skewed = np.eye(150) + 2.5 * np.eye(150, k=-2) + 0.02 * np.eye(150, k=1)  # in units of 5^k
+    radii = [ip.spectral_radius(ip.QuadraticGame(each), 2) for each in (J, skewed)]
+    assert radii == pytest.approx([1 + 0.6 / 4 ** (1 / 3)] * 2, rel=1e-3)  # the endless chain's

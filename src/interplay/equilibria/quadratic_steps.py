@@ -8,6 +8,7 @@ play alternates. Play converges from every start if and only if W's spectral rad
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from interplay.core.errors import SolverError
 from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary
 from interplay.equilibria.quadratic_components import Components, components
+from interplay.equilibria.quadratic_similarity import evened
 from interplay.games.quadratic import QuadraticGame, require_quadratic
 from interplay.games.quadratic_matrices import Entries, compress
 
@@ -114,20 +116,21 @@ class _Rates:
 
     def together(self) -> Spectrum:
         """Under simultaneous play. Of a large potential game, only the least and the greatest."""
-        return np.concatenate([self._together(part) for part in self._parts])
+        if self._game.is_potential:
+            return np.concatenate([self._of_potential(part) for part in self._parts])
+        return np.concatenate([_cleaned(np.linalg.eigvals(moves)) for moves in self._moves])
 
     def in_turn(self, scale: float) -> Spectrum:
         """Under alternating play, with all steps multiplied by `scale`."""
         spectra = []
-        for part in self._parts:
-            moves, owners = scale * self._moves(part), self._game.owners[part.members]
+        for part, unscaled in zip(self._parts, self._moves, strict=True):
+            moves, owners = scale * unscaled, self._game.owners[part.members]
             seen = np.eye(part.size) + moves * (owners[:, :, None] > owners[:, None, :])
-            spectra.append(np.linalg.eigvals(np.linalg.solve(seen, moves)).ravel())
+            rates = np.asarray(np.linalg.solve(seen, moves), np.float64)
+            spectra.append(np.linalg.eigvals(evened(rates)).ravel())
         return np.concatenate(spectra).astype(complex)
 
-    def _together(self, part: Components) -> Spectrum:
-        if not self._game.is_potential:
-            return _cleaned(np.linalg.eigvals(self._moves(part)))
+    def _of_potential(self, part: Components) -> Spectrum:
         # ΓJ is similar to a symmetric matrix, whose eigenvalues are real.
         root, (rows, columns, values) = np.sqrt(self._steps[part.members.ravel()]), part.entries
         similar = Entries(rows, columns, root[rows] * values * root[columns])
@@ -135,10 +138,12 @@ class _Rates:
             return _cleaned(np.linalg.eigvalsh(part._replace(entries=similar).blocks()))
         return _cleaned(_extremes(similar, len(root))[None])
 
-    def _moves(self, part: Components) -> Floats:
+    @cached_property
+    def _moves(self) -> list[Floats]:
+        """The blocks of ΓJ, in units that keep their eigenvalues from rounding."""
         remedy = "Only simultaneous play of a potential game can have more."
-        check_limit(part.size, MAX_SPECTRUM, "linked coordinates", remedy)
-        return np.asarray(self._steps[part.members][:, :, None] * part.blocks())
+        check_limit(self.widest, MAX_SPECTRUM, "linked coordinates", remedy)
+        return [evened(self._steps[p.members][:, :, None] * p.blocks()) for p in self._parts]
 
 
 def _cleaned(spectra: NDArray[np.inexact]) -> Spectrum:

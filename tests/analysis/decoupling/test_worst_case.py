@@ -190,3 +190,18 @@ def test_design_makes_up_for_an_uneven_step():
     assert found.norm <= np.linalg.norm(tug.jacobian[8:12]) * (1 + 1e-9)  # doubling those rows
     moved = impulses(found.game.jacobian, tug.sizes, steps, count=200)
     assert np.abs(moved[:, 12:, :4]).max() < 1e-14
+
+
+def test_stable_play_is_not_refused_for_its_units():
+    J = np.eye(120) + 1.5 * np.eye(120, k=-1) + 1e-3 * np.eye(120, k=1)
+    found = ip.worst_case_gain(ip.QuadraticGame(J), 0.9, source=0, target=119)
+    assert found.gain == pytest.approx(abs(np.linalg.inv(J)[119, 0]))
+    stiff = ip.QuadraticGame([[1e-9, 0], [1, 1e9]])
+    assert ip.worst_case_gain(stiff, 1e-10, source=0, target=1).gain == pytest.approx(1)
+
+
+@pytest.mark.parametrize("size", [50, 120])
+def test_a_gain_past_the_range_of_floats_is_named(size):
+    game = ip.QuadraticGame(np.eye(size) + 1e9 * np.eye(size, k=-1))
+    with pytest.raises(ip.InputError, match="range of floats"):
+        ip.worst_case_gain(game, 0.1, source=0, target=size - 1)

@@ -1,5 +1,6 @@
 """The linear system from one node's disturbance to some coordinates, in plain floats."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,8 @@ from interplay.analysis.decoupling.routes import Graph
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
+from interplay.equilibria.quadratic_components import components
+from interplay.equilibria.quadratic_similarity import evened
 from interplay.games.quadratic_matrices import Matrix, dense
 
 MAX_RESPONSE = 50_000_000
@@ -100,10 +103,13 @@ class Channel:
 
     def require_stable(self) -> Complexes:
         """The eigenvalues of `drift`, once it is sure that every change dies away."""
-        poles = np.linalg.eigvals(self.drift).astype(np.complex128)
+        spectra = [np.linalg.eigvals(evened(part.blocks())) for part in components(self.drift)]
+        poles = np.array([pole for own in spectra for pole in own.flat], np.complex128)
         # This is |1 + pole|² - 1, written so that a small step is not rounded away.
-        growth = 2 * poles.real + np.abs(poles) ** 2
-        if (growth >= -1e-13 * np.abs(poles).max(initial=0)).any():
+        if any(
+            (2 * own.real + abs(own) ** 2 >= -1e-13 * abs(own).max(axis=1, keepdims=True)).any()
+            for own in spectra
+        ):
             raise InputError(
                 f"Play does not settle at these steps: the spectral radius is "
                 f"{np.abs(1 + poles).max():.6g}. Give a horizon, or steps that converge."
@@ -114,11 +120,17 @@ class Channel:
         """``(outputs, inputs)``: the steady answer to the disturbance ``exp(i angle k)``."""
         s = np.expm1(1j * angle)
         P = s * (sparse.eye_array(self.size) - self.L) - self.A
-        if self._is_dense:
-            return np.asarray(self.watch @ np.linalg.solve(P.toarray(), self.entry))
-        from scipy.sparse.linalg import splu
+        # Play is stable, so P is singular only if a pivot has underflowed.
+        with contextlib.suppress(np.linalg.LinAlgError, RuntimeError):
+            if self._is_dense:
+                steady = np.linalg.solve(P.toarray(), self.entry)
+            else:
+                from scipy.sparse.linalg import splu
 
-        return np.asarray(self.watch @ splu(P.tocsc()).solve(self.entry.astype(np.complex128)))
+                steady = splu(P.tocsc()).solve(self.entry.astype(np.complex128))
+            if np.isfinite(steady).all():
+                return np.asarray(self.watch @ steady)
+        raise InputError("The gain passes the range of floats. Use other units, or a horizon.")
 
     def _changes(self) -> Iterator[Floats]:
         A: Matrix = dense(self.A) if self._is_dense else self.A
