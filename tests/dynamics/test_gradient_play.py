@@ -177,3 +177,17 @@ def test_other_games_are_refused():
         simulate(ip.catalogue.stag_hunt(), GradientPlay(0.1), steps=5)
     with pytest.raises(InputError, match=r"Give a step size.*circles"):
         simulate(ip.bilinear_game(1), GradientPlay(), steps=5)
+
+
+def test_a_large_gradient_that_settles_hides_no_divergence():
+    game = ip.QuadraticGame([[1, 0], [0, -1]], [100, 0.001])
+    assert simulate(game, GradientPlay(0.1), steps=100).diverged
+
+
+def test_a_hostile_function_makes_stable_play_diverge():
+    def diverged(push):
+        game = ip.QuadraticGame([[2, 1], [-1, 2]], [-3, -1])
+        return simulate(game, GradientPlay(0.1, disturbance={0: push}), steps=50).diverged
+
+    assert diverged(lambda _, x: -100 * x[0])
+    assert not diverged(lambda step, _: 1e9 * (step > 20))

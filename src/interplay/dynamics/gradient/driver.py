@@ -68,6 +68,8 @@ def run_gradient_play(
     diverged = _grew(game, starts, profiles[:, -1]) if last else np.ones(len(starts), bool)
     if last == steps and diverged.any() and not _is_unstable(game, step_sizes, alternating, steps):
         diverged[:] = False
+    if disturbances.reactive:
+        diverged |= _ran_away(profiles)
     return GradientTrajectory(
         times=times,
         diverged=diverged.reshape(batch) if batch else bool(diverged[0]),
@@ -201,9 +203,24 @@ def _starts(
 
 
 def _grew(game: QuadraticGame, starts: Floats, ends: Floats) -> Bools:
-    """Whether each run ends with larger gradients than it began with, by more than rounding."""
-    before, after = np.abs(game.gradients(np.array([starts, ends]))).max(axis=-1)
-    return np.asarray(after > before + 1e-9 * np.abs(game.offset).max())
+    """Whether each run ends with some gradient larger than it began, by more than rounding.
+
+    Each coordinate is compared with itself, lest one in larger units hide another's growth.
+    """
+    before, after = np.abs(game.gradients(np.array([starts, ends])))
+    terms = (abs(game.jacobian) @ np.maximum(abs(starts), abs(ends)).T).T + abs(game.offset)
+    return np.asarray((after > before + 1e-9 * terms).any(axis=1))
+
+
+def _ran_away(profiles: Floats) -> Bools:
+    """Whether each run's actions leap from each third of the saved steps to the next.
+
+    A disturbance that reacts to the actions can drive them off under steps that are stable.
+    """
+    thirds = np.array_split(profiles, 3, axis=1)
+    early, middle, late = (np.abs(third).max(axis=(1, 2), initial=0) for third in thirds)
+    leaps = (middle > _UNSTABLE_GROWTH * early) & (late > _UNSTABLE_GROWTH * middle)
+    return np.asarray(leaps & (early > 0))
 
 
 def _is_unstable(game: QuadraticGame, step_sizes: Floats, alternating: bool, steps: int) -> bool:

@@ -20,8 +20,8 @@ class GradientTrajectory(Result):
 
     Attributes:
         times: The saved steps.
-        diverged: For each run, whether its gradients grew under steps that are unstable, or until
-            they overflowed.
+        diverged: For each run, whether a gradient grew under steps that are unstable, or until it
+            overflowed, or a disturbance that is a function drove the actions ever further.
         overflow: The step at which an action passed 1e100, or None. All runs end just before it,
             so every number is finite.
         step_sizes: Each player's step.
