@@ -63,7 +63,7 @@ def command(
         _read_steps(steps),
         alternating=alternating,
         coordinates=coordinates,
-        sources=[_find(text, names) for text in dict.fromkeys(origins)] if origins else None,
+        sources=[_find(text, names) for text in origins] if origins else None,
         progress=True,
     )
     if plot is not None:

@@ -324,6 +324,8 @@ def player_index(player: object, indices: Mapping[str, int]) -> int:
     """The index of a player given by name or by index, where `indices` has every name."""
     if isinstance(player, str) and player in indices:
         return indices[player]
+    if isinstance(player, bool):  # as an index, a mask would pick the first two players
+        raise InputError(f"Give a player's name or index, not {player}.")
     if isinstance(player, int | np.integer) and 0 <= player < len(indices):
         return int(player)
     raise InputError(

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
-from interplay.games.exact import Exact, read_floats, split_exact
+from interplay.games.exact import LARGEST_WHOLE, Exact, read_floats, split_exact
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -48,6 +48,8 @@ def read_numbers(values: ArrayLike, what: str) -> tuple[Floats, Exact | None]:
         raise InputError(str(error).replace("Payoffs", what, 1)) from None
     if given is not None and all(isinstance(number, float) for number in given.flat):
         given = None
+    if given is not None and given[floats == 0].any():
+        raise InputError(f"{what} has a number too small for a float. Use other units.")
     return floats if np.isfinite(floats).all() else as_finite(floats, what), given
 
 
@@ -78,6 +80,8 @@ def read_square(values: Any, size: int | None, what: str) -> tuple[Matrix, Exact
     check_limit(matrix.shape[0], MAX_COORDINATES, "coordinates")
     listed = matrix.tocoo()
     numbers = as_finite(listed.data, what)
+    if listed.dtype.kind in "iu" and np.abs(numbers).max(initial=0) >= LARGEST_WHOLE:
+        return _from_mapping(dict(listed.copy().todok().items()), matrix.shape[0], what)
     return compress(Entries(listed.row, listed.col, numbers), matrix.shape), None
 
 

@@ -259,3 +259,16 @@ def test_bad_input_is_named():
         judge(diamond(), sources=4)
     with pytest.raises(ip.LimitError, match="sources="):
         judge(sparse.eye_array(20_000))
+
+
+def test_no_exact_entry_is_rounded_on_the_way_in():
+    J = np.array([[1, 0, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0], [0, 2**60 + 1, -(2**60), 1]])
+    assert not ip.decoupling(ip.QuadraticGame(sparse.csr_array(J))).decoupled[3, 0]
+    with pytest.raises(ip.InputError, match="too small"):
+        ip.QuadraticGame([[1, 0], [Fraction(1, 10**400), 1]])
+
+
+def test_a_source_counts_once_and_a_mask_is_no_list_of_indices():
+    assert ip.decoupling(ip.tug_of_war(), sources=[0, "player 1"]).decoupled.sum() == 1
+    with pytest.raises(ip.InputError, match="name or index"):
+        ip.decoupling(ip.tug_of_war(), sources=[True, False, False, True])

@@ -260,7 +260,8 @@ def _origins(sources: Any, names: tuple[str, ...]) -> Ints:
         sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
     )
     indices = {name: index for index, name in enumerate(names)}
-    return np.array([player_index(source, indices) for source in listed], np.int64)
+    distinct = dict.fromkeys(player_index(source, indices) for source in listed)
+    return np.array(list(distinct), np.int64)
 
 
 def _power_of_ten(exponent: float) -> str:
