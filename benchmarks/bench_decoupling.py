@@ -67,19 +67,26 @@ def sparse_games(rng: np.random.Generator) -> dict[str, sparse.csr_array]:
 
 def run() -> Iterator[Row]:
     rng = np.random.default_rng(0)
-    for kind, J in dense_games(rng).items():
+    games = dense_games(rng)
+    # The rival takes most of a minute, and does the same dense products whatever the entries.
+    rival_seconds, theirs = timed(partial(by_powers, games["random links"]), budget=0, warm=False)
+    planted = np.zeros((PLAYERS, PLAYERS), bool)
+    planted[-60:, :60] = True
+    for kind, J in games.items():
         seconds, ours = timed(
-            lambda J=J: decoupling(QuadraticGame(J, sizes=[SIZE] * PLAYERS), STEP)
+            lambda J=J: decoupling(QuadraticGame(J, sizes=[SIZE] * PLAYERS), STEP), budget=0.5
         )
-        rival_seconds, theirs = timed(partial(by_powers, J), budget=0, warm=False)
+        oracle, expected = (
+            ("the threshold", theirs) if kind == "random links" else ("what was planted", planted)
+        )
         check = (
             f"{ours.decoupled.sum():,} pairs decoupled, {(ours.decoupled & ours.has_path).sum():,} "
-            f"by cancellation; the threshold differs on {(theirs != ours.decoupled).sum():,}"
+            f"by cancellation; {oracle} differs on {(expected != ours.decoupled).sum():,}"
         )
         work = f"decoupling, all pairs of 200 players of size 5, {kind}"
         yield Row(work, seconds, "NumPy matrix powers", rival_seconds, check)
     for kind, J in sparse_games(rng).items():
-        seconds, ours = timed(lambda J=J: decoupling(QuadraticGame(J), STEP, sources=0))
+        seconds, ours = timed(lambda J=J: decoupling(QuadraticGame(J), STEP, sources=0), budget=0.5)
         hops = shortest_path(J.T, unweighted=True, indices=0)  # positive weights cannot cancel
         wrong = (ours.first_step[:, 0] != np.where(np.isinf(hops), 0, hops + 1)).sum()
         check = f"{wrong} first steps differ from the graph's distances"
