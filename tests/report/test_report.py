@@ -77,6 +77,11 @@ def test_a_game_has_payoffs_equilibria_a_portrait_and_rules():
     assert '<img alt="Phase portrait' in source
 
 
+def test_one_population_with_two_actions_has_a_portrait():
+    (svg,) = embedded(ip.report_html(ip.catalogue.hawk_dove()), "image/svg+xml")
+    assert b"share of hawk" in svg
+
+
 def test_a_part_past_its_limit_says_so_and_the_rest_stands(monkeypatch):
     monkeypatch.setattr(normal_form, "MOST_LEARNED_PAYOFFS", 10)
     text = text_of(ip.report_html(ip.catalogue.shapley()))

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from interplay.analysis.basins import horizon, play_out
 from interplay.analysis.outcomes import outcomes
@@ -14,6 +15,7 @@ from interplay.equilibria.equilibrium import readable
 from interplay.equilibria.survey import FEW_PAYOFFS, survey
 from interplay.games.normal_form import Game
 from interplay.plot.curves import time_series
+from interplay.plot.figures import COLOURS, label
 from interplay.plot.planes import projection
 from interplay.plot.portrait import phase_portrait
 from interplay.report.blocks import Block, Bullets, Finding, Note, Part, Table, table
@@ -108,6 +110,13 @@ def _portrait(game: Game, seed: int) -> Iterator[Block]:
             "average spread. Shading shows the best replies.",
         )
         return
+    if game.one_population and game.sizes == (2,):
+        yield picture(
+            _fan(game),
+            "Phase portrait of the replicator",
+            "One population under the replicator, from each of several starts.",
+        )
+        return
     yield Note("A portrait needs two players with two actions each, or one population with three.")
     _check_size(game)
     run = play_out(game, rules.Replicator(), "random", None, None, save=601, seed=seed)
@@ -116,6 +125,17 @@ def _portrait(game: Game, seed: int) -> Iterator[Block]:
         "Shares of the actions against time",
         "In its place: one run of the replicator from a random start.",
     )
+
+
+def _fan(game: Game) -> Axes:
+    """The state of one population with two actions is a line, so draw it against time."""
+    rule, first = rules.Replicator(), np.linspace(0.02, 0.98, 14)
+    time = horizon(game, rule, None, None)["times"] / 10  # the way there, and not the arrival
+    run = play_out(game, rule, [np.column_stack([first, 1 - first])], time, None, save=201)
+    ax = canvas()
+    ax.plot(run.times, run.strategies[0][..., 0].T, color=COLOURS[0], lw=1)
+    ax.set(xlabel="time", ylabel=f"share of {label(game.actions[0][0])}", ylim=(-0.02, 1.02))
+    return ax
 
 
 def _learning(game: Game, seed: int) -> Iterator[Block]:
