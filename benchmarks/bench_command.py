@@ -11,9 +11,18 @@ from pathlib import Path
 from benchmarks.harness import Row, timed
 from tests.support import DATA
 
-COMMANDS = ["--help", "rank example"]
+COMMANDS = [
+    "--help",
+    "rank example",
+    "next example",
+    "solve chicken",
+    "simulate rock-paper-scissors --rule replicator",
+    "decouple tug-of-war",
+    "report example",
+]
 if DATA.is_dir():
-    COMMANDS.append(f"rank {shlex.quote(str(DATA / 'matches' / 'llmfao.csv'))}")
+    for verb, log in (("rank", "llmfao.csv"), ("report", "chatbotarena_counts.csv")):
+        COMMANDS.append(shlex.join([verb, str(DATA / "matches" / log)]))
 
 
 def run() -> Iterator[Row]:
@@ -34,6 +43,6 @@ def _command(line: str) -> Row:
             subprocess.run(command, env=environment, cwd=cache, check=True, capture_output=True)
 
         first, _ = timed(call, budget=0, warm=False)
-        seconds, _ = timed(call, budget=4, warm=False)
+        seconds, _ = timed(call, budget=3, warm=False)
     shown = " ".join(Path(word).name if Path(word).is_file() else word for word in words)
     return Row(f"`interplay {shown}`", seconds, check=f"{first:.1f} s the first time")

@@ -24,7 +24,7 @@ def as_floats(values: ArrayLike, what: str) -> Floats:
             raise TypeError("they are complex")
         floats = np.array(given, dtype=np.float64, order="C")
         if has_masked_entries(values):
-            floats[np.ma.getmaskarray(values)] = np.nan
+            floats[np.ma.asarray(values).mask] = np.nan
         return floats
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{what} must be a rectangular array of real numbers: {error}") from None
