@@ -21,8 +21,8 @@ _COMPILED = (numba.core.dispatcher.Dispatcher, numba.core.extending._Intrinsic)
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
-def kernel(*, signature: Any = None, **options: Any) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, *, signature: Any = None, **options: Any) -> Any:
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
     """`numba.njit` without the GIL, with IEEE division, and with a cache that never goes stale.
 
     Numba watches only the file that holds a kernel, so an edit to a callee elsewhere would be
@@ -30,7 +30,7 @@ def kernel(function: Any = None, /, *, signature: Any = None, **options: Any) ->
     this one imports. Import callees by name, and keep a kernel's constants in its own file.
     """
     if function is None:
-        return functools.partial(kernel, signature=signature, **options)
+        return functools.partial(kernel, **options)
     function.__qualname__ += "_" + _source_digest(function.__module__)
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # Numba would compile it anew for each integer constant that a caller passes.
@@ -40,9 +40,6 @@ def kernel(function: Any = None, /, *, signature: Any = None, **options: Any) ->
     )
     with contextlib.suppress(RuntimeError):  # no writable folder: compile in every process
         compiled.enable_caching()
-    if signature is not None:
-        compiled.compile(signature)
-        compiled.disable_compile()
     return compiled
 
 

@@ -33,7 +33,7 @@ def routine(function: Function) -> Function:
     vector register as out of it.
     """
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return kernel(signature=None, fastmath={"contract"}, **options)(function)
+    return kernel(fastmath={"contract"}, **options)(function)
 
 
 class Routine:
