@@ -143,9 +143,7 @@ class League:
             low, high = (log_spread, high) if slope > 0 else (low, log_spread)
             if abs(slope) < 0.05 * np.sqrt(information) or high - low < 1e-3:
                 fit = fit.with_drift(sensitivity / np.sqrt(information))
-                # The prior moved θ by about half the sensitivity. On a ladder those moves add up
-                # along the rungs, which the posterior does not foresee, so they count as error.
-                return fit.with_drift(self._shared_with_opponents(sensitivity / 2))
+                return fit.with_drift(self._compression(fit, sensitivity / 2))
             step = np.log(max(1 + 2 * slope / information, 0.05)) / 2  # exact for normal data
             if last is not None:
                 fall = (last[1] - slope) / (log_spread - last[0])
@@ -166,7 +164,8 @@ class League:
         win, _, weight = self.moments(fit.strength)
         variance = self.lead_variance(fit.covariance)
         flattening = 1 / np.sqrt(1 + np.pi * variance / 8)
-        tilt = self.credit(weight * (2 * win - 1) * variance * flattening)
+        # Undamped, the term runs away when variances are large. The power was set by simulation.
+        tilt = self.credit(weight * (2 * win - 1) * variance * flattening**0.4)
         skew = np.einsum("ij,j", fit.covariance, tilt) / (2 * fit.dispersion)
         log_odds = flattening * (self.lead(fit.strength + skew) + self.offset)
         averaged = self.matches.played * flattening * expit(log_odds) * expit(-log_odds)
@@ -189,12 +188,21 @@ class League:
         force = self.credit(precision * self.lead(fit.strength))
         return slope, 2 * determined**2 / free + 1, 2 * np.einsum("ij,j", fit.covariance, force)
 
-    def _shared_with_opponents(self, values: Floats) -> Floats:
-        """What survives repeated averaging with one's opponents: little, in a well-mixed league."""
-        total = 2 * self.credit(self.bond, 1.0)
+    def _compression(self, fit: Fit, moved: Floats) -> Floats:
+        """How far the prior shifted whole regions of the league, given its first-order effect.
+
+        Where agents meet only near equals, its pulls add up along the scale. The posterior does
+        not foresee that, so it counts as error. The shift is what survives averaging with one's
+        opponents (little, in a well-mixed league), with three more terms of its series.
+        """
+        total, precision = 2 * self.credit(self.bond, 1.0), self.pull(1.0, fit.spread)
         for _ in range(6):
-            values = values - self.credit(self.bond * self.lead(values)) / total
-        return _centred(values)
+            moved = moved - self.credit(self.bond * self.lead(moved)) / total
+        term = moved
+        for _ in range(3):
+            term = np.einsum("ij,j", fit.covariance, self.credit(precision * self.lead(term)))
+            moved = moved + term
+        return _centred(moved)
 
     def _dispersion(self, strength: Floats) -> float:
         """φ, from ``E s(1-s) = (1-φ) p(1-p)``. The added 1 stands for four decisive matches."""

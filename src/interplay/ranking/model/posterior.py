@@ -42,8 +42,8 @@ class Posterior:
     def moments(self, strength: Floats | None = None) -> tuple[Floats, Floats]:
         """The mean edges, which are exactly antisymmetric, and their variances.
 
-        A normal law fits a lead poorly once its variance nears 1, as after a few lopsided results.
-        Such a pair leans on the ratings, if their `strength` in log-odds is given.
+        Without a cyclic term the ratings predict better than a normal law of the leads, which
+        fits a few lopsided results poorly. They are used if their `strength` in log-odds is given.
         """
         factors, size = self.factors, len(self.agents)
         traits, covariance = factors.traits[self.agents], factors.covariance[self.agents]
@@ -54,8 +54,7 @@ class Posterior:
             doubt = np.maximum(own[rows] @ reach.T + reach[rows] @ own.T, 0)
             rate, slope, unit = expect(factors.link, traits[rows] @ turn(traits).T, doubt)
             if strength is not None:
-                rated = expit(strength[rows, None] - strength)
-                rate = rated + (rate - rated) / (1 + doubt)
+                rate = expit(np.clip(strength[rows, None] - strength, -20, 20))  # never certain
             edge[rows] = np.clip(rate - 0.5, -0.5, 0.5)
             doubt *= factors.inflation  # only now, as the traits were fitted without it
             variance[rows] = np.minimum(slope**2 * doubt + factors.deviation * unit, unit)
