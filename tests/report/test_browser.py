@@ -3,6 +3,7 @@ import json
 import pytest
 
 import interplay as ip
+from tests.support import ROOT
 
 ENTER = "\ue007"
 
@@ -51,6 +52,17 @@ def test_groups_are_sorted_apart(browser, tmp_path):
     visit(browser, tmp_path / "groups.html")
     button(browser, "#").click()
     assert names(browser) == list("cbazy")
+
+
+def test_a_number_stays_on_one_line_on_a_phone(browser, tmp_path):
+    ip.write_report(ip.read_game(ROOT / "examples" / "diamond.json"), tmp_path / "game.html")
+    visit(browser, tmp_path / "game.html", 360)
+    lines = browser.execute_script(
+        "return [...document.querySelectorAll('td')].filter(c => /^[-.0-9]+e-/.test(c.textContent))"
+        ".map(c => { const r = new Range(); r.selectNodeContents(c); "
+        "return r.getClientRects().length })"
+    )
+    assert set(lines) == {1}
 
 
 @pytest.mark.parametrize("width", [1100, 360])

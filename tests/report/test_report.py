@@ -5,10 +5,11 @@ import io
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import interplay as ip
-from interplay.report import league, normal_form, page
+from interplay.report import league, normal_form, page, pictures
 from tests.support import DATA, ROOT, needs_data
 
 EXAMPLES = ROOT / "examples"
@@ -35,14 +36,48 @@ def test_names_stay_text_in_the_page_the_plots_and_the_csv(awkward_page, awkward
     assert source.count("<script") == 1
     assert not re.search("<b>|<i>|<img src=x", source)
     assert all(name in text_of(source) for name in awkward_board.names)
-    pictures = embedded(source, "image/svg+xml")
-    assert len(pictures) == 3
-    for svg in pictures:
+    drawings = embedded(source, "image/svg+xml")
+    assert len(drawings) == 3
+    for svg in drawings:
         assert set(awkward_board.names[1:6]) <= set(ElementTree.fromstring(svg).itertext())
     (table,) = embedded(source, "text/csv")
     rows = list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))
     assert [row["name"] for row in rows[1:3]] == [r"$\frac$", "'=1+1"]
     assert [float(row["rating"]) for row in rows] == awkward_board.rating.tolist()
+
+
+def test_sentences_give_names_as_they_were_written():
+    names = [r"$\frac$", r"C:\runs\new", "bell\a"]
+    matches = ip.Matches.from_results(names[:2] * 5, names[1:] * 5, [1] * 10)
+    text = text_of(ip.report_html(matches))
+    assert r"'$\frac$' rates highest" in text
+    assert r"'C:\runs\new'" in text
+    assert r"'bell\x07'" in text
+    assert "\\\\" not in text
+
+
+def test_a_legend_goes_below_and_keeps_every_name():
+    ax, names = pictures.canvas(), ["_hidden", "a name that is as long as any is", "c"]
+    ax.legend(ax.plot([[0, 1, 2]] * 2), list("abc"), loc="center left", bbox_to_anchor=(1, 0.5))
+    for text, name in zip(ax.get_legend().get_texts(), names, strict=True):
+        text.set_text(name)
+    pictures.picture(ax, "", "")
+    ax.figure.draw_without_rendering()
+    (legend,) = ax.figure.legends
+    box = legend.get_window_extent()
+    assert [text.get_text() for text in legend.get_texts()] == names
+    assert box.y1 <= ax.get_tightbbox().y0
+    assert box.width <= ax.figure.bbox.width
+    assert legend.get_texts()[0].get_fontsize() >= 11
+
+
+def test_the_findings_on_an_unnamed_game_stand_alone(monkeypatch):
+    monkeypatch.setattr(normal_form, "MOST_LEARNED_PAYOFFS", 0)
+    game = ip.Game(np.indices((2, 2, 2)))  # action 1 pays 1, and action 0 nothing
+    assert text_of(ip.report_html(game)).startswith(
+        "Game 3 players, 2×2×2 actions. The search found 1 Nash equilibrium; there may be others. "
+        "In it, everyone plays action 1."
+    )
 
 
 def test_a_disagreement_is_explained():
@@ -63,6 +98,8 @@ def test_a_cycle_is_named_and_a_cut_sweep_says_so(monkeypatch):
     text = text_of(ip.report_html(ip.Matches.from_results([*"abc"] * 9, [*"bca"] * 9, [1] * 27)))
     assert "a > b > c > a 100%, 100%, 100%" in text
     assert "goes round 3 agents" in text
+    assert "against 'a' (9 matches), and lose to nobody else." in text
+    assert "α = 100, off the right of the picture." in text
     assert "only the 2 with most α-rank" in text
 
 

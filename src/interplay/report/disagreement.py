@@ -35,8 +35,14 @@ def disagreement(board: Leaderboard) -> Iterator[Block]:
         yield f"The methods disagree: {names[0]!r} rates highest, but does not lead by all three."
     sentences = []
     for i in [0, *rivals[:MOST_EXPLAINED]]:
-        beaten_by = [names[j] for j in np.flatnonzero(edge[i] < -EVEN)]
-        losses = f"lose to {name_some(beaten_by, 3)}" if beaten_by else "lose to nobody"
+        # The score against the leader is given apart.
+        beaten_by = [names[j] for j in np.flatnonzero(edge[i] < -EVEN) if j]
+        also = bool(edge[i, 0] < -EVEN)
+        losses = (
+            f"{'also ' * also}lose to {name_some(beaten_by, 3)}"
+            if beaten_by
+            else f"lose to nobody{' else' * also}"
+        )
         duel = ""
         if i:
             record = _record(board, order[i], order[0])

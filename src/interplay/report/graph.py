@@ -38,7 +38,7 @@ def draw_response_graph(board: Leaderboard, graph: ResponseGraph) -> Axes:
         ax.plot(x, y, "o", color=COLOURS[0], markerfacecolor=fill, markersize=14)
         side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
         name = label(graph.names[node], 20)
-        ax.text(1.14 * x, 1.18 * y, name, ha=side, va="center", fontsize=9)
-    ax.set(xlim=(-2.1, 2.1), ylim=(-1.3, 1.3), aspect="equal")
+        ax.text(1.18 * x, 1.24 * y, name, ha=side, va="center", fontsize=11)
+    ax.set(xlim=(-2.1, 2.1), ylim=(-1.35, 1.35), aspect="equal")
     ax.set_axis_off()
     return ax

@@ -107,7 +107,8 @@ def _cycles(board: Leaderboard) -> Iterator[Block]:
         draw_response_graph(board, graph),
         "Response graph",
         "The response graph. An arrow leads from the loser to the winner, and is dashed if the "
-        f"winner has the lower rating. Switching ends among the filled circles.{who}",
+        "winner has the lower rating. A tie has an arrow each way. Switching ends among the filled "
+        f"circles.{who}",
     )
 
 
@@ -123,18 +124,22 @@ def _sweep(board: Leaderboard) -> Iterator[Block]:
             omission=True,
         )
     sweep = alpha_sweep(game, population=board.population)
-    ax = plots.alpha_sweep(sweep, ax=canvas(6.4, 3.4))
+    ax = plots.alpha_sweep(sweep, ax=canvas())
     # Dashes tell the named curves apart where colour does not.
     legend = ax.get_legend()
     keys = legend.get_lines() if legend else []
     for index, (curve, key) in enumerate(zip(list(ax.lines)[-len(keys) :], keys, strict=False)):
         for line in curve, key:
             line.set_linestyle(("-", "--", ":", "-.")[index % 4])
+    side = "right" if board.alpha > sweep.alphas[-1] else "left"
+    beyond = f", off the {side} of the picture" * (
+        not sweep.alphas[0] <= board.alpha <= sweep.alphas[-1]
+    )
     yield picture(
         ax,
         "α-rank mass against α",
         "At small α luck decides, and all agents get the same mass. At large α the slightest edge "
-        f"decides. The leaderboard uses α = {board.alpha:g}.",
+        f"decides. The leaderboard uses α = {board.alpha:g}{beyond}.",
     )
 
 

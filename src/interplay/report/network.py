@@ -30,8 +30,10 @@ def parts(game: NetworkGame, seed: int) -> list[Part]:
 def _graph(game: NetworkGame) -> Iterator[Block]:
     yield "Each agent plays one strategy against all its neighbours, and earns the sum."
     yield from summary(game)[1:]
+    ax = networks.network(game, ax=canvas(5.2, 4.4))
+    ax.set_title(ax.get_title(), fontsize=11, pad=14)  # clear of the top agent's name
     yield picture(
-        networks.network(game, ax=canvas(6.2, 4.4)),
+        ax,
         "The agents and their edges",
         "Who plays whom. A thicker edge has a larger weight.",
     )
@@ -61,7 +63,7 @@ def _learning(game: NetworkGame, seed: int) -> Iterator[Block]:
     yield Finding(f"The agents learned from one random start. {' '.join(said)}")
     yield "Each agent follows its regularised leader. With entropy, that is the replicator."
     yield picture(
-        networks.raster(run, ax=canvas(6.2, 3.8)), "Shares against time", "How play went."
+        networks.raster(run, ax=canvas(5.6, 3.8)), "Shares against time", "How play went."
     )
     analysis = Analysis(run, rule, None, None)
     yield Bullets(analysis.sentences)

@@ -11,8 +11,7 @@ from interplay.analysis.outcomes import outcomes
 from interplay.core.errors import InterplayError, counted
 from interplay.core.limits import check_limit
 from interplay.dynamics import rules
-from interplay.equilibria.equilibrium import readable
-from interplay.equilibria.survey import FEW_PAYOFFS, survey
+from interplay.equilibria.survey import survey
 from interplay.games.normal_form import Game
 from interplay.plot.curves import time_series
 from interplay.plot.figures import COLOURS, label
@@ -21,6 +20,7 @@ from interplay.plot.portrait import phase_portrait
 from interplay.report.blocks import Block, Bullets, Finding, Note, Part, Table, table
 from interplay.report.pictures import canvas, picture
 from interplay.report.wording.equilibria import headline, remarks, survey_table
+from interplay.report.wording.games import payoff_cell, payoff_table
 from interplay.report.wording.learning import verdicts
 
 MOST_SHOWN_ACTIONS = 20
@@ -49,44 +49,38 @@ def parts(game: Game, seed: int) -> list[Part]:
 
 
 def _payoffs(game: Game) -> Iterator[Block]:
-    payoffs = game.exact_payoffs if game.payoffs.size <= FEW_PAYOFFS else game.payoffs
     if game.n_players != 2:
         yield "Each row is a choice of actions, with the payoffs in the order of the players."
         rows = (
-            [
-                *game.profile_names(profile),
-                ", ".join(map(readable, (own[profile] for own in payoffs))),
-            ]
+            [*game.profile_names(profile), payoff_cell(game, profile, game.n_players)]
             for profile in itertools.product(*map(range, game.shape))
         )
         yield from table([*game.players, "payoffs"], rows)
         return
-    down, across = (names[:MOST_SHOWN_ACTIONS] for names in game.actions)
-    seats = 1 if game.one_population else 2
-    cells = [
-        [name, *(", ".join(map(readable, payoffs[:seats, i, j])) for j in range(len(across)))]
-        for i, name in enumerate(down)
-    ]
-    yield (
-        "Each cell is what the row's action earns against the column's."
-        if game.one_population
-        else f"{game.players[0]!r} picks a row and {game.players[1]!r} a column. Each cell gives "
-        "their payoffs in that order."
-    )
-    yield Table(["", *across], cells, numeric=1)
+    key, header, cells = payoff_table(game, MOST_SHOWN_ACTIONS)
+    yield key
+    yield Table(header, cells, numeric=1)
     if max(game.shape) > MOST_SHOWN_ACTIONS:
         yield Note(f"Only the first {MOST_SHOWN_ACTIONS} actions are shown.", omission=True)
 
 
 def _equilibria(game: Game) -> Iterator[Block]:
     found = survey(game)
-    yield Finding(" ".join(headline(found)))
+    extent = " ".join(headline(found))
+    if found.extent == "all":
+        yield Finding(extent)
+    else:  # that sentence points at the table, and so stays beside it
+        count = counted(len(found.found), "Nash equilibrium", "Nash equilibria")
+        yield Finding(f"The search found {count}; there may be others.")
+        yield extent
     header, rows = survey_table(found)
     if len(rows) == 1:
-        plays = dict(zip(header[2:-2], rows[0][2:-2], strict=True))
+        # A bare number could be taken for a probability or a payoff.
+        actions = [f"action {what}" if what.isdecimal() else what for what in rows[0][2:-2]]
+        plays = dict(zip(header[2:-2], actions, strict=True))
         said = "; ".join(f"{who!r} plays {what}" for who, what in plays.items())
         if len(plays) > 1 and len(set(plays.values())) == 1:
-            said = f"everyone plays {rows[0][2]}"
+            said = f"everyone plays {actions[0]}"
         if len(said) <= LONGEST_FINDING:
             yield Finding(f"In it, {said}.")
     yield (
@@ -104,7 +98,7 @@ def _equilibria(game: Game) -> Iterator[Block]:
 def _portrait(game: Game, seed: int) -> Iterator[Block]:
     if projection(game):
         yield picture(
-            phase_portrait(game, ax=canvas(6.2, 4.4)),
+            phase_portrait(game, ax=canvas(5.2, 4.4)),
             "Phase portrait of the replicator",
             "Where play moves under the replicator, in which actions that earn more than the "
             "average spread. Shading shows the best replies.",
@@ -121,7 +115,7 @@ def _portrait(game: Game, seed: int) -> Iterator[Block]:
     _check_size(game)
     run = play_out(game, rules.Replicator(), "random", None, None, save=601, seed=seed)
     yield picture(
-        time_series(run, ax=canvas(6.4, 3.4)),
+        time_series(run, ax=canvas()),
         "Shares of the actions against time",
         "In its place: one run of the replicator from a random start.",
     )

@@ -3,7 +3,8 @@
 import base64
 import hashlib
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -26,6 +27,9 @@ from interplay.report.blocks import Bullets, Finding, Part, gather
 from interplay.report.wording.games import game_sentence
 
 Subject: TypeAlias = Matches | Leaderboard | Game | NetworkGame | QuadraticGame
+
+# A browser would break such a cell after the minus of its exponent.
+_NUMBER = re.compile(r"[-+.\de]+")
 
 
 def write_report(
@@ -85,7 +89,9 @@ def report_html(
             findings += [block.text for block in blocks if isinstance(block, Finding)]
             sections.append((name, [block for block in blocks if not isinstance(block, Finding)]))
             report(done, len(parts))
-    return _render(title=title or heading, about=about, findings=findings, sections=sections)
+    names = subject.names if isinstance(subject, Leaderboard) else subject.players
+    shown = _display(map(str, names))
+    return _render(shown, title=title or heading, about=about, findings=findings, sections=sections)
 
 
 def _outline(subject: object, seed: int) -> tuple[str, str, list[Part]]:
@@ -112,11 +118,12 @@ def _outline(subject: object, seed: int) -> tuple[str, str, list[Part]]:
             f"A report is about Matches, a Leaderboard or a game, not {type(subject).__name__}. "
             "Read a file with read_matches or read_game first."
         )
-    title = " ".join(subject.title.split())
-    return title or "Game", game_sentence(subject).removeprefix(f"{title}: "), parts
+    kind = "Quadratic game" if isinstance(subject, QuadraticGame) else "Game"
+    title = " ".join(subject.title.split()) or kind
+    return title, game_sentence(subject).removeprefix(f"{title}: "), parts
 
 
-def _render(**content: Any) -> str:
+def _render(shown: Callable[[object], object], **content: Any) -> str:
     template, css, script = (
         (resources.files("interplay.report") / "assets" / name).read_text(encoding="utf-8")
         for name in ("page.html", "page.css", "page.js")
@@ -124,11 +131,12 @@ def _render(**content: Any) -> str:
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=_shown,
+        finalize=shown,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.tests["figure"] = _NUMBER.fullmatch
     return environment.from_string(template).render(
         **content,
         css=Markup(css),
@@ -139,6 +147,18 @@ def _render(**content: Any) -> str:
     )
 
 
-def _shown(value: object) -> object:
-    """Spell out control characters, which could hide or reorder the text around a name."""
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+def _display(names: Iterable[str]) -> Callable[[object], object]:
+    """How the page shows each value.
+
+    Sentences quote a name as Python would, with its backslashes doubled. The page gives it as it
+    was written, but spells out control characters, which could hide or reorder the text around it.
+    """
+    written = {repr(name): f"'{name}'" for name in names if "\\" in repr(name)}
+    quoted = re.compile("|".join(map(re.escape, written)))
+
+    def shown(value: object) -> object:
+        if not isinstance(value, str) or isinstance(value, Markup):
+            return value
+        return printable(quoted.sub(lambda match: written[match[0]], value) if written else value)
+
+    return shown
