@@ -25,6 +25,12 @@ def test_one_population_also_shows_its_asymmetric_equilibria(solve):
     assert "hawk: 1/3, dove: 2/3 2/3, 2/3 ESS" in output
 
 
+def test_a_small_table_is_shown_as_it_was_read(solve):
+    assert "0 3, 1/2 0, 5 1 5, 0 1, 2 The game has" in solve("3,0.5 0,5; 5,0 1,2")
+    assert "hawk -2 2 dove 0 1" in solve("hawk-dove:2,6")
+    assert "picks a row" not in solve("1 2 3 4 5 6 7; 2 3 4 5 6 7 8", "--zero-sum")
+
+
 def test_a_symmetric_table_of_pairs_gets_its_ess(solve):
     found = solve("4,4 0,3; 3,0 3,3", "--json")["equilibria"]
     assert [(each["strict"], each["ess"]) for each in found] == [(True, True)] * 2 + [

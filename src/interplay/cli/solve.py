@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 EXAMPLE = "Example: interplay solve hawk-dove"
 OBJECTIVES = ("welfare", "worst", "entropy")
+MOST_SHOWN_ACTIONS = 6
 
 
 def command(
@@ -80,6 +81,8 @@ def command(
         loaded.notes.append(f"Saved as {write}.")
     if not as_json:  # before the search, so that a misread game need not be waited for
         print_sentences(game_source.describe(loaded))
+        if isinstance(game, ip.Game):
+            _print_payoffs(game)
         print(flush=True)
     if isinstance(game, ip.QuadraticGame):
         from interplay.cli import quadratic
@@ -115,6 +118,17 @@ def command(
             [f"Logit play at temperature {logit:g}; the gap is its distance from Nash."]
         )
     return print_result(result)
+
+
+def _print_payoffs(game: "Game") -> None:
+    """A small table as it was read, which shows what the names of the actions stand for."""
+    from interplay.cli.terminal import print_sentences, print_table
+    from interplay.report.wording.games import payoff_table
+
+    if game.n_players == 2 and max(game.shape) <= MOST_SHOWN_ACTIONS:
+        key, header, rows = payoff_table(game, MOST_SHOWN_ACTIONS)
+        print_sentences(["", key, ""])
+        print_table(header, rows, left=[""])
 
 
 def _solve_network(game: "NetworkGame", notes: list[str], as_json: bool) -> None:
