@@ -90,15 +90,17 @@ def test_a_disagreement_is_explained():
     assert "The methods disagree: 'crusher' rates highest" in text
     assert "score 55.0% against 'crusher' (as given), and lose to nobody" in text
     assert "ends at 'duellist'" in text
+    assert "A dash is a share under 0.05%." in text
     assert "crusher 1 0.0% 0.0% 70.0% 45.0%" in text
 
 
 def test_a_cycle_is_named_and_a_cut_sweep_says_so(monkeypatch):
     monkeypatch.setattr(league, "MOST_SWEPT", 2)
-    text = text_of(ip.report_html(ip.Matches.from_results([*"abc"] * 9, [*"bca"] * 9, [1] * 27)))
-    assert "a > b > c > a 100%, 100%, 100%" in text
+    matches = ip.Matches.from_results([*"abc" * 9, "b"], [*"bca" * 9, "c"], [1] * 28)
+    text = text_of(ip.report_html(matches))
+    assert "a > b > c > a 100% of 9 matches, 100% of 10 matches, 100% of 9 matches" in text
     assert "goes round 3 agents" in text
-    assert "against 'a' (9 matches), and lose to nobody else." in text
+    assert "against 'b' (10 matches), and lose to nobody else." in text
     assert "α = 100, off the right of the picture." in text
     assert "only the 2 with most α-rank" in text
 
@@ -112,6 +114,11 @@ def test_a_game_has_payoffs_equilibria_a_portrait_and_rules():
     assert all(name in text for name in normal_form.RULES)
     assert "left out" not in text.lower()
     assert '<img alt="Phase portrait' in source
+
+
+def test_the_mark_neither_is_explained(monkeypatch):
+    monkeypatch.setattr(normal_form, "MOST_LEARNED_PAYOFFS", 0)
+    assert '"Neither" means' in text_of(ip.report_html(ip.catalogue.rock_paper_scissors()))
 
 
 def test_one_population_with_two_actions_has_a_portrait():

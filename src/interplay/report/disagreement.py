@@ -45,8 +45,8 @@ def disagreement(board: Leaderboard) -> Iterator[Block]:
         )
         duel = ""
         if i:
-            record = _record(board, order[i], order[0])
-            duel = f"score {0.5 + edge[i, 0]:.1%} against {names[0]!r} ({record}), and "
+            basis = record(board, order[i], order[0])
+            duel = f"score {0.5 + edge[i, 0]:.1%} against {names[0]!r} ({basis}), and "
         sentences.append(
             f"{names[i]!r} is number {i + 1:,} by rating, with {mass[i]:.0%} of α-rank and "
             f"{weight[i]:.0%} of the Nash weight. It is expected to {duel}{losses}."
@@ -69,7 +69,7 @@ def disagreement(board: Leaderboard) -> Iterator[Block]:
     )
 
 
-def _record(board: Leaderboard, agent: int, rival: int) -> str:
+def record(board: Leaderboard, agent: int, rival: int) -> str:
     """What a pair's win rate rests on."""
     pairs = board.matches.pairs
     played = pairs.played[(pairs.first == min(agent, rival)) & (pairs.second == max(agent, rival))]

@@ -11,10 +11,11 @@ from interplay.evaluation.scheduler import Scheduler
 from interplay.games.normal_form import Game
 from interplay.plot import ranking as plots
 from interplay.ranking.alpharank import alpha_sweep
+from interplay.ranking.cycle_search import Cycle
 from interplay.ranking.leaderboard import Leaderboard
 from interplay.ranking.response_graph import response_graph
 from interplay.report.blocks import Block, Bullets, Note, Part, Table
-from interplay.report.disagreement import disagreement
+from interplay.report.disagreement import disagreement, record
 from interplay.report.graph import MOST_NODES, draw_response_graph
 from interplay.report.pictures import canvas, picture
 from interplay.report.standings import standings
@@ -90,7 +91,7 @@ def _cycles(board: Leaderboard) -> Iterator[Block]:
             "In these records each agent beats the next, and the last beats the first. No single "
             "scale can show that, though a short record may do it by luck."
         )
-        rows = [[str(each), ", ".join(f"{p:.0%}" for p in each.win_rates)] for each in cycles]
+        rows = [[str(each), ", ".join(_wins(board, each))] for each in cycles]
         yield Table(["cycle", "observed win rates"], rows)
     else:
         yield "No agents beat each other in a cycle."
@@ -110,6 +111,13 @@ def _cycles(board: Leaderboard) -> Iterator[Block]:
         "winner has the lower rating. A tie has an arrow each way. Switching ends among the filled "
         f"circles.{who}",
     )
+
+
+def _wins(board: Leaderboard, cycle: Cycle) -> Iterator[str]:
+    """Each win rate with what it rests on, since 100% may be a single match."""
+    agents = [board.names.index(name) for name in cycle.agents]
+    for rate, agent, rival in zip(cycle.win_rates, agents, [*agents[1:], agents[0]], strict=True):
+        yield f"{rate:.0%}" + f" of {record(board, agent, rival)}" * board.matches.has_counts
 
 
 def _sweep(board: Leaderboard) -> Iterator[Block]:

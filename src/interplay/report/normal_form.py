@@ -86,6 +86,8 @@ def _equilibria(game: Game) -> Iterator[Block]:
     yield (
         "In a Nash equilibrium, no player gains by changing their own strategy alone. In a strict "
         "one they lose by it."
+        + ' "Neither" means not strict, and not evolutionarily stable (an ESS).'
+        * any(row[-1] == "neither" for row in rows)
     )
     if not any(row[1] for row in rows):
         for row in header, *rows:

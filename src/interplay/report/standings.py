@@ -50,7 +50,8 @@ def standings(board: Leaderboard) -> Iterator[Block]:
     yield Note(
         f"A lead of 100 rating points means scoring about 64%. α-rank (α = {board.alpha:g}) is the "
         "share of time for which an agent prevails, if better agents keep replacing worse ones. "
-        f"Nash is its weight in the mix of agents that nobody beats on average.{intervals}"
+        "Nash is its weight in the mix of agents that nobody beats on average. A dash is a share "
+        f"under 0.05%.{intervals}"
     )
     yield from map(Note, technical)
 
