@@ -52,6 +52,17 @@ def test_agrees_with_scipy_on_any_shapes(seed):
     assert apart(run.final, strategies(end.y[:, -1])) < 1e-8
 
 
+@pytest.mark.parametrize("actions", [2, 3, 5])
+def test_one_matrix_plays_as_a_matrix_for_each_edge(actions):
+    rng = np.random.default_rng(actions)
+    edges, start = random_edges(rng, 9), random_strategies(rng, [actions] * 9)
+    (A, B), weights = rng.normal(size=(2, actions, actions)), rng.normal(size=len(edges))
+    shared = NetworkGame(edges, A, B, weights=weights)
+    each = NetworkGame(edges, weights[:, None, None] * A, weights[:, None, None] * B)
+    ends = [simulate(game, rules.FTRL(), start, 1).final for game in (shared, each)]
+    assert apart(*ends) < 1e-9
+
+
 def test_pennies_orbit():
     run = simulate(PENNIES, rules.FTRL("entropy"), coins(0.8, 0.5), [1, 7.003015])
     assert (

@@ -152,18 +152,21 @@ def _deal(pool: Floats, out: Floats, scales: Floats, indices: Ints) -> None:
 
 @routine
 def _play_links(pool: Floats, numbers: Floats, indices: Ints) -> None:
-    m, n = indices[0], indices[1]
-    if m == n == 2:  # with the shape a constant, the inner loops unroll
-        _play_shape(pool, numbers, indices, 2, 2)
+    m, n, stride = indices[0], indices[1], indices[4]
+    # With the shape a constant, the inner loops unroll. With no stride, tables stay in registers.
+    if m == n == 2:
+        _play_shape(pool, numbers, indices, 2, 2, stride)
+    elif m == n == 3 and stride == 0:
+        _play_shape(pool, numbers, indices, 3, 3, 0)
     elif m == n == 3:
-        _play_shape(pool, numbers, indices, 3, 3)
+        _play_shape(pool, numbers, indices, 3, 3, stride)
     else:
-        _play_shape(pool, numbers, indices, m, n)
+        _play_shape(pool, numbers, indices, m, n, stride)
 
 
 @kernel(inline="always")
-def _play_shape(pool: Floats, numbers: Floats, indices: Ints, m: int, n: int) -> None:
-    weighted, table, stride = indices[2], indices[3], indices[4]
+def _play_shape(pool: Floats, numbers: Floats, indices: Ints, m: int, n: int, stride: int) -> None:
+    weighted, table = indices[2], indices[3]
     first_pad, second_pad = (m + VECTOR - 1) // VECTOR * VECTOR, (n + VECTOR - 1) // VECTOR * VECTOR
     for link in range(len(indices) - 5 - _LOOK_AHEAD):
         _prefetch(pool, indices[np.uint64(5 + link + _LOOK_AHEAD)] & _LOW_HALF)
@@ -191,6 +194,7 @@ def _emit_add_product(
 
     It is ``pool[to + a] += weight × Σ_b tables[start + b × height + a] × pool[source + b]`` for a
     below 4. Rows past the table's height land in padding. Numba vectorises loops, but not this.
+    Nothing may write to `tables`: that promise lets their loads move out of a loop over links.
     """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -215,6 +219,7 @@ def _emit_add_product(
             column = at(tables, builder.add(start, builder.mul(loop.index, height)))
             share = builder.load(builder.gep(pool, [builder.add(source, loop.index)]))
             terms = builder.load(column, align=8)
+            terms.set_metadata("invariant.load", builder.module.add_metadata([]))
             builder.store(add_scaled(builder.load(total), terms, share), total)
         before = builder.load(at(pool, to), align=8)
         builder.store(add_scaled(before, builder.load(total), weight), at(pool, to), align=8)

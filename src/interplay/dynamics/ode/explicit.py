@@ -3,6 +3,7 @@
 import math
 
 from interplay.core.arrays import Floats, Ints
+from interplay.core.jit import kernel
 from interplay.dynamics.ode.system import ALLOWANCE, BEFORE, DUE, NOW, STEP, TAKEN, System
 from interplay.dynamics.ode.tableau import (
     DEGREE,
@@ -55,7 +56,7 @@ def _advance(
     numbers: Floats,
     parts: Ints,
 ) -> None:
-    rows, lanes = len(space) // LAYERS, space.shape[1]
+    rows = len(space) // LAYERS
     field, recorder, end = parts[0], parts[1], numbers[0]
     layers = window(space, 0, LAYERS, rows)
     for _ in range(int(attempts[0, 0])):
@@ -82,9 +83,7 @@ def _advance(
             call(recorder, clock, window(space, STATE * rows, (DEGREE + 1) * rows, 1), output)
         for source, target in ((_PROPOSAL, STATE), (END_SLOPE, 0)):
             new, old = window(space, source * rows, rows, 1), window(space, target * rows, rows, 1)
-            for row in range(rows):
-                for lane in range(lanes):
-                    old[row, lane] = new[row, lane] if clock[TAKEN, lane] > 0.0 else old[row, lane]
+            _keep_taken(clock, new, old)
         if len(parts) > 3:
             point, slope = window(space, STATE * rows, rows, 1), window(space, 0, rows, 1)
             call(parts[3], clock, point, slope, output)
@@ -105,6 +104,22 @@ def _choose_steps(clock: Floats, control: Floats, steps: Floats, end: float) -> 
 
 
 @routine
+def _keep_taken(clock: Floats, new: Floats, old: Floats) -> None:
+    """Copy the lanes whose step was taken."""
+    every = True
+    for lane in range(clock.shape[1]):
+        every &= clock[TAKEN, lane] > 0.0
+    if every:  # one flat loop, which vectorises for a single run too
+        source, target = window(new, 0, 1, len(new)), window(old, 0, 1, len(old))
+        for k in range(source.shape[1]):
+            target[0, k] = source[0, k]
+        return
+    for row in range(len(new)):
+        for lane in range(clock.shape[1]):
+            old[row, lane] = new[row, lane] if clock[TAKEN, lane] > 0.0 else old[row, lane]
+
+
+@routine
 def _add_slopes(layers: Floats, which: int, base: int, target: int) -> None:
     """Set one layer to another plus one of the tableau's sums."""
     for term in range(0, LENGTHS[which], 4):
@@ -121,19 +136,32 @@ def _add_slopes(layers: Floats, which: int, base: int, target: int) -> None:
 @routine
 def _measure(space: Floats, control: Floats, tolerances: Floats, _: Ints) -> None:
     """Find each run's worst errors, in units of what is allowed. NaN counts as infinite."""
-    rows, steered = len(space) // LAYERS, len(tolerances) // 2
+    rows, steered, lanes = len(space) // LAYERS, len(tolerances) // 2, space.shape[1]
     state = window(space, STATE * rows, rows, 1)
     for estimate in range(2):
-        errors = window(space, (STATE + 1 + estimate) * rows, rows, 1)
-        worst = window(control, _FINE + estimate, 1, 1)
-        for lane in range(space.shape[1]):
-            worst[0, lane] = 0.0
-        for row in range(steered):
-            absolute, relative = tolerances[row], tolerances[steered + row]
-            for lane in range(space.shape[1]):
-                error = abs(errors[row, lane]) / (absolute + relative * abs(state[row, lane]))
-                error = error if error == error else math.inf
-                worst[0, lane] = max(worst[0, lane], error)
+        errors = window(space, (STATE + 1 + estimate) * rows, steered, 1)
+        if lanes == 1:  # as a constant, it leaves the rows to vectorise
+            _scale_errors(errors, state, tolerances, 1)
+        else:
+            _scale_errors(errors, state, tolerances, lanes)
+        left = steered
+        while left > 1:  # fold the rows in half, as a running maximum would not vectorise
+            half = left // 2
+            left -= half
+            low, high = window(errors, 0, 1, half), window(errors, left, 1, half)
+            for k in range(low.shape[1]):
+                low[0, k] = max(low[0, k], high[0, k]) + 0.0
+        for lane in range(lanes):
+            control[_FINE + estimate, lane] = errors[0, lane]
+
+
+@kernel(inline="always")
+def _scale_errors(errors: Floats, state: Floats, tolerances: Floats, lanes: int) -> None:
+    for row in range(len(errors)):
+        absolute, relative = tolerances[row], tolerances[len(errors) + row]
+        for lane in range(lanes):
+            error = abs(errors[row, lane]) / (absolute + relative * abs(state[row, lane]))
+            errors[row, lane] = error if error == error else math.inf
 
 
 @routine
