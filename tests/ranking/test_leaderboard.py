@@ -46,6 +46,7 @@ def test_groups_are_ranked_apart_by_every_method():
     assert board.nash == pytest.approx([1 / 3] * 3 + [1, 0])
     assert [row["rank"] for row in board.rows(top=2)] == [1, 2, 1, 2]
     assert "2 groups that never met" in board.caveats[0]
+    assert "in the largest group" in board.caveats[1]
     assert board.filled == 0
 
 

@@ -79,8 +79,9 @@ class Findings:
         print_table(["player", "action", "start", "end", "average"], rows, ["player", "action"])
         print()
         hidden -= len(rows)
+        rounding = 1e-15 * min(run.arena.stakes(cohort).width for cohort in run.arena.cohorts)
         payoffs, regrets = (
-            ", ".join(f"{value + 0.0:.4g}" for value in _mean(values)[:MOST_PLAYERS])
+            ", ".join(f"{x * (abs(x) > rounding) + 0.0:.4g}" for x in _mean(values)[:MOST_PLAYERS])
             for values in (run.average_payoffs, run.regret)
         )
         print_sentences(

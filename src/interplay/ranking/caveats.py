@@ -36,7 +36,7 @@ def _groups(board: "Leaderboard") -> Iterator[str]:
 
 def _leader(board: "Leaderboard") -> Iterator[str]:
     order = board.order()
-    leader = board.names[order[0]]
+    leader, where = board.names[order[0]], " in the largest group" * bool(board.group.any())
     if not board.matches.has_counts:
         what = "The ratings have" if board.filled else "There are"
         yield f"{what} no intervals, because the source does not give the number of matches."
@@ -50,11 +50,12 @@ def _leader(board: "Leaderboard") -> Iterator[str]:
             yield "All agents have the same rating."
         elif len(level) > 1:
             tied = sorted(board.names[i] for i in level)
-            yield f"{name_some(tied, 3)} share the highest rating."
+            yield f"{name_some(tied, 3)} share the highest rating{where}."
         elif close := [board.names[i] for i in order[1:] if i in near]:
-            yield f"{leader!r} rates highest, but is not clearly ahead of {name_some(close, 3)}."
+            rivals = name_some(close, 3)
+            yield f"{leader!r} rates highest{where}, but is not clearly ahead of {rivals}."
         else:
-            yield f"{leader!r} rates highest by a clear margin."
+            yield f"{leader!r} rates highest{where} by a clear margin."
     dissent = []
     for method, share in (("α-rank", board.alpharank), ("Nash averaging", board.nash)):
         # Shares within 1% of the greatest count as level with it, as those of a cycle do.
