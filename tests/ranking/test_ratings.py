@@ -101,6 +101,24 @@ def test_an_unbeaten_newcomer_is_finite_wide_and_above_whom_it_beat():
     assert result.worst_rank[3] > result.best_rank[3] == 1
 
 
+def test_a_league_without_upsets_is_ordered_with_confidence():
+    rows = [row for a in range(8) for b in range(a) for row in record(str(a), str(b), 10, 0)]
+    result = ip.ratings(from_winners(rows))
+    assert result.best_rank.tolist() == result.worst_rank.tolist() == list(range(8, 0, -1))
+    assert result.superiority("7", "0") > 0.9999
+
+
+def test_superiority_is_calibrated():
+    rng, stated, true = np.random.default_rng(8), [], []
+    for _ in range(60):
+        matches, strength = simulate_league(rng, 40, matches=200, spread=1.5)
+        table = ip.ratings(matches).superiority_table()
+        likely = (table > 0.8) & (table < 0.99)
+        stated.extend(table[likely])
+        true.extend(np.greater.outer(strength, strength)[likely])
+    assert np.mean(true) == pytest.approx(np.mean(stated), abs=0.02)
+
+
 def test_the_prior_does_not_flatten_a_ladder():
     rows = [row for rung in range(19) for row in record(f"{rung:02}", f"{rung + 1:02}", 9, 1)]
     gaps = -np.diff(ip.ratings(from_winners(rows)).rating)

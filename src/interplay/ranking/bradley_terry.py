@@ -38,15 +38,17 @@ class Fit:
         strength: θ, with mean 0.
         covariance: Of θ in Laplace's approximation, given σ; its rows sum to 0.
         widening: The factor by which each agent's true error exceeds that approximation.
+        skew: The posterior's mean less its mode.
         dispersion: φ.
         spread: σ, infinite for plain maximum likelihood.
         drifts: Shape ``(k, agents)``. Further errors, each of which moves all of θ at once, by
-            one standard deviation: from a skewed posterior, a fitted prior or a fitted advantage.
+            one standard deviation: from a fitted prior or a fitted advantage.
     """
 
     strength: Floats
     covariance: Floats
     widening: Floats
+    skew: Floats
     dispersion: float
     spread: float
     drifts: Floats
@@ -55,21 +57,37 @@ class Fit:
         """A copy that allows for one more source of error."""
         return replace(self, drifts=np.vstack([self.drifts, drift]))
 
-    def errors(self) -> Floats:
-        """The standard error of each θ, from all sources."""
-        own = self.widening**2 * self.covariance.diagonal()
-        errors: Floats = np.sqrt(own + np.sum(self.drifts**2, axis=0))
+    def errors(self, anchor: int | None = None) -> Floats:
+        """The root mean square error of each θ, or of its lead over the `anchor`."""
+        if anchor is None:
+            variance = self.widening**2 * self.covariance.diagonal() + np.sum(
+                self.drifts**2, axis=0
+            )
+            skew = self.skew
+        else:
+            variance = self._lead_variances(slice(anchor, anchor + 1))[0]
+            skew = self.skew - self.skew[anchor]
+        errors: Floats = np.sqrt(variance + skew**2)
         return errors
 
-    def lead_errors(self, rows: slice) -> Floats:
-        """The standard error of ``θ[row] - θ[column]``, for the given rows and every column."""
+    def leads_in_errors(self, rows: slice) -> Floats:
+        """The mean of ``θ[row] - θ[column]`` in standard deviations, for these rows.
+
+        Skew moves the mean and is no doubt about the order: after many wins and no loss, a lead
+        may be far larger than the mode's, but hardly negative.
+        """
+        mean = self.strength + self.skew
+        error = np.sqrt(self._lead_variances(rows)) + 1e-100  # an agent against itself is 0 / 0
+        leads: Floats = (mean[rows, None] - mean) / error
+        return leads
+
+    def _lead_variances(self, rows: slice) -> Floats:
         own = self.widening**2 * self.covariance.diagonal()
         shared = 2 * self.widening[rows, None] * self.covariance[rows] * self.widening
-        variance = own[rows, None] + own - shared
+        variance: Floats = own[rows, None] + own - shared
         for drift in self.drifts:
             variance += (drift[rows, None] - drift) ** 2
-        errors: Floats = np.sqrt(np.maximum(variance, 0.0))
-        return errors
+        return np.maximum(variance, 0.0)
 
 
 class League:
@@ -123,9 +141,8 @@ class League:
             self.moments(strength)[2] + self.pull(dispersion, spread)
         )
         covariance *= dispersion
-        fit = Fit(
-            strength, covariance, np.ones(self.size), dispersion, spread, np.empty((0, self.size))
-        )
+        widening, skew, drifts = np.ones(self.size), np.zeros(self.size), np.empty((0, self.size))
+        fit = Fit(strength, covariance, widening, skew, dispersion, spread, drifts)
         return self._beyond_laplace(fit) if spread < np.inf else fit
 
     def fit_with_best_spread(self, earlier: Fit | None = None) -> Fit:
@@ -157,8 +174,8 @@ class League:
     def _beyond_laplace(self, fit: Fit) -> Fit:
         """Allow for a skewed posterior, without which agents with few matches look too certain.
 
-        The mean lies off the mode by a second-order term (Tierney and Kadane 1986), which becomes
-        the first drift. Each agent's variance is rescaled to the curvature averaged over the
+        The mean lies off the mode by a second-order term (Tierney and Kadane 1986).
+        Each agent's variance is rescaled to the curvature averaged over the
         posterior, using ``E expit(x) ≈ expit(E x / √(1 + π var(x) / 8))`` (MacKay 1992).
         """
         win, _, weight = self.moments(fit.strength)
@@ -171,7 +188,7 @@ class League:
         averaged = self.matches.played * flattening * expit(log_odds) * expit(-log_odds)
         pull = self.pull(fit.dispersion, fit.spread)
         widening = np.sqrt(self.credit(weight + pull, 1.0) / self.credit(averaged + pull, 1.0))
-        return replace(fit, widening=widening).with_drift(skew)
+        return replace(fit, widening=widening, skew=skew)
 
     def _evidence_slope(self, fit: Fit) -> tuple[float, float, Floats]:
         """In ln σ: the slope of the log evidence, its Fisher information, and θ's derivative.
@@ -182,7 +199,7 @@ class League:
         first, second = self.matches.first, self.matches.second
         variance = self.lead_variance(fit.covariance)
         widened = variance * (fit.widening[first] ** 2 + fit.widening[second] ** 2) / 2
-        slope = np.sum(precision * (self.lead(fit.strength + fit.drifts[0]) ** 2 + widened)) - free
+        slope = np.sum(precision * (self.lead(fit.strength + fit.skew) ** 2 + widened)) - free
         slope -= np.log(fit.spread / TYPICAL_SPREAD)
         determined = free - np.sum(precision * variance)
         force = self.credit(precision * self.lead(fit.strength))

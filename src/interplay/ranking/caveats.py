@@ -43,8 +43,7 @@ def _leader(board: "Leaderboard") -> Iterator[str]:
     else:
         fit, members = board.fits[0], np.flatnonzero(board.group == 0)
         row = int(np.searchsorted(members, order[0]))
-        margin = Z_95 * fit.lead_errors(slice(row, row + 1))[0]
-        near = set(members[fit.strength[row] - fit.strength <= margin].tolist())
+        near = set(members[fit.leads_in_errors(slice(row, row + 1))[0] <= Z_95].tolist())
         level = members[fit.strength[row] - fit.strength <= SAME_STRENGTH]
         if len(level) == len(board.names):
             yield "All agents have the same rating."

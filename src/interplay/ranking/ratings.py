@@ -68,9 +68,7 @@ class Ratings(Result):
         if self.group[i] != self.group[j] or np.isnan(self.low[i]):
             return np.nan
         row, column = np.searchsorted(np.flatnonzero(self.group == self.group[i]), [i, j])
-        return float(
-            ndtr(_leads_in_errors(self.fits[self.group[i]], slice(row, row + 1)))[0, column]
-        )
+        return float(ndtr(self.fits[self.group[i]].leads_in_errors(slice(row, row + 1)))[0, column])
 
     def superiority_table(self) -> Floats:
         """`superiority` of each row over each column, shape ``(agents, agents)``."""
@@ -78,7 +76,7 @@ class Ratings(Result):
         for group, fit in enumerate(self.fits):
             agents = np.flatnonzero((self.group == group) & ~np.isnan(self.low))
             if agents.size:
-                table[np.ix_(agents, agents)] = ndtr(_leads_in_errors(fit, slice(None)))
+                table[np.ix_(agents, agents)] = ndtr(fit.leads_in_errors(slice(None)))
         return table
 
     def win_probability(self, agent: str, rival: str) -> float:
@@ -139,7 +137,7 @@ def ratings(
         strength, error, level = fit.strength, fit.errors(), MEAN_RATING
         for row in np.flatnonzero(agents == anchored):
             strength, level = strength - strength[row], anchor_rating
-            error = fit.lead_errors(slice(row, row + 1))[0]
+            error = fit.errors(int(row))
             error[row] = 0.0
         rating[agents] = level + ELO_PER_LOGIT * strength
         if matches.has_counts and len(agents) > 1:
@@ -154,7 +152,9 @@ def ratings(
 
 def _fit(league: League, spread: float | None, earlier: Fit | None = None) -> Fit:
     if league.size == 1:
-        return Fit(np.zeros(1), np.zeros((1, 1)), np.ones(1), 1.0, np.nan, np.empty((0, 1)))
+        return Fit(
+            np.zeros(1), np.zeros((1, 1)), np.ones(1), np.zeros(1), 1.0, np.nan, np.empty((0, 1))
+        )
     return league.fit_with_best_spread(earlier) if spread is None else league.fit(spread, earlier)
 
 
@@ -199,13 +199,6 @@ def _fit_with_advantage(
     )
 
 
-def _leads_in_errors(fit: Fit, rows: slice) -> Floats:
-    """``θ[row] - θ[column]`` in standard errors."""
-    error = fit.lead_errors(rows) + 1e-100  # an agent against itself is 0 / 0
-    leads: Floats = (fit.strength[rows, None] - fit.strength) / error
-    return leads
-
-
 def _rank_ranges(fit: Fit, has_counts: bool) -> tuple[Ints, Ints]:
     size = len(fit.strength)
     if not has_counts:  # only equal ratings share places
@@ -217,7 +210,7 @@ def _rank_ranges(fit: Fit, has_counts: bool) -> tuple[Ints, Ints]:
     above, below = np.empty(size, np.int64), np.empty(size, np.int64)
     for start in range(0, size, 64):  # blocks of rows stay in cache
         rows = slice(start, start + 64)
-        leads = _leads_in_errors(fit, rows)
+        leads = fit.leads_in_errors(rows)
         above[rows], below[rows] = (leads < -Z_95).sum(axis=1), (leads > Z_95).sum(axis=1)
     return 1 + above, size - below
 
