@@ -48,7 +48,7 @@ def test_names_stay_text_in_the_page_the_plots_and_the_csv(awkward_page, awkward
 
 def test_sentences_give_names_as_they_were_written():
     names = [r"$\frac$", r"C:\runs\new", "bell\a"]
-    matches = ip.Matches.from_results(names[:2] * 5, names[1:] * 5, [1] * 10)
+    matches = ip.Matches.from_results(names[:2] * 5, names[1:] * 5, [1] * 8 + [0] * 2)
     text = text_of(ip.report_html(matches))
     assert r"'$\frac$' rates highest" in text
     assert r"'C:\runs\new'" in text
