@@ -203,3 +203,10 @@ def test_a_spreadsheet_error_is_no_blank(tmp_path):
     book.save(path := tmp_path / "table.xlsx")
     with pytest.raises(InputError, match="Row 2 has '#REF!'"):
         read_matches(path)
+
+
+def test_a_frame_whose_unnamed_rows_were_shuffled_is_refused():
+    frame = pd.DataFrame([[0.5, 0.7, 0.8], [0.3, 0.5, 0.6], [0.2, 0.4, 0.5]], columns=list("abc"))
+    assert read_matches(frame).score == pytest.approx([0.7, 0.8, 0.6])
+    with pytest.raises(InputError, match="out of order"):
+        read_matches(frame.iloc[[2, 0, 1]])

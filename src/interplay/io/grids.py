@@ -128,4 +128,9 @@ def frame_grid(frame: Any) -> Iterator[Row]:
         if frame.index.dtype.kind not in "iu" or set(labels) == set(header):
             header = ["", *header]
             rows = (Row(number, [labels[number], *cells]) for number, cells in rows)
+        elif len(labels) == len(header) and not frame.index.is_monotonic_increasing:
+            raise InputError(
+                "The table's rows are numbered out of order, so they may not follow its columns. "
+                "Put the agents' names in the index."
+            )
     return itertools.chain([Row(-1, header)], rows)
