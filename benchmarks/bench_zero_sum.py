@@ -5,30 +5,16 @@ from functools import partial
 
 import numpy as np
 from quantecon.optimize import minmax
-from scipy.optimize import linprog
 
 from benchmarks.harness import Row, timed
 from interplay.equilibria.zero_sum import solve_zero_sum
 from interplay.games.normal_form import Game
 from interplay.ranking.nash_averaging import nash_average
-
-
-def highs(A: np.ndarray, method: str) -> float:
-    m, n = A.shape
-    return linprog(
-        np.r_[np.zeros(n), 1],
-        A_ub=np.c_[A, -np.ones(m)],
-        b_ub=np.zeros(m),
-        A_eq=[np.r_[np.ones(n), 0]],
-        b_eq=[1],
-        bounds=[(0, None)] * n + [(None, None)],
-        method=method,
-    ).fun
-
+from tests.highs import highs_value
 
 RIVALS = {
-    "HiGHS interior point": partial(highs, method="highs-ipm"),
-    "HiGHS simplex": partial(highs, method="highs-ds"),
+    "HiGHS interior point": partial(highs_value, method="highs-ipm"),
+    "HiGHS simplex": partial(highs_value, method="highs-ds"),
     "QuantEcon": lambda A: minmax(A)[0],
 }
 

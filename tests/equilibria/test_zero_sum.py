@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from scipy.optimize import linprog
 
 from interplay.core.errors import InputError, LimitError, SolverError
 from interplay.equilibria import simplex
 from interplay.equilibria.interior import interior_strategies
 from interplay.equilibria.zero_sum import solve_zero_sum
 from interplay.games.normal_form import Game
+from tests.highs import highs_value
 from tests.support import data_files, hard_cases
 
 TEXTBOOK = np.array([[3.0, -1], [-2, 1]])
@@ -23,18 +23,6 @@ tied_games = arrays(
     float, array_shapes(min_dims=2, max_dims=2, max_side=8), elements=st.integers(-2, 2)
 )
 seeds = st.integers(0, 2**32)
-
-
-def highs_value(A):
-    m, n = A.shape
-    return linprog(
-        np.r_[np.zeros(n), 1],
-        A_ub=np.c_[A, -np.ones(m)],
-        b_ub=np.zeros(m),
-        A_eq=[np.r_[np.ones(n), 0]],
-        b_eq=[1],
-        bounds=[(0, None)] * n + [(None, None)],
-    ).fun
 
 
 def assert_solves(A, solution, tolerance=1e-11):

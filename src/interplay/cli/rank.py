@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from interplay.cli import reading
+from interplay.cli.fitting import Fitting
 from interplay.cli.pictures import check_picture, save_picture
 from interplay.core.errors import InputError
 from interplay.io.output import write_csv
@@ -15,7 +16,6 @@ from interplay.report.wording.leaderboard import leaderboard_cells, league_sente
 
 if TYPE_CHECKING:
     from interplay.ranking.leaderboard import Leaderboard, Method
-    from interplay.ranking.ratings import Anchor, Prior
 
 EXAMPLE = "Example: interplay rank example --top 5"
 
@@ -36,19 +36,8 @@ def command(
         Path | None,
         Option(metavar="FILE", help="Draw intervals, win rates and the α sweep (png, svg, pdf)."),
     ] = None,
-    prior: Annotated[
-        str, Option(metavar="auto|none|POINTS", help="The prior; none is maximum likelihood.")
-    ] = "auto",
-    advantage: Annotated[
-        bool, Option("--advantage", help="Fit what moving first or playing at home is worth.")
-    ] = False,
-    anchor: Annotated[
-        str | None, Option(metavar="NAME[=RATING]", help="Hold one agent at 1000, or at RATING.")
-    ] = None,
-    alpha: Annotated[float, Option(help="α-rank's selection intensity, up to inf.")] = 100,
-    population: Annotated[int, Option(help="α-rank's population size.")] = 50,
-    seed: Annotated[int, Option(min=0, help="For the intervals of α-rank and Nash weights.")] = 0,
     *,
+    fitting: Fitting,
     how: reading.Reading,
 ) -> None:
     """Rank agents from match results or a table of win rates."""
@@ -59,16 +48,7 @@ def command(
         raise InputError("Choose one of --json and --csv.")
     check_picture(plot, [file])
     matches = how.read(file, keep_order=by == "elo")
-    board = ip.rank(
-        matches,
-        prior=read_prior(prior),
-        advantage=advantage,
-        anchor=read_anchor(anchor, matches.names),
-        alpha=alpha,
-        population=population,
-        seed=seed,
-        progress=True,
-    )
+    board = fitting.rank(matches)
     method: Method = "rating" if by == "elo" else by
     document = board.to_dict(method, top)
     if by == "elo":
@@ -108,17 +88,3 @@ def _by_online_elo(board: "Leaderboard", top: int | None) -> list[dict[str, Any]
         for _, members in itertools.groupby(rows, key=lambda row: row["group"])
         for place, row in enumerate(itertools.islice(members, top), 1)
     ]
-
-
-def read_prior(text: str) -> "Prior":
-    """The value of --prior."""
-    words: dict[str, Prior] = {"auto": "auto", "none": None}
-    return words[text.lower()] if text.lower() in words else reading.number(text, "--prior")
-
-
-def read_anchor(text: str | None, names: tuple[str, ...]) -> "Anchor":
-    """The value of --anchor."""
-    if text is None or text in names or "=" not in text:  # a name may itself hold an equals sign
-        return text
-    name, _, rating = text.rpartition("=")
-    return name, reading.number(rating, "--anchor NAME=RATING")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from interplay.cli import game_source, reading
-from interplay.cli.rank import read_anchor, read_prior
+from interplay.cli.fitting import Fitting
 from interplay.core.errors import InputError, LimitError
 
 if TYPE_CHECKING:
@@ -38,13 +38,8 @@ def command(
     ] = None,
     zero_sum: game_source.ZeroSum = False,
     symmetric: game_source.Symmetric = False,
-    prior: Annotated[str, Option(metavar="auto|none|POINTS", help="As for rank.")] = "auto",
-    advantage: Annotated[bool, Option("--advantage", help="As for rank.")] = False,
-    anchor: Annotated[str | None, Option(metavar="NAME[=RATING]", help="As for rank.")] = None,
-    alpha: Annotated[float, Option(help="As for rank.")] = 100,
-    population: Annotated[int, Option(help="As for rank.")] = 50,
-    seed: Annotated[int, Option(min=0, help="For intervals and random starts.")] = 0,
     *,
+    fitting: Fitting,
     how: reading.Reading,
 ) -> None:
     """Write one web page about match results or a game. It works offline."""
@@ -57,7 +52,7 @@ def command(
     check_page(out, inputs)
     as_game = zero_sum or symmetric or second_matrix is not None
     as_results = replace(how, sheet=None) != reading.Reading()
-    as_results |= (prior, advantage, anchor, alpha, population) != ("auto", False, None, 100, 50)
+    as_results |= fitting != Fitting(seed=fitting.seed)
     if as_game and as_results:
         raise InputError(
             "--zero-sum, --symmetric and a second matrix are for a game, and the other options "
@@ -75,16 +70,7 @@ def command(
     name = " and ".join(path.name for path in inputs)
     subject: Subject
     if isinstance(found, ip.Matches):
-        subject = ip.rank(
-            found,
-            prior=read_prior(prior),
-            advantage=advantage,
-            anchor=read_anchor(anchor, found.names),
-            alpha=alpha,
-            population=population,
-            seed=seed,
-            progress=True,
-        )
+        subject = fitting.rank(found)
         notes = [f"Read {name or 'the example league'} as match results."]
         said, heading = [*notes, *found.notes], name or "Example league"
     else:
@@ -92,7 +78,9 @@ def command(
         said = notes = [f"Read {name or source.strip()} as a game.", *found.notes]
         heading = "" if subject.title else name
     print_sentences(said)
-    ip.write_report(subject, out, title=title or heading, notes=notes, seed=seed, progress=True)
+    ip.write_report(
+        subject, out, title=title or heading, notes=notes, seed=fitting.seed, progress=True
+    )
     print_sentences([f"Saved {out}."])
 
 

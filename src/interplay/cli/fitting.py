@@ -1,0 +1,51 @@
+"""The options that say how to rank, for every verb that makes a leaderboard."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from interplay.cli.reading import number
+
+if TYPE_CHECKING:
+    from interplay.ranking.leaderboard import Leaderboard
+    from interplay.ranking.matches import Matches
+    from interplay.ranking.ratings import Anchor, Prior
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """The settings of `rank`, as they are typed."""
+
+    prior: Annotated[
+        str, Option(metavar="auto|none|POINTS", help="The prior; none is maximum likelihood.")
+    ] = "auto"
+    advantage: Annotated[
+        bool, Option("--advantage", help="Fit what moving first or playing at home is worth.")
+    ] = False
+    anchor: Annotated[
+        str | None, Option(metavar="NAME[=RATING]", help="Hold one agent at 1000, or at RATING.")
+    ] = None
+    alpha: Annotated[float, Option(help="α-rank's selection intensity, up to inf.")] = 100
+    population: Annotated[int, Option(help="α-rank's population size.")] = 50
+    seed: Annotated[int, Option(min=0, help="For intervals and other random draws.")] = 0
+
+    def rank(self, matches: "Matches") -> "Leaderboard":
+        """Rank `matches`, with a progress bar."""
+        from interplay.ranking.leaderboard import rank
+
+        parsed = {"prior": _prior(self.prior), "anchor": _anchor(self.anchor, matches.names)}
+        options: dict[str, Any] = vars(self) | parsed
+        return rank(matches, **options, progress=True)
+
+
+def _prior(text: str) -> "Prior":
+    words: dict[str, Prior] = {"auto": "auto", "none": None}
+    return words[text.lower()] if text.lower() in words else number(text, "--prior")
+
+
+def _anchor(text: str | None, names: tuple[str, ...]) -> "Anchor":
+    if text is None or text in names or "=" not in text:  # a name may itself hold an equals sign
+        return text
+    name, _, rating = text.rpartition("=")
+    return name, number(rating, "--anchor NAME=RATING")
