@@ -1,0 +1,39 @@
+"""Ctrl-C during one long call into native code."""
+
+import contextvars
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_BRIEF_OPERATIONS = 1e8  # under a tenth of a second, and a thousand times the cost of a thread
+
+
+def interruptible(call: Callable[[], T], operations: float) -> T:
+    """Return ``call()``, which cannot be cut into slices, and let Ctrl-C end the wait for it.
+
+    Python handles a signal only between its own instructions, so a long call runs on a thread,
+    which an interrupt leaves to finish unheard. The call must therefore free the GIL, as kernels
+    and `numpy.linalg` do, and must write to nothing that the user holds.
+
+    Args:
+        call: The work.
+        operations: A rough count of its arithmetic. A brief call is made directly.
+    """
+    if operations < _BRIEF_OPERATIONS or threading.current_thread() is not threading.main_thread():
+        return call()
+    answer: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            answer.set_result(call())
+        except BaseException as error:
+            answer.set_exception(error)
+
+    # The context carries NumPy's `errstate`. A pool's thread would be waited for at exit.
+    threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
+    while not wait([answer], timeout=0.1).done:  # Windows cannot interrupt an endless wait
+        pass
+    return answer.result()
