@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from interplay.analysis.outcomes import Outcomes, outcomes
-from interplay.core.arrays import Floats, Seed, as_count
+from interplay.core.arrays import Floats, Seed, as_count, as_generator
 from interplay.core.progress import Progress
 from interplay.dynamics.arena import Arena
 from interplay.dynamics.flow import Flow, FlowRule
-from interplay.dynamics.plan import check_saved, generator
+from interplay.dynamics.plan import check_saved
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.rules.regularised import Replicator
 from interplay.dynamics.simulate import arena_of, simulate
@@ -59,7 +59,7 @@ def basins(
     arena = arena_of(game, rule)
     check_saved(runs, _SAVED, arena.rows)
     even = grid(game, math.isqrt(runs))
-    starts = even or list(arena.split(arena.starts(runs, generator(seed))))
+    starts = even or list(arena.split(arena.starts(runs, as_generator(seed))))
     settings = coarsely(arena) | {"save": _SAVED, "seed": seed, "progress": progress}
     run = play_out(game, rule, starts, time, steps, **settings)
     return dataclasses.replace(outcomes(run, average=average), starts=starts)

@@ -56,6 +56,18 @@ def as_count(value: object, what: str, least: int = 1) -> int:
     raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}.")
 
 
+def as_generator(seed: Seed) -> "np.random.Generator":
+    """The generator that a ``seed=`` stands for. None is a fresh one, and a generator is itself."""
+    if isinstance(seed, int | float):
+        seed = as_count(seed, "The seed", least=0)
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The seed must be a whole number of at least 0, or a NumPy Generator, not {seed!r}."
+        ) from None
+
+
 def sum_by(labels: Ints, values: Floats, size: int = 0) -> Floats:
     """The sum of the values with each label; at least `size` sums."""
     return np.bincount(labels, values, size).astype(np.float64, copy=False)

@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 
+from interplay.core.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reassociation lets sums vectorise. Numba's full fastmath would also assume that nothing is
@@ -39,7 +41,7 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         tuple(map(numba.types.unliteral, kinds)), named
     )
     with contextlib.suppress(RuntimeError):  # no writable folder: compile in every process
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return compiled
 
 
@@ -49,7 +51,7 @@ def _source_digest(module_name: str) -> str:
     module = sys.modules[module_name]
     callees = {value.__module__ for value in vars(module).values() if isinstance(value, _COMPILED)}
     digest = hashlib.sha256(Path(cast(str, module.__file__)).read_bytes())
-    digest.update(Path(__file__).read_bytes())
+    digest.update(Path(__file__).read_bytes() + numba.__version__.encode())
     for callee in sorted(callees - {module_name}):
         digest.update(_source_digest(callee).encode())
     return digest.hexdigest()[:12]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, Ints, Seed, as_count, as_finite
+from interplay.core.arrays import Floats, Ints, Seed, as_count, as_finite, as_generator
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
@@ -118,7 +118,7 @@ def checked_starts(
     if isinstance(start, str):
         if start != "random":
             raise InputError(f'start must be strategies or "random", not {start!r}.')
-        return arena.starts(count, generator(seed)), batch
+        return arena.starts(count, as_generator(seed)), batch
     return batched_starts(arena.starts(1)[0] if start is None else arena.join(start), batch)
 
 
@@ -133,11 +133,3 @@ def batched_starts(profiles: Floats, batch: tuple[int, ...]) -> tuple[Floats, tu
     if batch and len(starts) != count:
         raise InputError(f"start holds {len(starts):,} runs, but runs={count}. Leave runs= out.")
     return starts, profiles.shape[:-1]
-
-
-def generator(seed: Seed) -> np.random.Generator:
-    """The source of randomness for a user's `seed`."""
-    try:
-        return np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.") from None

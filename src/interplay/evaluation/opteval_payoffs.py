@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Seed, as_count, as_floats
+from interplay.core.arrays import Floats, Seed, as_count, as_floats, as_generator
 from interplay.core.errors import InputError, counted
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
@@ -81,7 +81,7 @@ def opteval(
     tally = Tally(map(str, agents))
     Game.symmetric(tally.played, tally.names)  # refuses repeated names before any match
     budget = None if budget is None else as_count(budget, "budget", size)
-    settings = Settings(noisy, alpha, population, budget, rng=np.random.default_rng(seed))
+    settings = Settings(noisy, alpha, population, budget, rng=as_generator(seed))
     policy = make_policy("opteval", settings, options)
     assert isinstance(policy, OptEval)
     budget = budget or max(policy.default_budget(size), size)

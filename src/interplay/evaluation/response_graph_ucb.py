@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, Ints, Seed, as_count, as_floats
+from interplay.core.arrays import Floats, Ints, Seed, as_count, as_floats, as_generator
 from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
@@ -178,7 +178,7 @@ def response_graph_ucb(
     Settings(alpha=alpha, population=population)
     Game(np.zeros((len(sizes), *sizes)), actions)
     count, total, squares = np.zeros((3, profiles, len(sizes)))
-    rng = np.random.default_rng(seed)
+    rng = as_generator(seed)
     edges = EdgeSampler(Layout.of_profiles(sizes), plan, np.zeros(profiles), rng)
     with track(progress, "Playing") as report:
         for done in range(budget):

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from interplay.core.arrays import Seed, as_count
+from interplay.core.arrays import Seed, as_count, as_generator
 from interplay.core.errors import InputError, SolverError, counted, name_some
 from interplay.evaluation.failures import Failures
 from interplay.evaluation.journal import Journal
@@ -254,6 +254,6 @@ def as_score(value: Any) -> float:
 
 def _entropy(seed: Seed) -> int:
     try:
-        return int(np.random.default_rng(seed).integers(2**63))
+        return int(as_generator(seed).integers(2**63))
     except (TypeError, ValueError):
         raise InputError(f"seed must be a whole number of at least 0, not {seed!r}.") from None

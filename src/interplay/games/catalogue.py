@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints, Seed, as_count
+from interplay.core.arrays import Floats, Ints, Seed, as_count, as_generator
 from interplay.core.errors import InputError, name_some
 from interplay.core.limits import MAX_AGENTS, MAX_PAYOFFS, check_limit
 from interplay.games.normal_form import Game
@@ -175,7 +175,7 @@ def triangular(agents: int = 100) -> Game:
 @_listed
 def transitive(agents: int = 100, seed: Seed = 0) -> Game:
     """The payoff is the difference of two skills, uniform on [0, 1]. It has rank 2."""
-    skill = _generator(seed).random(_agents(agents))
+    skill = as_generator(seed).random(_agents(agents))
     return Game.symmetric(_leads(skill), title="Transitive")
 
 
@@ -189,7 +189,7 @@ def elo_game(agents: int = 100, noise: float = 0, seed: Seed = 0) -> Game:
 @_listed
 def disc(agents: int = 100, seed: Seed = 0) -> Game:
     """The cross product of two points of the unit disc: cycles and nothing else, at rank 2."""
-    area, turn = _generator(seed).random((2, _agents(agents)))
+    area, turn = as_generator(seed).random((2, _agents(agents)))
     x, y = np.sqrt(area) * np.cos(2 * np.pi * turn), np.sqrt(area) * np.sin(2 * np.pi * turn)
     return Game.symmetric(np.outer(x, y) - np.outer(y, x), title="Disc")
 
@@ -205,7 +205,7 @@ def random_game(shape: Sequence[int], seed: Seed = 0) -> Game:
     """Independent standard normal payoffs, for players with these numbers of actions."""
     sizes = [_whole(size, "actions") for size in shape]
     check_limit(len(sizes) * math.prod(sizes), MAX_PAYOFFS, "payoffs")
-    return Game(_generator(seed).standard_normal((len(sizes), *sizes)), title="Random")
+    return Game(as_generator(seed).standard_normal((len(sizes), *sizes)), title="Random")
 
 
 def _leads(skill: Floats) -> Floats:
@@ -214,16 +214,10 @@ def _leads(skill: Floats) -> Floats:
 
 
 def _noisy_leads(agents: int, noise: float, seed: Seed) -> Floats:
-    rng, agents = _generator(seed), _agents(agents)
+    rng, agents = as_generator(seed), _agents(agents)
     leads = _leads(rng.standard_normal(agents))
     upper = np.triu(rng.standard_normal((agents, agents)), 1)
     return leads + noise * (upper - upper.T)
-
-
-def _generator(seed: Seed) -> np.random.Generator:
-    if isinstance(seed, int | float):
-        seed = as_count(seed, "The seed", least=0)
-    return np.random.default_rng(seed)
 
 
 def _two_way_choices(players: int) -> Ints:

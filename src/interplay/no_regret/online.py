@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, Seed, as_count, as_finite, as_floats
+from interplay.core.arrays import Floats, Seed, as_count, as_finite, as_floats, as_generator
 from interplay.core.errors import InputError
 from interplay.core.jit import kernel
 from interplay.core.limits import check_limit
@@ -98,7 +98,7 @@ class OnlineLearner:
             rule = dataclasses.replace(rule, anytime=True)
         self.rule, self.rounds = rule, 0
         self._low, self._high = map(float, ends)
-        self._rng = np.random.default_rng(seed)
+        self._rng = as_generator(seed)
         self._surprise = 0.0  # Σ (range of the change in payoffs / R)², weighted as the rate is
         self._slowing = isinstance(rule, ExponentialWeights) and rule.anytime
         horizon = 1 if horizon is None else as_count(horizon, "horizon")

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints, Seed, as_count
+from interplay.core.arrays import Floats, Ints, Seed, as_count, as_generator
 from interplay.core.errors import InputError
 from interplay.core.progress import Progress, track
 from interplay.core.results import Summary, plain
@@ -179,7 +179,7 @@ def rank(
     with track(progress, "Ranking") as report:
         rated = ratings(matches, prior, advantage=advantage, anchor=anchor)
         report(1, 3)
-        size, rng = len(matches.names), np.random.default_rng(seed)
+        size, rng = len(matches.names), as_generator(seed)
         log_mass, weight, score, mean_mass = np.empty((4, size))
         low, high = np.empty((2, 2, size))
         first_move = rated.advantage.value / ELO_PER_LOGIT if rated.advantage else 0.0

@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 
 from interplay.analysis.chaos.lyapunov import SURVEY_RTOL, lyapunov_spectrum
 from interplay.analysis.chaos.verdict import Verdict
-from interplay.core.arrays import Floats, Seed
+from interplay.core.arrays import Floats, Seed, as_generator
 from interplay.core.errors import InputError, name_some
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Summary, plain
 from interplay.dynamics.blocks import MAX_LANES
-from interplay.dynamics.plan import checked_starts, generator
+from interplay.dynamics.plan import checked_starts
 from interplay.dynamics.simulate import arena_of
 from interplay.dynamics.sweep import Point, Sweep, checked_axis, spelt_point, sweep
 
@@ -107,7 +107,7 @@ def chaos_map(
     axes = {name: checked_axis(name, values) for name, values in parameters.items()}
     shape = tuple(map(len, axes.values()))
     check_limit(total := math.prod(shape), MAX_MAP_POINTS, "points", "Use a coarser grid.")
-    tasks = list(_tasks(game, rule, start, axes, int(generator(seed).integers(1 << 62))))
+    tasks = list(_tasks(game, rule, start, axes, int(as_generator(seed).integers(1 << 62))))
     if not tasks:
         raise InputError("start returned None at every point, so there is nothing to map.")
     settings = {"time": time, "transient": transient, "rtol": rtol, "threads": executor and 1}

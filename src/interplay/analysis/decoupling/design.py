@@ -12,7 +12,7 @@ from interplay.analysis.decoupling.design_search import Search
 from interplay.analysis.decoupling.play import Play
 from interplay.analysis.decoupling.routes import Graph
 from interplay.analysis.decoupling.verdicts import Verdict, decoupling
-from interplay.core.arrays import Floats, Ints, Seed
+from interplay.core.arrays import Floats, Ints, Seed, as_generator
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
@@ -93,7 +93,7 @@ def design_decoupling(
         return DecouplingDesign(True, game, (), 0.0, before)
     search, kept = _pose(play, i, j, blocks)
     with track(progress, "Searching") as report, np.errstate(all="ignore"):
-        rng = np.random.default_rng(seed)
+        rng = as_generator(seed)
         solutions = search.solutions(rng, report) if len(search.rows) else []
     for change in solutions:
         new = Entries(kept[search.rows], kept[search.columns], search.entries(change))

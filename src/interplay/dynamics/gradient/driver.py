@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from interplay.core.arrays import Bools, Floats, Ints, Seed, as_count
+from interplay.core.arrays import Bools, Floats, Ints, Seed, as_count, as_generator
 from interplay.core.errors import InputError, LimitError, SolverError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
@@ -15,7 +15,7 @@ from interplay.dynamics.gradient.descent import LARGEST_ACTION, Block, Jacobian,
 from interplay.dynamics.gradient.disturbances import Disturbances
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.normal_form import blas_product
-from interplay.dynamics.plan import batched_starts, check_saved, generator, spaced_steps
+from interplay.dynamics.plan import batched_starts, check_saved, spaced_steps
 from interplay.dynamics.routine import Routine
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.rules.gradient import GradientPlay
@@ -52,7 +52,7 @@ def run_gradient_play(
     check_limit(steps := as_count(steps, "steps"), MAX_STEPS, "steps")
     save = None if save is None else as_count(save, "save")
     threads = None if threads is None else as_count(threads, "threads")
-    random = generator(seed)
+    random = as_generator(seed)
     root = int(random.integers(2**63))
     starts, batch = _starts(game, start, runs, random)
     play, last = _Play(game, step_sizes, alternating, disturbances, root), steps

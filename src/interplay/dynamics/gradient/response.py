@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, Seed, as_finite
+from interplay.core.arrays import Floats, Seed, as_finite, as_generator
 from interplay.core.errors import InputError, SolverError
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.dynamics.plan import generator
 from interplay.dynamics.rules.gradient import GradientPlay, Noise
 from interplay.dynamics.simulate import simulate
 from interplay.games.normal_form import Names
@@ -85,7 +84,7 @@ def noise_response(
     source, levels = game.index(player), np.atleast_1d(as_finite(sizes, "sizes"))
     if levels.ndim > 1 or not levels.size:
         raise InputError(f"sizes must be a list of numbers, but has shape {levels.shape}.")
-    noises, root = [Noise(size, law) for size in levels], int(generator(seed).integers(2**63))
+    noises, root = [Noise(size, law) for size in levels], int(as_generator(seed).integers(2**63))
     calm = simulate(game, rule, steps=steps, save=1)
     errors, costs, spread = np.empty((3, len(levels), game.n_players))
     with track(progress, "Simulating") as report:

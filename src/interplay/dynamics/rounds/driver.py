@@ -8,12 +8,12 @@ from typing import cast
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Floats, Ints, as_generator
 from interplay.core.errors import InputError, SolverError
 from interplay.core.limits import check_limit
 from interplay.dynamics.arena import Arena
 from interplay.dynamics.blocks import blank_block, block_width, run_blocks, slices
-from interplay.dynamics.plan import MAX_SAVED, Plan, generator
+from interplay.dynamics.plan import MAX_SAVED, Plan
 from interplay.dynamics.rounds.draws import stream_keys
 from interplay.dynamics.rounds.learner import Feedback, Learner, Play, RoundRule, Seat
 from interplay.dynamics.rounds.loop import CHOICE_SCRATCH, COHORT, Calls, Layout, play_rounds
@@ -36,7 +36,7 @@ def run_rounds(plan: Plan) -> Trajectory:
     steps, rows = plan.saved_steps(), plan.arena.rows
     if plan.rtol is not None:
         raise InputError("Rules that are played round by round have no rtol. Leave it out.")
-    root = int(generator(plan.seed).integers(2**63))
+    root = int(as_generator(plan.seed).integers(2**63))
     table = _Table(plan, root)
     eager = len(plan.starts) * len(steps) * rows <= _EAGER_AVERAGE
     saved, ends = table.play(steps, np.arange((1 + eager) * rows))

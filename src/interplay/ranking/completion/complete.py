@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from interplay.core.arrays import Bools, Floats, Seed, as_count, as_floats
+from interplay.core.arrays import Bools, Floats, Seed, as_count, as_floats, as_generator
 from interplay.core.errors import InputError, counted, name_some
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
@@ -108,7 +108,7 @@ def complete(
         antisymmetric = bool(mirrors_add_up(values, weight > 0))
     _check_linked(weight > 0, antisymmetric)
     with track(progress, "Completing") as report:
-        rng = np.random.default_rng(seed)
+        rng = as_generator(seed)
         return fit_completion(values, weight, rank, method, bool(antisymmetric), rng, report)
 
 
