@@ -22,7 +22,32 @@ class Row:
     check: str = ""
 
 
-def timed(call: Callable[[], T], *, budget: float = 1.5, warm: bool = True) -> tuple[float, T]:
+def duration(seconds: float) -> str:
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
+
+
+def ratio(times: float) -> str:
+    return f"{times:,.0f}×" if times >= 10 else f"{times:.1f}×"
+
+
+def print_row(cells: Sequence[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_heading(title: str, columns: Sequence[str]) -> None:
+    print(f"\n### {title}\n")
+    print_row(columns)
+    print("|---" * len(columns) + "|")
+
+
+def timed(
+    call: Callable[[], T],
+    *,
+    budget: float = 1.5,
+    warm: bool = True,
+    clock: Callable[[], float] = time.perf_counter,
+) -> tuple[float, T]:
     """Median seconds per call over about `budget` seconds, and the call's result.
 
     With `warm`, a first call compiles and fills caches, and is not counted.
@@ -32,9 +57,10 @@ def timed(call: Callable[[], T], *, budget: float = 1.5, warm: bool = True) -> t
     samples: list[float] = []
     deadline = time.perf_counter() + budget
     while not samples or time.perf_counter() < deadline:
-        start = time.perf_counter()
+        result = None  # or two results would be held at once
+        start = clock()
         result = call()
-        samples.append(time.perf_counter() - start)
+        samples.append(clock() - start)
     return statistics.median(samples), result
 
 
