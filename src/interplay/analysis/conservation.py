@@ -16,8 +16,8 @@ from interplay.core.arrays import Floats, sum_by
 from interplay.core.errors import InputError, name_some
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.dynamics.network import NetworkArena
-from interplay.dynamics.network_classes import accumulates, rule_rates
+from interplay.dynamics.network.arena import NetworkArena
+from interplay.dynamics.network.classes import accumulates, rule_rates
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.rules.regularised import FTRL
 from interplay.dynamics.trajectory import Trajectory, require_trajectory

@@ -18,7 +18,7 @@ from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary, plain
-from interplay.dynamics.network_classes import confirmed, likely_classes, rule_rates
+from interplay.dynamics.network.classes import confirmed, likely_classes, rule_rates
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.trajectory import Trajectory
 from interplay.games.network import NetworkGame

@@ -11,8 +11,8 @@ from interplay.core.progress import Progress
 from interplay.dynamics.arena import Arena
 from interplay.dynamics.gradient.driver import run_gradient_play
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
-from interplay.dynamics.network import NetworkArena
-from interplay.dynamics.network_reduction import run_reduced
+from interplay.dynamics.network.arena import NetworkArena
+from interplay.dynamics.network.reduction import run_reduced
 from interplay.dynamics.normal_form import NormalFormArena
 from interplay.dynamics.plan import Plan, checked_starts
 from interplay.dynamics.rule import Rule

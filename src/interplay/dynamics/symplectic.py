@@ -18,8 +18,8 @@ from interplay.core.limits import check_limit
 from interplay.dynamics.arena import Arena
 from interplay.dynamics.blocks import slices
 from interplay.dynamics.flow import Flow, Solver, run_flow
-from interplay.dynamics.network import NetworkArena
-from interplay.dynamics.network_classes import accumulates
+from interplay.dynamics.network.arena import NetworkArena
+from interplay.dynamics.network.classes import accumulates
 from interplay.dynamics.ode.integrate import MAX_STEPS
 from interplay.dynamics.ode.system import System
 from interplay.dynamics.plan import Plan

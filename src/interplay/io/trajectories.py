@@ -14,7 +14,7 @@ from interplay.core.arrays import Floats, as_floats
 from interplay.core.errors import InputError
 from interplay.dynamics.arena import Arena
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
-from interplay.dynamics.network import NetworkArena
+from interplay.dynamics.network.arena import NetworkArena
 from interplay.dynamics.normal_form import NormalFormArena
 from interplay.dynamics.rule import Driver, Rule
 from interplay.dynamics.statistics import Statistic

@@ -12,8 +12,8 @@ from interplay.analysis.invariants import linear_invariants
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, SolverError, counted
 from interplay.core.results import plain
-from interplay.dynamics.network import NetworkArena
-from interplay.dynamics.network_classes import accumulates, confirmed, likely_classes
+from interplay.dynamics.network.arena import NetworkArena
+from interplay.dynamics.network.classes import accumulates, confirmed, likely_classes
 from interplay.dynamics.simulate import simulate
 from interplay.dynamics.trajectory import Trajectory
 from interplay.games.normal_form import Game

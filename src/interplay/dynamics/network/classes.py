@@ -11,7 +11,7 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.dynamics.arena import Arena
-from interplay.dynamics.network import NetworkArena
+from interplay.dynamics.network.arena import NetworkArena
 from interplay.dynamics.rules.regularised import FTRL, Replicator
 
 _PROBES = 3

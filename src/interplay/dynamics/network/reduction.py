@@ -14,8 +14,8 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.dynamics.flow import Flow, FlowRule, run_flow
-from interplay.dynamics.network import NetworkArena
-from interplay.dynamics.network_classes import (
+from interplay.dynamics.network.arena import NetworkArena
+from interplay.dynamics.network.classes import (
     Classes,
     accumulates,
     confirmed,
@@ -23,7 +23,7 @@ from interplay.dynamics.network_classes import (
     misfits,
     rule_rates,
 )
-from interplay.dynamics.network_transfer import Seating, transfer
+from interplay.dynamics.network.transfer import Seating, transfer
 from interplay.dynamics.ode.system import System
 from interplay.dynamics.plan import Plan
 from interplay.dynamics.routine import Routine, call, routine, window

@@ -10,8 +10,8 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.dynamics.arena import Arena, Cohort, Stakes
-from interplay.dynamics.network_cohorts import agent_stakes, seat_agents
-from interplay.dynamics.network_transfer import Seating, link_player, padded, transfer
+from interplay.dynamics.network.cohorts import agent_stakes, seat_agents
+from interplay.dynamics.network.transfer import Seating, link_player, padded, transfer
 from interplay.dynamics.routine import Routine, call, routine, window
 from interplay.dynamics.rule import Rule
 from interplay.equilibria.network_profiles import as_stacked

@@ -1,0 +1,5 @@
+"""Learning on a network.
+
+`arena` is what a driver sees. It seats the agents by `cohorts`, and plays the links by `transfer`.
+`classes` finds the agents who see the same signal, and `reduction` integrates one of each.
+"""
