@@ -4,7 +4,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from interplay.cli.main import main
+from interplay.cli import app
 
 os.environ["MPLBACKEND"] = "Agg"
 # Parallel workers inherit this. With a pool of BLAS threads each, they would only contend.
@@ -29,8 +29,6 @@ def interplay(monkeypatch, capsys, tmp_path):
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["interplay", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code or 0, *capsys.readouterr()
+        return app.run(), *capsys.readouterr()
 
     return run

@@ -12,7 +12,7 @@ import pytest
 from matplotlib import pyplot
 
 import interplay as ip
-from interplay.cli.main import app
+from interplay.cli.app import app
 from tests.support import ROOT
 
 DOCS = ROOT / "docs"

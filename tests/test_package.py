@@ -10,7 +10,7 @@ def test_every_public_name_resolves_and_is_documented():
 
 
 def test_the_command_starts_without_heavy_libraries():
-    code = "import sys, interplay.cli.main; print(*sys.modules)"
+    code = "import sys, interplay.cli.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "numba", "duckdb", "matplotlib"} & set(loaded)
 

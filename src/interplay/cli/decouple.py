@@ -1,12 +1,11 @@
 """``interplay decouple``."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from interplay.cli import game_source
+from interplay.cli import game_source, typed
 from interplay.cli.pictures import check_picture, save_picture
 from interplay.core.errors import InputError, counted, name_some
 
@@ -40,13 +39,13 @@ def command(
         ),
     ] = None,
     plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the game graph and the verdicts.")
+        Path | None, Option(metavar="FILE", help="Draw the graph and verdicts, as PNG, SVG or PDF.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Say whose actions a disturbance of another's gradient can never move, and why."""
     from interplay.analysis.decoupling.verdicts import decoupling, node_names
-    from interplay.cli.terminal import print_json, print_sentences
+    from interplay.cli.terminal import print_json, print_sentences, saved
     from interplay.games.quadratic import QuadraticGame
 
     check_picture(plot, game_source.files(source))
@@ -56,14 +55,14 @@ def command(
             "Decoupling is for quadratic games, whose players choose vectors. Give a JSON file "
             "of one, or tug-of-war."
         )
-    steps = step_size.replace(",", " ").split()
+    steps = typed.numbers(step_size, "--step-size", exact=True)
     names = node_names(game, coordinates)
     result = decoupling(
         game,
-        _read_steps(steps),
+        steps[0] if len(steps) == 1 else steps,
         alternating=alternating,
         coordinates=coordinates,
-        sources=[_find(text, names) for text in origins] if origins else None,
+        sources=[typed.player(text, names, "--from") for text in origins] if origins else None,
         progress=True,
     )
     if plot is not None:
@@ -77,34 +76,14 @@ def command(
         )
         return print_json({"title": game.title, **result.to_dict(), "verdicts": verdicts})
     order = "in turn" if alternating else "all at once"
-    sizes = f"step {steps[0]}" if len(steps) == 1 else f"steps {', '.join(steps)}"
+    sizes = f"step{'s' * (len(steps) > 1)} {', '.join(typed.items(step_size))}"
     print_sentences([*game_source.describe(loaded), f"Players move {order}, with {sizes}."])
     print()
     if pairs:
         (_print_pairs if pairs <= LISTED_PAIRS else _print_sources)(result)
         print()
     total = f"Decoupled: {result.decoupled.sum():,} of {counted(pairs, 'ordered pair')}."
-    return print_sentences([total, *result.notes, *[f"Saved the picture as {plot}."] * bool(plot)])
-
-
-def _read_steps(words: list[str]) -> Any:
-    """The steps as the exact numbers that were typed."""
-    from interplay.games.quadratic_matrices import read_numbers
-
-    floats, exact = read_numbers(words, "--step-size")
-    steps = floats if exact is None else exact
-    return steps[0] if len(steps) == 1 else steps
-
-
-def _find(text: str, names: Sequence[str]) -> int:
-    if text in names:
-        return names.index(text)
-    if text.isdecimal() and len(text) < 20 and 1 <= int(text) <= len(names):
-        return int(text) - 1
-    raise InputError(
-        f"--from takes a name, such as {names[0]!r}, or a number from 1 to {len(names)}, "
-        f"not {text!r}."
-    )
+    return print_sentences([total, *result.notes, *saved(plot)])
 
 
 def _print_pairs(result: "Decoupling") -> None:

@@ -18,7 +18,7 @@ def command(
     strategies: Annotated[
         list[str],
         Argument(
-            metavar="STRATEGY...",
+            metavar="STRATEGY",
             help='One for each agent, such as "0.25,0.75", "1/3,2/3" or, with names, '
             '"ann: heads=0.25,tails=0.75".',
         ),
@@ -38,6 +38,8 @@ def command(
     out: Annotated[
         Path | None,
         Option(
+            "--out",
+            "-o",
             metavar="FILE",
             help="Save the game for solve and simulate: as .json, or for two agents also as .nfg, "
             ".npz or .csv.",
@@ -48,7 +50,7 @@ def command(
     """Build a zero-sum game in which the given strategies are an equilibrium."""
     import interplay as ip
     from interplay.cli.equilibria import print_result
-    from interplay.cli.terminal import print_json, print_sentences
+    from interplay.cli.terminal import print_json, print_sentences, saved
     from interplay.io.games.network import network_document
 
     if out is not None:
@@ -72,7 +74,7 @@ def command(
         design = {key: game.to_dict()[key] for key in ("target", "value", "unique", "reason")}
         return print_json({"network": {"kind": "network"} | network_document(game)} | design)
     print_result(game)
-    return print_sentences(["Give --out FILE to save it." if out is None else f"Saved {out}."])
+    return print_sentences(saved(out) or ["Give --out FILE to save it."])
 
 
 def _strategy(text: str) -> tuple[str, list[str], list[Any]]:

@@ -26,9 +26,13 @@ class Fitting:
     anchor: Annotated[
         str | None, Option(metavar="NAME[=RATING]", help="Hold one agent at 1000, or at RATING.")
     ] = None
-    alpha: Annotated[float, Option(help="α-rank's selection intensity, up to inf.")] = 100
-    population: Annotated[int, Option(help="α-rank's population size.")] = 50
-    seed: Annotated[int, Option(min=0, help="For intervals and other random draws.")] = 0
+    alpha: Annotated[
+        float, Option(metavar="X", help="α-rank's selection intensity, up to inf.")
+    ] = 100
+    population: Annotated[int, Option(metavar="N", help="α-rank's population size.")] = 50
+    seed: Annotated[
+        int, Option(min=0, metavar="N", help="For intervals and other random draws.")
+    ] = 0
 
     def rank(self, matches: "Matches") -> "Leaderboard":
         """Rank `matches`, with a progress bar."""

@@ -4,13 +4,14 @@ A verb declares parameters of these types, hands them to `load`, and is register
 ``cls=Command``.
 """
 
+import itertools
 import os.path
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperOption
 
 if TYPE_CHECKING:
     from interplay.io.games.draft import LoadedGame
@@ -25,7 +26,7 @@ Source = Annotated[
 ]
 Second = Annotated[
     str | None,
-    Argument(metavar="[SECOND]", help="The column player's matrix, if GAME is the row player's."),
+    Argument(metavar="SECOND", help="The column player's matrix, if GAME is the row player's."),
 ]
 ZeroSum = Annotated[
     bool, Option("--zero-sum", help="One matrix gives what the row player wins from the other.")
@@ -42,9 +43,19 @@ class Command(TyperCommand):
     """A verb that takes ``"-1 2; 0 1"`` for a matrix, and not for the option ``-1``."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Hide the leading minus of a matrix behind a space."""
-        shielded = [f" {arg}" if _NEGATIVE_MATRIX.match(arg) else arg for arg in args]
+        """Hide the leading minus of a matrix behind a space, and of such a file behind a dot."""
+        valued = {name for each in self.params if _takes_a_value(each) for name in each.opts}
+        shielded = [
+            ("./" if files(word) else " ") + word
+            if _NEGATIVE_MATRIX.match(word) and before not in valued
+            else word
+            for before, word in itertools.pairwise(["", *args])
+        ]
         return super().parse_args(ctx, shielded)
+
+
+def _takes_a_value(parameter: object) -> bool:
+    return isinstance(parameter, TyperOption) and not parameter.is_flag
 
 
 def load(
@@ -56,10 +67,11 @@ def load(
     return load_game(source, second, zero_sum=zero_sum, symmetric=symmetric, sheet=sheet)
 
 
-def files(*sources: str | None) -> list[Path]:
+def files(*sources: str | Path | None) -> list[Path]:
     """The sources that are files, which no output may overwrite."""
-    # Unlike Path's, this test takes a matrix that is too long to be a file's name.
-    return [Path(source) for source in sources if source and os.path.isfile(source)]  # noqa: PTH113
+    # Unlike Path's, these functions take an unknown ~user, and a matrix too long to be a name.
+    names = (os.path.expanduser(source) for source in sources if source)  # noqa: PTH111
+    return [Path(name) for name in names if os.path.isfile(name)]  # noqa: PTH113
 
 
 def describe(loaded: "LoadedGame") -> list[str]:

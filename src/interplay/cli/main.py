@@ -1,63 +1,100 @@
-"""The entry point: it lists the verbs, and turns errors into short messages.
+"""The command as a process: how it starts, how Ctrl-C ends it, and how it exits.
 
-Verbs import the library inside their functions, so that ``--help`` does not wait for it.
+This imports nothing slow, so that Ctrl-C is in hand from the first moment.
 """
 
+import _thread
 import atexit
+import contextlib
 import gc
 import io
+import os
+import signal
+import socket
 import sys
-from typing import Annotated
+import threading
+import time
+from typing import Any, NoReturn
 
-import typer
-
-from interplay.cli import decouple, design, evaluate, game_source, rank, report, simulate, solve
-from interplay.cli import next as next_matches
-from interplay.core.errors import InputError, InterplayError
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-app.command("rank", epilog=rank.EXAMPLE)(rank.command)
-app.command("next", epilog=next_matches.EXAMPLE)(next_matches.command)
-app.command("evaluate", epilog=evaluate.EXAMPLE)(evaluate.command)
-app.command("solve", cls=game_source.Command, epilog=solve.EXAMPLE)(solve.command)
-app.command("simulate", cls=game_source.Command, epilog=simulate.EXAMPLE)(simulate.command)
-app.command("design", epilog=design.EXAMPLE)(design.command)
-app.command("decouple", epilog=decouple.EXAMPLE)(decouple.command)
-app.command("report", cls=game_source.Command, epilog=report.EXAMPLE)(report.command)
+INTERRUPTED = 128 + signal.SIGINT
+# How long Ctrl-C waits for the verb to unwind, which it cannot do while in the compiler.
+GRACE_SECONDS = 0.4
+# Imports make this many objects and no garbage. Searching them for cycles is a tenth of a run.
+UNCOLLECTED_OBJECTS = 500_000
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"interplay {version('interplay')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Rank, solve and simulate agents that play and learn against each other."""
-
-
-def main() -> None:
-    """Run the command. The exit status is 2 for a user's mistake, and 1 if a solver gives up."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
-    atexit.register(gc.freeze)  # a last collection of all that was imported is a tenth of a run
+def main() -> NoReturn:
+    """Run the command, and end the process with its status."""
+    process = _Process()
     try:
-        app(prog_name="interplay")
-    except InterplayError as error:
-        from interplay.cli.terminal import complain
+        # A tournament must stop its matches and say how to resume, however long that takes.
+        process.start(impatient=sys.argv[1:2] != ["evaluate"])
+        from interplay.cli.app import run
 
-        complain(str(error))
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        process.status = run()
+    except BaseException:
+        if not process.interrupted:  # an import or a compiler may wrap it in an error of its own
+            raise
+    if process.interrupted or process.status == INTERRUPTED:
+        process.abandon()
+    sys.exit(process.status)
+
+
+class _Process:
+    """Owns Ctrl-C and the exit."""
+
+    status = 1
+    interrupted = False
+
+    def start(self, impatient: bool) -> None:
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, self._interrupt)
+            sys.unraisablehook = self._unraisable
+            if impatient:
+                threading.Thread(target=self._watch, args=_signal_sockets(), daemon=True).start()
+        atexit.register(self._exit)  # the first to be registered is the last to run
+        gc.set_threshold(UNCOLLECTED_OBJECTS)
+        if sys.stdout is None:  # it was closed
+            sys.stdout = io.StringIO()
+        elif isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
+
+    def abandon(self) -> None:
+        """Remove scratch files and exit, from any thread and without waiting for the others."""
+        self.interrupted, self.status = True, INTERRUPTED
+        atexit._run_exitfuncs()
+
+    def _interrupt(self, *_: object) -> None:
+        self.interrupted = True
+        if self.status != INTERRUPTED:  # a second Ctrl-C must not cut the cleaning short
+            raise KeyboardInterrupt
+
+    def _unraisable(self, failure: Any) -> None:
+        """An interrupt that lands in a destructor or in a callback of LLVM is lost. Repeat it."""
+        if not self.interrupted:
+            sys.__unraisablehook__(failure)
+        elif issubclass(failure.exc_type, KeyboardInterrupt):
+            threading.Timer(0.05, _thread.interrupt_main).start()
+
+    def _watch(self, signals: socket.socket, _kept_open: socket.socket) -> None:
+        while signal.SIGINT not in signals.recv(64):
+            pass
+        time.sleep(GRACE_SECONDS)
+        if os.isatty(2):
+            os.write(2, b"\r\x1b[2K\x1b[?25h")  # erase the progress bar, and show the cursor
+        self.abandon()
+
+    def _exit(self) -> None:
+        """Skip the interpreter's teardown, in which BLAS would wait for a call that was left."""
+        for stream in [] if self.interrupted else [sys.stdout, sys.stderr]:
+            with contextlib.suppress(Exception):  # `run` has reported it
+                stream.flush()
+        os._exit(self.status)
+
+
+def _signal_sockets() -> tuple[socket.socket, socket.socket]:
+    """The first gets each signal's number at once. A handler would wait for native code to end."""
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    signal.set_wakeup_fd(writer.fileno())
+    return reader, writer

@@ -1,7 +1,7 @@
 """The ``--plot FILE`` option."""
 
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +25,16 @@ def check_picture(path: Path | None, inputs: Iterable[Path] = ()) -> None:
 
 def save_picture(figure: "Figure", path: Path) -> None:
     """Write a picture, whole or not at all, in the format that its suffix names."""
-    with whole_file(path) as scratch, warnings.catch_warnings():
-        # A letter that the font lacks is drawn as a box, which is warning enough.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(scratch, dpi=130, format=path.suffix[1:].lower())
+    with staged_picture(figure, path):
+        pass
+
+
+@contextmanager
+def staged_picture(figure: "Figure", path: Path) -> Iterator[None]:
+    """Write a picture now, and put it in place only if the block succeeds."""
+    from interplay.plot.saving import save
+
+    with whole_file(path) as scratch:
+        with scratch.open("wb") as stream:
+            save(figure, stream, path.suffix[1:].lower(), dpi=130)
+        yield

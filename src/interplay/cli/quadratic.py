@@ -1,6 +1,5 @@
 """What ``interplay solve`` and ``interplay simulate`` do with a quadratic game."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,13 +8,13 @@ import numpy as np
 
 from interplay.cli.equilibria import print_result
 from interplay.cli.terminal import print_json, print_sentences
+from interplay.cli.typed import numbers, player
 from interplay.core.errors import InputError, counted
 from interplay.core.results import plain
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.rules.gradient import GradientPlay, Noise
 from interplay.games.quadratic import QuadraticGame
-from interplay.games.quadratic_matrices import read_numbers
 from interplay.report.wording.quadratic import Solution
 
 DEFAULT_STEPS = 1_000
@@ -49,7 +48,7 @@ def gradient_rules(
     if len(rules) > 1 or not isinstance(rule := rules[0], GradientPlay):
         raise InputError("--step-size, --alternating and --noise go with one gradient-play rule.")
     if step_size is not None:
-        steps = _numbers(step_size, "--step-size")
+        steps = numbers(step_size, "--step-size")
         rule = replace(rule, step_size=steps[0] if len(steps) == 1 else steps)
     if noise:
         if rule.disturbance is not None:
@@ -62,7 +61,7 @@ def start_of(game: QuadraticGame, text: str) -> Any:
     """The ``start`` of `simulate`: random, one number for all coordinates, or every coordinate."""
     if text.strip().lower() == "random":
         return "random"
-    parts = [_numbers(part, "--start") for part in text.split(";")]
+    parts = [numbers(part, "--start") for part in text.split(";")]
     if len(parts) == 1:
         return np.array(parts[0] * (game.dimension if len(parts[0]) == 1 else 1))
     if len(parts) != game.n_players:
@@ -114,21 +113,6 @@ def _about(game: QuadraticGame) -> dict[str, Any]:
 def _noise(game: QuadraticGame, text: str) -> tuple[int, Noise]:
     """``PLAYER=SIZE``, where a player is a name, or a number from 1."""
     name, equals, size = map(str.strip, text.rpartition("="))
-    if not equals or len(sizes := _numbers(size, "--noise")) != 1:
+    if not equals or len(sizes := numbers(size, "--noise")) != 1:
         raise InputError(f"--noise takes PLAYER=SIZE, such as 1=0.5, not {text!r}.")
-    numbered = {str(number + 1): number for number in range(game.n_players)}
-    known = numbered | {own: index for index, own in enumerate(game.players)}
-    if name not in known:
-        raise InputError(
-            f"There is no player {name!r}. Give a name, such as {game.players[0]!r}, or a number "
-            f"from 1 to {game.n_players}."
-        )
-    return known[name], Noise(sizes[0])
-
-
-def _numbers(text: str, option: str) -> list[float]:
-    items = re.split(r"[\s,]+", text.strip("[]() "))
-    try:
-        return list(read_numbers(items, option)[0].tolist())
-    except InputError:
-        raise InputError(f"{option} takes numbers such as 0.1 or 1/3, not {text!r}.") from None
+    return player(name, game.players, "--noise"), Noise(sizes[0])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from interplay.cli import reading
+from interplay.cli import game_source, reading
 from interplay.cli.fitting import Fitting
 from interplay.cli.pictures import check_picture, save_picture
 from interplay.core.errors import InputError
@@ -34,7 +34,7 @@ def command(
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     plot: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Draw intervals, win rates and the α sweep (png, svg, pdf)."),
+        Option(metavar="FILE", help="Draw intervals, win rates and α-rank, as PNG, SVG or PDF."),
     ] = None,
     *,
     fitting: Fitting,
@@ -42,11 +42,11 @@ def command(
 ) -> None:
     """Rank agents from match results or a table of win rates."""
     import interplay as ip
-    from interplay.cli.terminal import print_json
+    from interplay.cli.terminal import print_json, print_sentences, saved
 
     if as_json and as_csv:
         raise InputError("Choose one of --json and --csv.")
-    check_picture(plot, [file])
+    check_picture(plot, game_source.files(file))
     matches = how.read(file, keep_order=by == "elo")
     board = fitting.rank(matches)
     method: Method = "rating" if by == "elo" else by
@@ -61,6 +61,7 @@ def command(
         write_csv(document["agents"], sys.stdout)
     else:
         print_leaderboard(board, document["agents"])
+        print_sentences(saved(plot))
 
 
 def print_leaderboard(board: "Leaderboard", rows: list[dict[str, Any]]) -> None:

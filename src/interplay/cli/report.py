@@ -44,7 +44,7 @@ def command(
 ) -> None:
     """Write one web page about match results or a game. It works offline."""
     import interplay as ip
-    from interplay.cli.terminal import print_sentences
+    from interplay.cli.terminal import print_sentences, saved
     from interplay.report.page import Subject, check_page
 
     source = os.path.expanduser(source)  # noqa: PTH111 - a typed matrix must stay as it is
@@ -81,7 +81,7 @@ def command(
     ip.write_report(
         subject, out, title=title or heading, notes=notes, seed=fitting.seed, progress=True
     )
-    print_sentences([f"Saved {out}."])
+    print_sentences(saved(out))
 
 
 def _results_or_game(source: str, how: reading.Reading) -> "Matches | LoadedGame":

@@ -1,13 +1,13 @@
 """``interplay simulate``."""
 
-import re
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
-from interplay.cli import game_source
-from interplay.cli.pictures import check_picture, save_picture
+from interplay.cli import game_source, typed
+from interplay.cli.pictures import check_picture, staged_picture
 from interplay.core.errors import InputError, counted, name_some
 from interplay.io.output import check_output
 
@@ -87,7 +87,7 @@ def command(
         list[str] | None,
         Option(
             metavar="PLAYER=SIZE",
-            help="In a quadratic game: add normal noise to a player's gradient. Repeatable.",
+            help="In a quadratic game: add normal noise to a player's gradient. May be repeated.",
         ),
     ] = None,
     runs: Annotated[int, Option(min=1, metavar="N", help="How many runs.")] = 1,
@@ -110,7 +110,7 @@ def command(
         Path | None, Option(metavar="FILE", help="Draw the runs, as PNG, SVG or PDF.")
     ] = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Save the runs, as a .csv table or as .npz.")
+        Path | None, Option("--out", "-o", metavar="FILE", help="Save the runs, as .csv or .npz.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
@@ -130,6 +130,8 @@ def command(
     if out is not None:
         check_format(out)
         check_output(out, inputs)
+        if plot is not None and plot.resolve() == out.resolve():
+            raise InputError(f"{out} and {plot} are one file. Give --out and --plot one each.")
     chosen = [parse_rule(text) for text in rule or []]
     loaded = game_source.load(source, second, zero_sum, symmetric, sheet)
     game, (least, most) = loaded.game, SAVED_RANGE
@@ -204,16 +206,21 @@ def command(
 def _save(
     run: Any, out: Path | None, plot: Path | None, analysis: "Analysis | None" = None
 ) -> list[str]:
-    """Write the files that were asked for, and return a sentence for each."""
+    """Write all the files that were asked for or none, and return a sentence for each."""
     import interplay as ip
+    from interplay.cli.terminal import saved
 
-    if out is not None:
-        ip.write_trajectory(run, out)
-    if plot is not None and analysis:
-        save_picture(ip.plot.analysis(run, analysis.spectrum, analysis.energies), plot)
-    elif plot is not None:
-        save_picture(ip.plot.simulation(run), plot)
-    return [f"Saved {path}." for path in (out, plot) if path is not None]
+    with ExitStack() as staged:
+        if plot is not None:
+            figure = (
+                ip.plot.analysis(run, analysis.spectrum, analysis.energies)
+                if analysis
+                else ip.plot.simulation(run)
+            )
+            staged.enter_context(staged_picture(figure, plot))
+        if out is not None:
+            ip.write_trajectory(run, out)
+    return saved(out, plot)
 
 
 def _check_length(
@@ -256,9 +263,7 @@ def _strategy(text: str, actions: "Names") -> list[float]:
     if text.lower() == "uniform":
         return [1 / len(actions)] * len(actions)
     try:
-        shares = [
-            float(exact_number(item, "")) for item in re.split(r"[\s,]+", text.strip("[]() "))
-        ]
+        shares = [float(exact_number(item, "")) for item in typed.items(text)]
     except (InputError, OverflowError):
         shares = []
     if len(shares) != len(actions):

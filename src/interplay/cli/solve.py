@@ -49,15 +49,21 @@ def command(
         bool, Option("--dominance", help="Remove strictly dominated actions, round by round.")
     ] = False,
     weak: Annotated[bool, Option("--weak", help="Remove weakly dominated actions too.")] = False,
-    write: Annotated[
+    out: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Also save the game, as .nfg, .npz, .csv or .json."),
+        Option(
+            "--out",
+            "--write",
+            "-o",
+            metavar="FILE",
+            help="Also save the game, as .nfg, .npz, .csv or .json.",
+        ),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Find the Nash equilibria of a game, and say which are strict or an ESS."""
     import interplay as ip
-    from interplay.cli.terminal import print_json, print_sentences
+    from interplay.cli.terminal import print_json, print_sentences, saved
     from interplay.io.games.writing import check_format
 
     correlated, dominance = correlated or coarse, dominance or weak
@@ -65,9 +71,9 @@ def command(
         raise InputError("Choose one of --one, --correlated or --coarse, --logit and --dominance.")
     if objective is not None and not correlated:
         raise InputError("--objective needs --correlated or --coarse.")
-    if write is not None:
-        check_format(write)
-        check_output(write, game_source.files(source, second, objective))
+    if out is not None:
+        check_format(out)
+        check_output(out, game_source.files(source, second, objective))
     loaded = game_source.load(source, second, zero_sum, symmetric, sheet)
     game = loaded.game
     if isinstance(game, ip.NetworkGame) and (correlated or dominance or logit is not None):
@@ -76,13 +82,13 @@ def command(
         wanted = _objective(objective or "welfare", game)
     elif correlated or dominance or logit is not None:
         raise InputError("A quadratic game has only Nash equilibria to find. Leave the option out.")
-    if write is not None:
-        ip.write_game(loaded.game, write)
-        loaded.notes.append(f"Saved as {write}.")
+    if out is not None:
+        ip.write_game(loaded.game, out)
+        loaded.notes.extend(saved(out))
     if not as_json:  # before the search, so that a misread game need not be waited for
         print_sentences(game_source.describe(loaded))
         if isinstance(game, ip.Game):
-            _print_payoffs(game)
+            _print_payoffs(game, loaded.notes)
         print(flush=True)
     if isinstance(game, ip.QuadraticGame):
         from interplay.cli import quadratic
@@ -120,14 +126,15 @@ def command(
     return print_result(result)
 
 
-def _print_payoffs(game: "Game") -> None:
+def _print_payoffs(game: "Game", notes: list[str]) -> None:
     """A small table as it was read, which shows what the names of the actions stand for."""
     from interplay.cli.terminal import print_sentences, print_table
     from interplay.report.wording.games import payoff_table
 
     if game.n_players == 2 and max(game.shape) <= MOST_SHOWN_ACTIONS:
         key, header, rows = payoff_table(game, MOST_SHOWN_ACTIONS)
-        print_sentences(["", key, ""])
+        explained = game.one_population and any("earns against" in note for note in notes)
+        print_sentences([""] if explained else ["", key, ""])
         print_table(header, rows, left=[""])
 
 

@@ -5,6 +5,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from rich.cells import cell_len
 
@@ -35,6 +36,11 @@ def print_sentences(sentences: Iterable[str], bullet: str = "") -> None:
 def print_json(document: object) -> None:
     """Strict JSON."""
     print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def saved(*paths: Path | None) -> list[str]:
+    """A sentence for each file that was written."""
+    return [f"Saved {path}." for path in paths if path is not None]
 
 
 def complain(message: str) -> None:

@@ -1,6 +1,8 @@
 """Writing results: files that appear whole or not at all, and CSV that is safe to open."""
 
+import atexit
 import csv
+import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -28,13 +30,16 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(path).resolve()
     check_output(target)
     scratch = target.with_name(f".{os.urandom(6).hex()}{target.suffix}")
+    # The command exits without unwinding if Ctrl-C finds it in native code.
+    remove = atexit.register(functools.partial(scratch.unlink, missing_ok=True))
     try:
         yield scratch
         scratch.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
-        scratch.unlink(missing_ok=True)
+        remove()
+        atexit.unregister(remove)
 
 
 def write_csv(records: Sequence[Mapping[str, object]], stream: TextIO) -> None:

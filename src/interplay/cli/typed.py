@@ -1,0 +1,35 @@
+"""Lists of numbers and players, as options spell them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from interplay.core.errors import InputError
+
+
+def items(text: str) -> list[str]:
+    """Split at commas and spaces, inside any brackets."""
+    return re.split(r"[\s,]+", text.strip("[](), "))
+
+
+def numbers(text: str, option: str, exact: bool = False) -> list[Any]:
+    """Floats, or with `exact` the fractions that were typed, where floats would round them."""
+    from interplay.games.quadratic_matrices import read_numbers
+
+    try:
+        floats, fractions = read_numbers(items(text), option)
+    except InputError:
+        raise InputError(f"{option} takes numbers such as 0.1 or 1/3, not {text!r}.") from None
+    return list((fractions if exact and fractions is not None else floats).tolist())
+
+
+def player(text: str, names: Sequence[str], option: str) -> int:
+    """The index of a player who is given by name, or by a number from 1."""
+    if text in names:
+        return names.index(text)
+    if text.isdecimal() and len(text) < 20 and 1 <= int(text) <= len(names):
+        return int(text) - 1
+    raise InputError(
+        f"There is no player {text!r}. Give {option} a name, such as {names[0]!r}, or a number "
+        f"from 1 to {len(names)}."
+    )
