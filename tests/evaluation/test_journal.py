@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import shutil
 import subprocess
 import sys
@@ -10,10 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import interplay as ip
-from interplay.evaluation.journal import HEADER, Journal, intact_length
+from interplay.evaluation.journal import NOISY, Journal, intact_length
 
-# Written by the first release. It must open in every later one: never regenerate it.
+# Written by the releases that began each version. They must always open: never regenerate them.
+EXACT_SAMPLE = Path(__file__).with_name("journal_2.csv")
 SAMPLE = Path(__file__).with_name("journal_1.csv")
+HEADER = SAMPLE.read_bytes().splitlines()[0]
 RESULTS = [
     ("alice", "bob, jr.", 0.75),
     ('say "hi"', "alice", 0.0),
@@ -47,11 +50,51 @@ def test_the_stored_sample_is_read_resumed_and_reproduced(tmp_path):
     assert results(ip.read_matches(SAMPLE, keep_order=True)) == RESULTS
     assert resumed(shutil.copy(SAMPLE, tmp_path)) == RESULTS
     write(tmp_path / "new.csv", RESULTS)
-    assert (tmp_path / "new.csv").read_bytes() == SAMPLE.read_bytes()
+    assert (tmp_path / "new.csv").read_bytes() == SAMPLE.read_bytes().replace(HEADER, NOISY)
 
 
-def test_a_journal_cut_at_any_byte_resumes_with_exactly_its_whole_records(tmp_path):
-    data, path = SAMPLE.read_bytes(), tmp_path / "log.csv"
+@pytest.mark.parametrize("noisy", [True, False])
+def test_version_1_takes_either_kind_of_result_and_keeps_its_header(tmp_path, noisy):
+    path = Path(shutil.copy(SAMPLE, tmp_path))
+    with ip.Scheduler(["alice", "007", "x"], noisy=noisy, log=path) as scheduler:
+        assert scheduler.spent == 5
+        scheduler.tell("x", "007", 1)
+    assert path.read_bytes() == SAMPLE.read_bytes() + b'"x","007",1.0,ok\n'
+
+
+def test_exact_results_are_exact_to_every_reader(tmp_path, interplay):
+    matches = ip.read_matches(EXACT_SAMPLE)
+    assert (matches.has_counts, matches.score.tolist()) == (False, [0.625, 0.5])
+    assert sorted(interplay("next", EXACT_SAMPLE)[1].strip().split("\t")) == ["bob, jr.", "cy"]
+    path, options = tmp_path / "log.csv", {"noisy": False, "method": "uniform"}
+    board = ip.evaluate(lambda a, b: a / (a + b), [1, 2, 4], log=path, **options)
+    assert ip.rank(ip.read_matches(path)).rows() == board.rows()
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_a_journal_of_the_other_kind_is_refused_once_it_has_a_result(tmp_path, exact):
+    Journal(path := tmp_path / "log.csv", exact=not exact).close()
+    journal = Journal(path, exact=exact)
+    journal.append("x", "y", 0.5)
+    journal.close()
+    before = path.read_bytes()
+    with pytest.raises(ip.InputError, match=f"noisy={not exact}"):
+        Journal(path, exact=not exact)
+    assert path.read_bytes() == before
+
+
+@posix
+def test_no_result_goes_to_a_file_that_an_editor_has_replaced(tmp_path):
+    journal = Journal(path := tmp_path / "log.csv")
+    Path(shutil.copy(path, tmp_path / "saved")).replace(path)
+    with pytest.raises(ip.InputError, match=r'replaced.*"x","y",0\.5,ok'):
+        journal.append("x", "y", 0.5)
+    journal.close()
+
+
+def test_a_journal_cut_at_any_byte_resumes_with_exactly_its_whole_records(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda file: None)  # for speed
+    data, path = SAMPLE.read_bytes().replace(HEADER, NOISY), tmp_path / "log.csv"
     for length in range(len(data) + 1):
         path.write_bytes(data[:length])
         write(path, [("x", "y", 1.0)])
@@ -143,7 +186,7 @@ FILL_THE_DISK = """
 import resource, sys
 from interplay.evaluation.journal import Journal
 journal = Journal(sys.argv[1])
-resource.setrlimit(resource.RLIMIT_FSIZE, (90, resource.RLIM_INFINITY))
+resource.setrlimit(resource.RLIMIT_FSIZE, (96, resource.RLIM_INFINITY))
 try:
     while True:
         journal.append("x", "y", 0.75)
@@ -159,4 +202,5 @@ def test_a_full_disk_loses_only_the_record_that_did_not_fit(tmp_path):
     path = tmp_path / "log.csv"
     said = subprocess.check_output([sys.executable, "-c", FILL_THE_DISK, path], text=True)
     assert "Cannot write" in said
+    assert said.endswith('"x","y",0.75,ok\n')
     assert resumed(path) == [("x", "y", 0.75)] * 3 + [("y", "x", 1.0)]

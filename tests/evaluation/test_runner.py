@@ -136,10 +136,24 @@ def test_an_interrupt_keeps_what_was_played_and_frees_the_log(tmp_path):
             raise KeyboardInterrupt
         return 1
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt) as caught:
         evaluate(recorded := Recorded(play), range(4), 20, log=tmp_path / "log.csv")
+    assert caught.value.matches.total == 7
     evaluate(recorded := Recorded(), range(4), 20, log=tmp_path / "log.csv")
     assert len(recorded.calls) == 13
+
+
+def test_the_published_methods_keep_an_executor_full_and_keep_to_their_budgets():
+    together = threading.Barrier(3, timeout=30)
+    truth = np.outer(np.arange(1, 13), np.arange(12) % 5 + 1.0)
+    with ThreadPoolExecutor(3) as pool:
+        play = Recorded(lambda a, b: [together.wait() * 0 + a, b])
+        graph = ip.response_graph_ucb(play, (2, 2), budget=30, executor=pool)
+        assert (len(play.calls), graph.game.payoffs[0].tolist()) == (30, [[0, 0], [1, 1]])
+        play = Recorded(lambda a, b: truth[a, b])
+        found = ip.opteval(play, range(12), budget=90, rank=1, executor=pool)
+    assert len(set(play.calls)) == len(play.calls) == found.matches == 90
+    assert found.completion.matrix == pytest.approx(truth, abs=1e-5)
 
 
 def crash(a, b):
@@ -156,14 +170,14 @@ def test_a_broken_pool_is_an_error_and_no_hang():
 
 def test_a_dask_cluster_carries_on_when_a_worker_is_killed(interplay, tmp_path):
     distributed = pytest.importorskip("distributed")
-    marker = tmp_path / "killed"
+    marker, rng = tmp_path / "killed", np.random.default_rng(0)
 
     def play(a, b):
         time.sleep(0.01)
         if (tmp_path / "log.csv").read_text().count("\n") > 10 and not marker.exists():
             marker.touch()
             os.kill(os.getpid(), 9)
-        return random.random()
+        return rng.random()  # Dask sends a copy of it with every match
 
     with (
         distributed.LocalCluster(
@@ -178,12 +192,14 @@ def test_a_dask_cluster_carries_on_when_a_worker_is_killed(interplay, tmp_path):
     ):
         agents = [("sum", 1), ("sum", 2)]
         board = evaluate(play, agents, 40, log="log.csv", executor=client.get_executor())
+        swept = ip.sweep(lambda a: rng.random(), {"a": [("sum", 1)] * 3}, executor=client)
         (tmp_path / "agents.txt").write_text("0\n1\n")
         arguments = ["--play", "expr {a} + 1 - {a} + 0 * {b}", "--budget", 6, "--method", "uniform"]
         status, output, _ = interplay(
             "evaluate", "agents.txt", *arguments, "--dask", cluster.scheduler_address
         )
     assert marker.exists()
+    assert len(set(swept.values)) == 3
     scores = ip.read_matches("log.csv", keep_order=True).history.score
     assert len(set(scores)) == board.matches.total == 40  # no replay was taken from Dask's cache
     assert (status, output.splitlines()[0]) == (0, "2 agents, 6 matches.")

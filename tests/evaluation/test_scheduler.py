@@ -125,3 +125,18 @@ def test_a_bad_result_changes_nothing(result):
     with pytest.raises(ip.InputError):
         scheduler.tell(*result)
     assert scheduler.spent == 0
+
+
+def test_a_pair_alternates_within_one_list_however_lopsided_its_past():
+    scheduler = ip.Scheduler(["x", "y"], seed=0)
+    scheduler.include(ip.Matches.from_results(["x"] * 20, ["y"] * 20, [0, 1] * 10))
+    assert scheduler.ask(4) == [("y", "x"), ("x", "y")] * 2
+
+
+def test_a_source_without_sides_does_not_decide_who_goes_first():
+    table, seats = ip.Matches.from_win_rates([[0.5, 0.6], [0.4, 0.5]], matches_per_pair=20), set()
+    for seed in range(8):
+        scheduler = ip.Scheduler(table.names, method="uniform", seed=seed)
+        scheduler.include(table)
+        seats.update(scheduler.ask())
+    assert len(seats) == 2

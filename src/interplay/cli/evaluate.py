@@ -1,19 +1,22 @@
 """``interplay evaluate``."""
 
 import contextlib
+import importlib
 import os
 import signal
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from interplay.cli import reading
 from interplay.cli.scheduling import Choosing, read_agents
+from interplay.core.errors import InputError
 
+CONNECT_SECONDS = 10
 EXAMPLE = (
     "\b\nIn this toy match, the longer name wins.\n"
     "Example: interplay evaluate example --budget 30 --play "
@@ -62,7 +65,6 @@ def command(
     from interplay.cli.terminal import print_json
     from interplay.evaluation.command import Command
     from interplay.evaluation.runner import check_timeout, evaluate
-    from interplay.evaluation.workers import dask_client
 
     names = read_agents(agents)
     check_timeout(timeout)
@@ -72,7 +74,7 @@ def command(
     with (
         _interrupted_by_signals(),
         _resumable(log) as journal,
-        contextlib.nullcontext() if dask is None else dask_client(dask) as cluster,
+        contextlib.nullcontext() if dask is None else _dask_client(dask) as cluster,
         program,
     ):
         board = evaluate(
@@ -93,10 +95,25 @@ def command(
 
 
 @contextlib.contextmanager
+def _dask_client(address: str) -> Iterator[Any]:
+    """A connection to the scheduler of a Dask cluster."""
+    try:
+        distributed = importlib.import_module("distributed")
+    except ImportError:
+        raise InputError("A cluster needs Dask: pip install 'interplay[dask]'.") from None
+    if not address.strip():
+        raise InputError("Give the address of the Dask scheduler, such as tcp://127.0.0.1:8786.")
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        yield client
+
+
+@contextlib.contextmanager
 def _resumable(log: Path | None) -> Iterator[Path]:
     """The user's journal, or else a temporary one that is kept if the run is cut short."""
-    from interplay.evaluation.journal import HEADER
-
     journal = log or Path(tempfile.gettempdir(), f"interplay-{os.urandom(8).hex()}.csv")
     if log is None:
         journal.touch(0o600, exist_ok=False)
@@ -104,7 +121,7 @@ def _resumable(log: Path | None) -> Iterator[Path]:
     try:
         yield journal
     except BaseException as error:
-        if log is None and (keep := journal.stat().st_size > len(HEADER) + 1):
+        if log is None and (keep := journal.read_bytes().count(b"\n") > 1):
             print(f"The results so far are kept. To resume, add --log {journal}", file=sys.stderr)
         elif log is not None and isinstance(error, KeyboardInterrupt):
             print(f"Stopped. The same command resumes from {log}.", file=sys.stderr)

@@ -13,6 +13,7 @@ from interplay.core.limits import check_limit
 
 EXAMPLE = "Example: interplay next example -n 5"
 MAX_COUNT = 1_000_000
+EXACT_HINT = "These results are exact, as a table is unless given --matches-per-pair."
 
 
 @reading.with_options
@@ -39,7 +40,7 @@ def command(
     matches = how.read(file)
     options = choosing.keywords()
     options.setdefault("seed", 0)  # the same log gives the same answer
-    options["noisy"] &= matches.has_counts  # `rank` too takes a table without counts as exact
+    options["noisy"] &= matches.has_counts  # `rank` too takes results without counts as exact
     scheduler = Scheduler(matches.names if agents is None else read_agents(agents), **options)
     scheduler.include(matches)
     pairs = scheduler.ask(count)
@@ -54,4 +55,4 @@ def command(
         )
         print(f"{shortfall} worth playing for now.", file=sys.stderr)
         if not matches.has_counts:
-            print("A table is taken as exact unless given --matches-per-pair.", file=sys.stderr)
+            print(EXACT_HINT, file=sys.stderr)

@@ -2,25 +2,26 @@
 
 import itertools
 import math
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import Executor, Future
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass
-from queue import Empty, SimpleQueue
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from interplay.core.arrays import Floats, as_floats
 from interplay.core.errors import InputError
+from interplay.core.executors import results
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary, plain
 from interplay.dynamics.plan import MAX_SAVED
 
 MAX_POINTS = 10_000_000
-# Enough tasks to keep a cluster busy, and few enough to hold in memory and to cancel.
-IN_FLIGHT = 1_024
+# Calls that wait for a worker: enough to hide the time that they travel, and few to cancel.
+BACKLOG = 128
 
 Point = dict[str, Any]
 
@@ -63,7 +64,7 @@ def sweep(
     measure: Callable[..., Any],
     parameters: Mapping[str, Iterable[Any]],
     *,
-    executor: Executor | None = None,
+    executor: Executor | Any = None,
     progress: Progress = False,
 ) -> Sweep:
     """Call ``measure(**point)`` for every combination of the parameters' values.
@@ -72,7 +73,7 @@ def sweep(
         measure: It returns a number, or an array whose shape is always the same. If it raises,
             waiting calls are cancelled and the error names the point.
         parameters: The values of each keyword: numbers, or anything else, such as rules.
-        executor: Threads, processes or a cluster to share the calls; by default they are made
+        executor: A `concurrent.futures.Executor` or a Dask client; by default the calls are made
             here, in turn. For processes, `measure` must be a function that can be imported.
         progress: How many points are done.
     """
@@ -83,12 +84,15 @@ def sweep(
     total = math.prod(shape)
     check_limit(total, MAX_POINTS, "points", "Use a coarser grid.")
     points = (dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values()))
+    calls = (
+        ((index, point), partial(_measured, measure, **point)) for index, point in enumerate(points)
+    )
     values = np.empty(0)
     with (
         track(progress, "Sweeping") as report,
-        closing(_results(measure, enumerate(points), executor)) as results,
+        closing(results(lambda: next(calls, None), executor, BACKLOG)) as measured,
     ):
-        for done, (index, point, result) in enumerate(results, start=1):
+        for done, ((index, point), result) in enumerate(measured, start=1):
             if result is None:
                 raise InputError(f"The function returned nothing at {spelt_point(point)}.")
             value = as_floats(result, f"The value at {spelt_point(point)}")
@@ -113,31 +117,7 @@ def checked_axis(name: str, values: Iterable[Any]) -> tuple[Any, ...]:
     return axis
 
 
-def _results(
-    measure: Callable[..., Any], tasks: Iterator[tuple[int, Point]], executor: Executor | None
-) -> Generator[tuple[int, Point, Any], None, None]:
-    """Each point with its position and its result, as they finish."""
-    if executor is None:
-        yield from ((index, point, _measured(measure, point)) for index, point in tasks)
-        return
-    running: dict[Future[Any], tuple[int, Point]] = {}
-    finished: SimpleQueue[Future[Any]] = SimpleQueue()
-    try:
-        while True:
-            for task in itertools.islice(tasks, IN_FLIGHT - len(running)):
-                running[future := executor.submit(_measured, measure, task[1])] = task
-                future.add_done_callback(finished.put)
-            if not running:
-                return
-            with suppress(Empty):  # a wait without end would not hear Ctrl-C on Windows
-                future = finished.get(timeout=0.2)
-                yield *running.pop(future), future.result()
-    finally:
-        for future in running:
-            future.cancel()
-
-
-def _measured(measure: Callable[..., Any], point: Point) -> Any:
+def _measured(measure: Callable[..., Any], /, **point: Any) -> Any:
     try:
         return measure(**point)
     except Exception as error:

@@ -1,9 +1,10 @@
 """The journal: an append-only CSV file of results that survives being cut off at any byte.
 
-    a,b,score,interplay_journal_1
+    a,b,score,interplay_journal_2_noisy
     "alice","bob",0.75,ok
 
 The last column closes each record. Without it, ``0.`` torn from ``0.75`` would pass for a loss.
+Its header gives the version, and whether scores are noisy or exact, which version 1 does not say.
 ``docs/tournaments.md`` describes the format, which later releases must go on reading.
 """
 
@@ -26,18 +27,24 @@ from interplay.core.errors import InputError
 from interplay.evaluation.roster import tidy
 from interplay.ranking.matches import Matches
 
-HEADER = b"a,b,score,interplay_journal_1"
+NOISY, EXACT = b"a,b,score,interplay_journal_2_noisy", b"a,b,score,interplay_journal_2_exact"
+HEADERS = (b"a,b,score,interplay_journal_1", NOISY, EXACT)
 CLOSING = "ok"
 SYNC_SECONDS = 1.0
 
 # A spreadsheet or an editor may have added a byte-order mark and carriage returns.
-_FIRST_LINE = re.compile(rb"(\xef\xbb\xbf)?" + HEADER + rb"\r?\n")
+_FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?(%b)\r?\n" % b"|".join(HEADERS))
 _CLOSED_LINE = re.compile(rb",%b\r?\n" % CLOSING.encode())
+
+
+def header_of(start: bytes) -> bytes | None:
+    """Which of the `HEADERS` a file that begins with these bytes has, if it is a journal."""
+    return found[1] if (found := _FIRST_LINE.match(start)) else None
 
 
 def is_journal(start: bytes) -> bool:
     """Whether a file that begins with these bytes is a journal."""
-    return _FIRST_LINE.match(start) is not None
+    return header_of(start) is not None
 
 
 def intact_length(data: bytes) -> int:
@@ -59,12 +66,15 @@ def intact_length(data: bytes) -> int:
 class Journal:
     """A journal, created if need be and locked for writing until it is closed.
 
+    Args:
+        exact: Whether a score is its pair's true win rate. A journal of the other kind is refused.
+
     Attributes:
         earlier: The results that it held when it was opened. `Matches.notes` tells of a torn one.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+    def __init__(self, path: str | os.PathLike[str], *, exact: bool = False) -> None:
+        self.path, self._header = Path(path).expanduser(), EXACT if exact else NOISY
         if self.path.suffix.lower() == ".gz":
             raise InputError(f"A journal is not compressed: drop the .gz from {self.path}.")
         self._synced = -math.inf
@@ -83,7 +93,11 @@ class Journal:
         """Record a result with one write, so that it outlives this process."""
         if self._file.closed:
             raise InputError(f"{self.path} was closed. Open a new Scheduler on it to carry on.")
-        self._write(f"{_quoted(a)},{_quoted(b)},{score!r},{CLOSING}\n".encode())
+        record = f"{_quoted(a)},{_quoted(b)},{score!r},{CLOSING}"
+        try:
+            self._write(f"{record}\n".encode())
+        except InputError as error:
+            raise InputError(f"{error} The result that it lacks is {record}") from None
 
     def close(self) -> None:
         """Flush to the disk and release the lock."""
@@ -96,28 +110,38 @@ class Journal:
             raise InputError(f"Cannot keep a log in {self.path}: it is not an ordinary file.")
         self._lock()
         self._file.seek(0)
-        start = self._file.read(len(HEADER) + 8)
-        if HEADER.startswith(start):  # new, or cut off within the header
-            self._length = len(start)
-            self._write(HEADER[len(start) :] + b"\n")
+        start = self._file.read(len(NOISY) + 8)
+        if any((each + b"\n").startswith(start) for each in HEADERS):  # there is no result yet
+            with self._writing():
+                self._file.truncate(0)
+            self._write(self._header + b"\n")
             return Matches.from_results([], [], [])
-        if not is_journal(start):
-            raise InputError(
-                f"{self.path} is not a journal that this release can append to: its first line is "
-                f"not {HEADER.decode()}. It was left as it is. Choose another file for the log."
-            )
+        self._check_header(header_of(start))
         data = start + self._file.readall()
-        self._length = intact_length(data)
-        earlier = self._parse(data[: self._length])
-        if torn := data[self._length :].decode(errors="replace").strip():
+        length = intact_length(data)
+        earlier = self._parse(data[:length])
+        if torn := data[length:].decode(errors="replace").strip():
             note = f"Removed an unfinished last line from {self.path}: {torn[:80]!r}."
             earlier = replace(earlier, notes=(note,))
         with self._writing():
-            if self._length < len(data):
-                self._file.truncate(self._length)
-        if not data.endswith(b"\n", 0, self._length):
+            if length < len(data):
+                self._file.truncate(length)
+        if not data.endswith(b"\n", 0, length):
             self._write(b"\n")
         return earlier
+
+    def _check_header(self, header: bytes | None) -> None:
+        if header is None:
+            raise InputError(
+                f"{self.path} is not a journal that this release can append to: its first line is "
+                f"not {self._header.decode()}. It was left as it is. Choose another log."
+            )
+        if header in (NOISY, EXACT) and header != self._header:
+            kind, how = ("exact", "with") if header == EXACT else ("noisy", "without")
+            raise InputError(
+                f"{self.path} holds {kind} results. Resume it {how} --exact "
+                f"(noisy={header == NOISY} in Python), or choose another log."
+            )
 
     def _lock(self) -> None:
         """The system drops the lock when the process ends, however it ends."""
@@ -143,11 +167,12 @@ class Journal:
     def _parse(self, data: bytes) -> Matches:
         first, second, scores = [], [], []
         labels = functools.cache(tidy)
+        headers = HEADERS[0].decode(), self._header.decode()  # journals may be joined end to end
         rows = csv.reader(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=""), strict=True)
         line = 1
         try:
             for row in rows:
-                if "".join(row).strip() and ",".join(row) != HEADER.decode():
+                if "".join(row).strip() and ",".join(row) not in headers:
                     a, b, score, closing = row
                     if closing != CLOSING or not 0 <= float(score) <= 1:
                         raise ValueError
@@ -166,14 +191,16 @@ class Journal:
 
     def _write(self, record: bytes) -> None:
         with self._writing():
+            before = os.fstat(self._file.fileno())
+            if not before.st_nlink:  # as when an editor saves: nobody could read what we wrote
+                raise InputError(f"{self.path} was deleted or replaced during the run.")
             try:
                 written = self._file.write(record)
                 while written < len(record):  # a filling disk takes a part before it refuses
                     written += self._file.write(record[written:])
             except OSError:
-                self._file.truncate(self._length)  # or the next record would join the torn one
+                self._file.truncate(before.st_size)  # or the next record would join the torn one
                 raise
-            self._length += written
             # Against a power cut. Slow matches are each synced; quick ones are cheap to replay.
             if time.monotonic() - self._synced >= SYNC_SECONDS:
                 os.fsync(self._file.fileno())

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from interplay.core.arrays import Floats, Seed, as_count, as_floats, as_generator
 from interplay.core.errors import InputError, counted
+from interplay.core.executors import results
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.evaluation.intervals import checked_bounds
@@ -54,6 +58,7 @@ def opteval(
     alpha: float = 100,
     population: int = 50,
     seed: Seed = 0,
+    executor: Executor | Any = None,
     progress: Progress = False,
     **options: Any,
 ) -> CompletedRanking:
@@ -67,6 +72,7 @@ def opteval(
         bounds: The least and the greatest payoff that one match can give.
         alpha, population: As for `alpharank`; α applies to the payoffs as they are.
         seed: Chooses the entries.
+        executor: A `concurrent.futures.Executor` or a Dask client, to play several at once.
         progress: True for a bar, or a function of ``(done, total)``.
         options: ``rank``, ``entries``, ``completion``, ``sampler`` and ``interval``, as for the
             method ``"opteval"`` of `evaluate`.
@@ -85,10 +91,18 @@ def opteval(
     policy = make_policy("opteval", settings, options)
     assert isinstance(policy, OptEval)
     budget = budget or max(policy.default_budget(size), size)
-    with track(progress, "Playing") as report:
-        while tally.total < budget and len(chosen := policy.choose(tally, 1)):
-            a, b = chosen[0].tolist()
-            payoff = _payoff(play, agents[a], agents[b], least, most)
+
+    def next_match() -> tuple[tuple[int, int], "partial[Any]"] | None:
+        if tally.total + tally.in_flight >= budget or not len(chosen := policy.choose(tally, 1)):
+            return None
+        a, b = chosen[0].tolist()
+        tally.hold(a, b)
+        return (a, b), partial(play, agents[a], agents[b])
+
+    with track(progress, "Playing") as report, closing(results(next_match, executor)) as played:
+        for (a, b), returned in played:
+            tally.hold(a, b, -1)
+            payoff = _payoff(returned, agents[a], agents[b], least, most)
             tally.record(a, b, (payoff - shift) / unit)
             report(tally.total, budget)
     completion = _rescaled(policy.complete(tally, pair_sum=None), shift, unit)
@@ -96,8 +110,7 @@ def opteval(
     return CompletedRanking(tally.names, ranked.mass, ranked.log_mass, completion, tally.total)
 
 
-def _payoff(play: Callable[[Any, Any], Any], a: Any, b: Any, least: float, most: float) -> float:
-    returned = play(a, b)
+def _payoff(returned: Any, a: Any, b: Any, least: float, most: float) -> float:
     payoff = as_floats(returned, "What play returns")
     if payoff.ndim or not (np.isfinite(payoff) and least <= payoff <= most):
         within = f" from {least:g} to {most:g}" if math.isfinite(least) else ""

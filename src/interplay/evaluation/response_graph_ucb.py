@@ -3,9 +3,13 @@
 Rowland et al., "Multiagent Evaluation under Incomplete Information" (2019).
 """
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Ints, Seed, as_count, as_floats, as_generator
 from interplay.core.errors import InputError, counted
+from interplay.core.executors import results
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary, plain
@@ -146,6 +151,7 @@ def response_graph_ucb(
     alpha: float = 100,
     population: int = 50,
     seed: Seed = 0,
+    executor: Executor | Any = None,
     progress: Progress = False,
 ) -> SampledGraph:
     """Find the response graph of a noisy game of any number of players, and its α-rank.
@@ -165,6 +171,7 @@ def response_graph_ucb(
         bounds: The least and the greatest payoff that one match can give.
         alpha, population: As for `alpharank`.
         seed: For the sampler.
+        executor: A `concurrent.futures.Executor` or a Dask client, to play several at once.
         progress: True for a bar, or a function of ``(done, total)``.
     """
     plan, (least, most) = Plan(sampler, interval, confidence), checked_bounds(bounds)
@@ -180,19 +187,24 @@ def response_graph_ucb(
     count, total, squares = np.zeros((3, profiles, len(sizes)))
     rng = as_generator(seed)
     edges = EdgeSampler(Layout.of_profiles(sizes), plan, np.zeros(profiles), rng)
-    with track(progress, "Playing") as report:
-        for done in range(budget):
-            if (cell := edges.choose()) is None:
-                break
-            index = np.unravel_index(cell, sizes)
-            profile = [own[int(action)] for own, action in zip(actions, index, strict=True)]
-            score = _scores(play(*profile), profile, least, most)
+    actions_at, handed_out = list(itertools.product(*actions)), 0
+
+    def next_match() -> tuple[int, "partial[Any]"] | None:
+        nonlocal handed_out
+        if handed_out >= budget or (cell := edges.choose()) is None:
+            return None
+        handed_out += 1
+        return cell, partial(play, *actions_at[cell])
+
+    with track(progress, "Playing") as report, closing(results(next_match, executor)) as played:
+        for done, (cell, returned) in enumerate(played, 1):
+            score = _scores(returned, actions_at[cell], least, most)
             count[cell] += 1
             total[cell] += score
             squares[cell] += score * score
             row = slice(cell, cell + 1)
             edges.update(np.array([cell]), count[row], total[row], squares[row])
-            report(done + 1, budget)
+            report(done, budget)
     game = Game((least + (most - least) * total / count).T.reshape(-1, *sizes), actions)
     return SampledGraph(
         game=game,
@@ -220,12 +232,12 @@ def _checked_actions(shape: Sequence[Any]) -> list[Sequence[object]]:
     return actions
 
 
-def _scores(returned: ArrayLike, profile: list[object], least: float, most: float) -> Floats:
+def _scores(returned: ArrayLike, profile: tuple[object, ...], least: float, most: float) -> Floats:
     """The payoffs of one match, mapped into [0, 1]."""
     payoffs = as_floats(returned, "What play returns")
     if payoffs.shape != (len(profile),) or not all(least <= u <= most for u in payoffs.tolist()):
         raise InputError(
-            f"play{tuple(profile)} returned {returned!r}. It must return {len(profile)} payoffs, "
+            f"play{profile} returned {returned!r}. It must return {len(profile)} payoffs, "
             f"one for each player, from {least:g} to {most:g}. Set bounds= for another range."
         )
     return (payoffs - least) / (most - least)

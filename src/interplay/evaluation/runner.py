@@ -1,30 +1,25 @@
 """`evaluate`: play the matches that a scheduler asks for, one at a time or many at once."""
 
-import contextlib
-import functools
 import logging
 import math
 import os
-import queue
 import time
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from interplay.core.arrays import Seed, as_count
 from interplay.core.errors import InputError, InterplayError
+from interplay.core.executors import Pool, Threads
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import printable
 from interplay.evaluation.failures import RUN_FAILURES, MatchError
 from interplay.evaluation.policy import Target
 from interplay.evaluation.scheduler import Scheduler, as_score
 from interplay.evaluation.standings import Standings
-from interplay.evaluation.workers import Call, Threads, as_executor, capacity
 
 logger = logging.getLogger("interplay")
-
-WAKE_SECONDS = 0.25  # some platforms deliver Ctrl-C only between waits
-RECOUNT_SECONDS = 10.0  # a cluster grows and shrinks
 
 
 def evaluate(
@@ -66,42 +61,44 @@ def evaluate(
         A `Leaderboard` whose `names` are the agents, or a mapping's keys, in the order given.
 
     Raises:
-        MatchError: Every match fails.
+        MatchError: Every match fails. This, and whatever else cuts the run short, Ctrl-C included,
+            carries the results so far as its attribute `matches`.
     """
     if not callable(play):
         raise InputError(f"play must be a function of two agents, not {type(play).__name__}.")
     workers = None if workers is None else as_count(workers, "workers")
     check_timeout(timeout)
-    if executor is not None:
-        executor = as_executor(executor)
-    elif timeout is not None or (workers or 1) > 1:
+    if executor is None and (timeout is not None or (workers or 1) > 1):
         executor, workers = Threads(), workers or 1
-    with (
-        Scheduler(
-            agents,
-            budget="default" if budget is None else budget,
-            noisy=noisy,
-            method=method,
-            alpha=alpha,
-            population=population,
-            target=target,
-            top=top,
-            confidence=confidence,
-            seed=seed,
-            log=log,
-            retries=retries,
-            **options,
-        ) as scheduler,
-        track(progress, "Playing") as report,
-    ):
-        players = agents.__getitem__ if isinstance(agents, Mapping) else lambda agent: agent
-        run = _Run(scheduler, play, players, report)
-        if executor is None:
-            run.in_turn()
-        else:
-            _Pool(run, executor, workers, timeout or math.inf).drain()
-        run.check_outcome()
-    return scheduler.leaderboard()
+    pool: Pool[_Flight] | None = None if executor is None else Pool(executor, workers)
+    scheduler = Scheduler(
+        agents,
+        budget="default" if budget is None else budget,
+        noisy=noisy,
+        method=method,
+        alpha=alpha,
+        population=population,
+        target=target,
+        top=top,
+        confidence=confidence,
+        seed=seed,
+        log=log,
+        retries=retries,
+        **options,
+    )
+    players = agents.__getitem__ if isinstance(agents, Mapping) else lambda agent: agent
+    try:
+        with scheduler, track(progress, "Playing") as report:
+            run = _Run(scheduler, lambda a, b: partial(play, players(a), players(b)), report)
+            if pool is None:
+                run.in_turn()
+            else:
+                run.in_parallel(pool, timeout or math.inf)
+            run.check_outcome()
+        return scheduler.leaderboard()
+    except BaseException as error:
+        vars(error)["matches"] = scheduler.matches
+        raise
 
 
 def check_timeout(timeout: float | None) -> None:
@@ -110,128 +107,95 @@ def check_timeout(timeout: float | None) -> None:
         raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}.")
 
 
-class _Run:
-    """Passes outcomes to the scheduler, and stops when nothing works."""
-
-    def __init__(
-        self,
-        scheduler: Scheduler,
-        play: Callable[[Any, Any], float],
-        player: Callable[[Any], Any],
-        report: Report,
-    ) -> None:
-        self.scheduler, self.play, self.player, self._report = scheduler, play, player, report
-        self._results = 0
-        self._last_error: BaseException | None = None
-        report(scheduler.spent, scheduler.budget)
-
-    def in_turn(self) -> None:
-        """Play in this thread, choosing each match in the light of all before it."""
-        while matches := self.scheduler.ask():
-            ((a, b),) = matches
-            self.settle(a, b, functools.partial(self.play, self.player(a), self.player(b)))
-
-    def settle(self, a: Any, b: Any, outcome: Callable[[], Any]) -> None:
-        """Record the score that `outcome` returns, or else its failure."""
-        try:
-            score = as_score(outcome())
-        except (Exception, SystemExit) as error:
-            self.fail(a, b, error)
-        else:
-            self.scheduler.tell(a, b, score)
-            self._results += 1
-        self._report(self.scheduler.spent - self.scheduler.pending, self.scheduler.budget)
-
-    def fail(self, a: Any, b: Any, error: BaseException) -> None:
-        """Record and report a failure."""
-        self._last_error = error
-        self.scheduler.fail(a, b, _describe(error))
-        failures = self.scheduler.failures
-        logger.warning("Match failed, %s", printable(str(failures.seen[-1])))
-        if failures.unexplained >= RUN_FAILURES:
-            self.give_up(f"The last {RUN_FAILURES} matches failed, such as {failures.seen[-1]}")
-
-    def check_outcome(self) -> None:
-        """Raise if all that this run did was to fail, unless only broken agents were left."""
-        failures = self.scheduler.failures
-        if failures.unexplained and not self._results:
-            self.give_up(f"Every match failed, such as {failures.seen[-1]}")
-
-    def give_up(self, message: str, cause: BaseException | None = None) -> NoReturn:
-        """Raise `MatchError`, with the results so far."""
-        error = MatchError(message)
-        error.matches = self.scheduler.matches
-        raise error from cause or self._last_error
-
-
 class _Flight(NamedTuple):
     a: Any
     b: Any
     deadline: float
 
 
-class _Pool:
-    """Keeps an executor busy, and no more: a match chosen later is chosen better."""
+class _Run:
+    """Passes outcomes to the scheduler, and stops when nothing works."""
 
-    def __init__(self, run: _Run, executor: Executor, workers: int | None, timeout: float) -> None:
-        self._run, self._executor, self._timeout = run, executor, timeout
-        self._workers = workers or 1
-        self._recount_at = math.inf if workers else 0.0
-        self._flights: dict[Future[Any], _Flight] = {}  # oldest first
-        self._overdue: set[Future[Any]] = set()  # given up on, but still taking up a worker
-        self._landed: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+    def __init__(
+        self, scheduler: Scheduler, match: Callable[[Any, Any], "partial[Any]"], report: Report
+    ) -> None:
+        self._scheduler, self._match, self._report = scheduler, match, report
+        self._results = 0
+        self._last_error: BaseException | None = None
+        report(scheduler.spent, scheduler.budget)
 
-    def drain(self) -> None:
-        """Play until the scheduler has nothing more to ask."""
+    def in_turn(self) -> None:
+        """Play in this thread, choosing each match in the light of all before it."""
+        while matches := self._scheduler.ask():
+            ((a, b),) = matches
+            self._settle(a, b, self._match(a, b))
+
+    def in_parallel(self, pool: Pool[_Flight], timeout: float) -> None:
+        """Keep the workers busy, and no more: a match chosen later is chosen better."""
         try:
-            self._launch()
-            while self._flights:
-                self._wait()
-                self._launch()
+            self._launch(pool, timeout)
+            while pool.flights:
+                oldest = next(iter(pool.flights.values()))
+                for (a, b, _), future in pool.landed(oldest.deadline - time.monotonic()):
+                    self._settle(a, b, future.result)
+                self._expire(pool, timeout)
+                self._launch(pool, timeout)
         finally:
-            self._salvage()
+            self._salvage(pool)
+            pool.cancel()
 
-    def _launch(self) -> None:
-        run = self._run
-        if time.monotonic() >= self._recount_at:
-            self._workers = capacity(self._executor)
-            self._recount_at = time.monotonic() + RECOUNT_SECONDS
-        free = max(self._workers - len(self._overdue), 1) - len(self._flights)
-        for a, b in run.scheduler.ask(max(free, 0)):
+    def check_outcome(self) -> None:
+        """Raise if all that this run did was to fail, unless only broken agents were left."""
+        failures = self._scheduler.failures
+        if failures.unexplained and not self._results:
+            self._give_up(f"Every match failed, such as {failures.seen[-1]}")
+
+    def _launch(self, pool: Pool[_Flight], timeout: float) -> None:
+        for a, b in self._scheduler.ask(pool.room()):
             try:
-                future = self._executor.submit(Call(run.play, run.player(a), run.player(b)))
+                pool.submit(_Flight(a, b, time.monotonic() + timeout), self._match(a, b))
             except Exception as error:
-                run.give_up(f"The executor refused a match: {_describe(error)}", error)
-            self._flights[future] = _Flight(a, b, time.monotonic() + self._timeout)
-            future.add_done_callback(self._landed.put)
+                self._give_up(f"The executor refused a match: {_describe(error)}", error)
 
-    def _wait(self) -> None:
-        """Settle whatever has landed, waiting a little if nothing has, and whatever is overdue."""
-        oldest = next(iter(self._flights.values()))
-        patience = min(max(oldest.deadline - time.monotonic(), 0), WAKE_SECONDS)
-        with contextlib.suppress(queue.Empty):
-            while True:
-                future = self._landed.get(timeout=patience)
-                patience = 0
-                self._overdue.discard(future)
-                if flight := self._flights.pop(future, None):
-                    self._run.settle(flight.a, flight.b, future.result)
-        while self._flights:
-            future, flight = next(iter(self._flights.items()))
-            if future.done() or flight.deadline > time.monotonic():
+    def _expire(self, pool: Pool[_Flight], timeout: float) -> None:
+        while pool.flights:
+            future, (a, b, deadline) = next(iter(pool.flights.items()))
+            if future.done() or deadline > time.monotonic():
                 break
-            del self._flights[future]
-            if not future.cancel() and not isinstance(self._executor, Threads):
-                self._overdue.add(future)
-            late = TimeoutError(f"no result within {self._timeout:g} s")
-            self._run.fail(flight.a, flight.b, late)
+            pool.abandon(future)
+            self._fail(a, b, TimeoutError(f"no result within {timeout:g} s"))
 
-    def _salvage(self) -> None:
-        """On the way out early, keep the results that are in and call off the rest."""
-        for future, (a, b, _) in self._flights.items():
-            if not future.cancel() and future.done() and future.exception() is None:
-                with contextlib.suppress(InputError):
-                    self._run.scheduler.tell(a, b, future.result())
+    def _salvage(self, pool: Pool[_Flight]) -> None:
+        """On the way out early, keep the results that are in."""
+        for future, (a, b, _) in pool.flights.items():
+            if future.done() and not future.cancelled() and future.exception() is None:
+                try:
+                    self._scheduler.tell(a, b, future.result())
+                except InputError as error:  # it names the result that the log did not take
+                    logger.warning("%s", printable(str(error)))
+
+    def _settle(self, a: Any, b: Any, outcome: Callable[[], Any]) -> None:
+        """Record the score that `outcome` returns, or else its failure."""
+        scheduler = self._scheduler
+        try:
+            score = as_score(outcome())
+        except (Exception, SystemExit) as error:
+            self._fail(a, b, error)
+        else:
+            scheduler.tell(a, b, score)
+            self._results += 1
+        self._report(scheduler.spent - scheduler.pending, scheduler.budget)
+
+    def _fail(self, a: Any, b: Any, error: BaseException) -> None:
+        self._last_error = error
+        self._scheduler.fail(a, b, _describe(error))
+        failures = self._scheduler.failures
+        logger.warning("Match failed, %s", printable(str(failures.seen[-1])))
+        if failures.unexplained >= RUN_FAILURES:
+            self._give_up(f"The last {RUN_FAILURES} matches failed, such as {failures.seen[-1]}")
+
+    def _give_up(self, message: str, cause: BaseException | None = None) -> NoReturn:
+        raise MatchError(message) from cause or self._last_error
 
 
 def _describe(error: BaseException) -> str:

@@ -33,7 +33,8 @@ class Scheduler:
         target: The ranking to get right: ``"alpharank"`` (the default), ``"nash"`` or ``"top"``.
         top: Find this many agents with the best ratings. It implies the target ``"top"``.
         confidence: Stop early once the target is known with this probability.
-        log: A journal to resume from and append to. It stays locked until `close`.
+        log: A journal to resume from and append to. It stays locked until `close`, and it
+            records `noisy`, which a later run must set alike.
         retries: How many more times a match that fails is handed out.
         options: Those of the method.
     """
@@ -60,7 +61,7 @@ class Scheduler:
         if self._tally.size < 2:
             raise InputError(f"A tournament needs at least two agents, not {self._tally.size}.")
         self.failures = Failures(self._tally, as_count(retries, "retries", 0))
-        self._entropy = _entropy(seed)
+        self._entropy = int(as_generator(seed).integers(2**63))
         self._method, self._options = method, options
         self._settings = Settings(
             noisy=noisy,
@@ -77,7 +78,7 @@ class Scheduler:
 
         self._notes: list[str] = []
         self._unlisted = 0
-        self._journal = None if log is None else Journal(log)
+        self._journal = None if log is None else Journal(log, exact=not noisy)
         self._earlier: list[Matches] = []
         if self._journal is None:
             self._restart()
@@ -126,7 +127,7 @@ class Scheduler:
             if self._is_available(*(pair := again.popleft())):
                 tally.hold(*pair)
                 chosen.append(pair)
-        restarted = False
+        restarted, last_seats = False, dict[frozenset[int], tuple[int, int]]()
         while len(chosen) < count and not self._policy.finished(tally):
             room = count - len(chosen)
             if not (pairs := self._policy.choose(tally, room)[:room].tolist()):
@@ -138,7 +139,7 @@ class Scheduler:
                     self._restart()
                     restarted = True
                     break
-                tally.hold(*(pair := self._seated(a, b)))
+                tally.hold(*(pair := self._seated(a, b, last_seats)))
                 chosen.append(pair)
         agents = self._roster.agents
         return [(agents[a], agents[b]) for a, b in chosen]
@@ -227,12 +228,24 @@ class Scheduler:
             return True
         return not self._led(a, b) and (self._policy.picks_seats or not self._led(b, a))
 
-    def _seated(self, a: int, b: int) -> tuple[int, int]:
-        """A pair takes turns to go first, so that any advantage in doing so cancels."""
+    def _seated(
+        self, a: int, b: int, last_seats: dict[frozenset[int], tuple[int, int]]
+    ) -> tuple[int, int]:
+        """A pair takes turns to go first, so that any advantage in doing so cancels.
+
+        Whoever has gone first less often starts, and within one `ask` they then alternate.
+        """
         if self._policy.picks_seats:
             return a, b
-        excess = self._led(a, b) - self._led(b, a) or self._coin.random() - 0.5
-        return (b, a) if excess > 0 else (a, b)
+        if (pair := frozenset((a, b))) in last_seats:
+            b, a = last_seats[pair]
+        else:
+            unsided = self._tally.unsided
+            excess = self._led(a, b) - unsided.item(a, b) - (self._led(b, a) - unsided.item(b, a))
+            if (excess or self._coin.random() - 0.5) > 0:
+                a, b = b, a
+        last_seats[pair] = a, b
+        return a, b
 
     def _release(self, a: int, b: int) -> None:
         """End the wait for a match, which the caller may have played with the seats swapped."""
@@ -250,10 +263,3 @@ def as_score(value: Any) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     raise InputError(f"A score must be a number from 0 to 1, not {value!r:.80}.")
-
-
-def _entropy(seed: Seed) -> int:
-    try:
-        return int(as_generator(seed).integers(2**63))
-    except (TypeError, ValueError):
-        raise InputError(f"seed must be a whole number of at least 0, not {seed!r}.") from None

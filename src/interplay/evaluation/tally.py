@@ -22,6 +22,7 @@ class Tally:
         names: The agents. Newcomers go at the end, so an index never changes.
         played, score, squares: The matches with `a` listed first, and the totals of its scores
             and squared scores in them.
+        unsided: Those of `played` whose source does not say who went first.
         pending: The matches that were handed out and have no result yet.
         barred: Pairs never to choose: the diagonal, and those given up on. Symmetric.
         total, in_flight: The sums of `played` and of `pending`.
@@ -33,6 +34,7 @@ class Tally:
         self.played: Floats = np.zeros((0, 0))
         self.score: Floats = np.zeros((0, 0))
         self.squares: Floats = np.zeros((0, 0))
+        self.unsided: Floats = np.zeros((0, 0))
         self.pending: Ints = np.zeros((0, 0), np.int64)
         self.barred: Bools = np.zeros((0, 0), np.bool_)
         self.total = 0
@@ -50,7 +52,7 @@ class Tally:
         size = self.size + len(names)
         check_limit(size, MAX_SCHEDULED_AGENTS, "agents in a tournament", "Run it in divisions.")
         self.names += tuple(names)
-        for name in ("played", "score", "squares", "pending", "barred"):
+        for name in ("played", "score", "squares", "unsided", "pending", "barred"):
             old = getattr(self, name)
             new = np.zeros((size, size), old.dtype)
             new[: len(old), : len(old)] = old
@@ -75,7 +77,9 @@ class Tally:
         kept = (np.minimum(a, b) >= 0) & (np.maximum(a, b) >= since)
         for name in ("played", "score", "squares"):
             np.add.at(getattr(self, name), (a[kept], b[kept]), getattr(matches, name)[kept])
-        self.seats_known &= bool(matches.sided[kept].all())
+        unsided = kept & ~matches.sided
+        np.add.at(self.unsided, (a[unsided], b[unsided]), matches.played[unsided])
+        self.seats_known &= not unsided.any()
         added: int = round(matches.played[kept].sum())
         self.total += added
         return added
@@ -102,10 +106,13 @@ class Tally:
         """The results, with the agents in this order. Exact ones are win rates without counts."""
         cells = a, b = np.nonzero(self.played)
         totals = self.played[cells], self.score[cells], self.squares[cells]
-        if noisy:
-            return Matches.from_totals(self.names, a, b, *totals, sided=True)
-        a, b, played, score, _ = Matches.from_totals(self.names, a, b, *totals).pairs
-        rate = score / played
-        return replace(
-            Matches.from_totals(self.names, a, b, np.ones(len(a)), rate, rate), has_counts=False
-        )
+        matches = Matches.from_totals(self.names, a, b, *totals, sided=True)
+        return matches if noisy else as_exact(matches)
+
+
+def as_exact(matches: Matches) -> Matches:
+    """The same results as a table without counts: each pair's mean score is its true win rate."""
+    a, b, played, score, _ = matches.pairs
+    rate = score / played
+    table = Matches.from_totals(matches.names, a, b, np.ones(len(a)), rate, rate)
+    return replace(table, has_counts=False, notes=matches.notes, history=matches.history)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from interplay.core.errors import InputError, name_some
-from interplay.evaluation import journal
+from interplay.evaluation import journal, tally
 from interplay.io import grids, logs
 from interplay.io.arrays import read_array
 from interplay.io.charts import MEANINGS, read_chart, read_square
@@ -131,7 +131,10 @@ class _Reader:
         self._refuse_sheet()
         length, copy = journal.intact_length(data), self.engine.scratch / "journal.csv"
         copy.write_bytes(memoryview(data)[:length])
-        matches = self._log(logs.text_log(copy, ",", Row(1, journal.HEADER.decode().split(","))))
+        header = journal.header_of(data) or journal.NOISY
+        matches = self._log(logs.text_log(copy, ",", Row(1, header.decode().split(","))))
+        if header == journal.EXACT:
+            matches = tally.as_exact(matches)
         torn = ["Set aside an unfinished last line."] if data[length:].strip() else []
         return replace(matches, notes=(*matches.notes, *torn))
 
