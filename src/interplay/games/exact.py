@@ -109,13 +109,16 @@ def exact_number(entry: Any, what: str) -> int | Fraction | float:
         if not isinstance(entry, str | Decimal):
             return float(entry)
         # Spelling out an exponent far past the range of floats could take hours.
-        in_range = "/" in str(entry) or 0 < abs(float(entry)) < math.inf
-        return Fraction(entry) if in_range else float(entry)
+        if "/" in str(entry) or 0 < abs(rounded := float(entry)) < math.inf:
+            return Fraction(entry)
+        if rounded or not float(str(entry).lower().partition("e")[0].replace(".", "")):
+            return rounded
     except (TypeError, ValueError, ZeroDivisionError):
         raise InputError(
             f"{what} must be a rectangular array of real numbers, such as 2, 0.5 or '1/3', "
             f"but one is {entry!r}."
         ) from None
+    raise InputError(f"{what} must be within the range of floats, but {entry} would become 0.")
 
 
 def integer_payoffs(payoffs: Floats | Exact) -> IntegerPayoffs:

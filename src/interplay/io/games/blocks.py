@@ -13,6 +13,7 @@ from interplay.io.games.numbers import quoted
 from interplay.io.games.payoff_cells import is_pair, is_value, one_number
 from interplay.io.games.regions import Block, Line, could_be_payoff, not_a_payoff
 
+MOST_BLOCKS = 100
 _REMARKS = re.compile("note|remark|comment", re.IGNORECASE)
 
 
@@ -28,12 +29,30 @@ def find_blocks(lines: list[Line], *, square: bool) -> list[Block]:
         for body in _split_at_gaps(band, square):
             blocks += [Block(list(body), columns, list(above)) for columns in _column_runs(body)]
             above = []
+        if len(blocks) > MOST_BLOCKS:
+            raise several_tables(blocks)
     blocks = _without_strays(blocks)
     for block in blocks:
         take_labels(block, square)
+    for left, right in itertools.pairwise(blocks):
+        # Text that parts an unlabelled table is a faulty column, and no second matrix's labels.
+        if right.row_labels and not left.row_labels and right.body[0] is left.body[0]:
+            line, column = right.body[0], left.columns.stop
+            if column + 1 == right.columns.start:
+                raise not_a_payoff(line, column)
     for block in blocks:
         _refuse_faulty_edges(block, lines, blocks)
     return blocks
+
+
+def several_tables(blocks: list[Block]) -> InputError:
+    """The error for tables that do not make one game."""
+    places = "; ".join(block.place for block in blocks[:4])
+    count = len(blocks) if len(blocks) <= MOST_BLOCKS else f"over {MOST_BLOCKS}"
+    return InputError(
+        f"There are {count} tables of payoffs ({places}), where a game is one table, or two "
+        "matrices with one number in each cell. Close the gaps, or give each its own file."
+    )
 
 
 def _split_at_gaps(band: list[Line], square: bool) -> list[list[Line]]:

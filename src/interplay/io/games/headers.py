@@ -1,5 +1,6 @@
 """Telling a table's labels from its payoffs, also where the labels are numbers."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from interplay.core.errors import InputError, counted, name_some
@@ -67,7 +68,7 @@ def _numeric_header(block: Block, square: bool) -> Line | None:
     cells = [first[column] for column in first.filled(block.columns)]
     headed = block.above and len(block.above[-1].filled(block.columns)) == len(block.columns)
     bare = not (headed or all(line[side] for line in rest))  # it has no other labels
-    counting = cells == [str(n) for n in range(len(cells))]
+    counting = any(cells == [str(n + least) for n in range(len(cells))] for least in (0, 1))
     if (
         _is_corner(first[side])
         or _is_corner(first[start])
@@ -83,9 +84,17 @@ def _numeric_header(block: Block, square: bool) -> Line | None:
         return first
     # A symmetric game's shape has settled it, and a header over one row of two is far-fetched.
     if counting and bare and not square and len(cells) > 1 and len(cells) + len(rest) > 3:
-        raise InputError(
-            f"Row {first.number} counts up from 0, so it may be payoffs or the header that pandas "
-            "writes. If it is a header, delete it; if it is payoffs, write its 0 as 0.0."
+        # Many a matrix begins 1, 2, 3, but hardly one that has no other whole number.
+        under = (line[column] for line in rest for column in block.columns)
+        if cells[0] == "0" or not any(cell.lstrip("-").isdecimal() for cell in under):
+            raise InputError(
+                f"Row {first.number} counts up from {cells[0]}, so it may be payoffs or a header. "
+                f"If it is a header, delete it; if it is payoffs, write its {cells[0]} as "
+                f"{cells[0]}.0."
+            )
+        block.notes.append(
+            f"Row {first.number} counts up from 1, and was read as payoffs. "
+            "If it is a header, delete it."
         )
     return None
 
@@ -204,7 +213,7 @@ def _drop_totals(block: Block) -> None:
 def refuse_uneven_rows(block: Block) -> None:
     """Name the first row that has another number of payoffs than it should."""
     counts = [len(line.filled(block.columns)) for line in block.body]
-    usual = max(counts, key=lambda count: (counts.count(count), count))
+    _, usual = max((times, count) for count, times in Counter(counts).items())
     if block.column_labels:
         usual = len(block.columns)
     for line, count in zip(block.body, counts, strict=True):

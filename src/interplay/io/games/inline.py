@@ -8,6 +8,7 @@ import numpy as np
 from interplay.core.errors import InputError, counted
 from interplay.io.games.archives import array_draft
 from interplay.io.games.draft import MAX_PLAYERS, Draft, Kind
+from interplay.io.games.numbers import NUMBER
 from interplay.io.games.payoff_cells import NO_PAYOFFS, is_pair, read_cells, read_matrix
 
 _PAIR = r"\([^()]*\)"
@@ -15,6 +16,8 @@ _PAIR = r"\([^()]*\)"
 
 def is_inline(text: str) -> bool:
     """Whether a text is meant as a matrix, and not as a file such as ``2x2.nfg``."""
+    if NUMBER.fullmatch(text):
+        return True
     begins = re.match(r"[\s\[(]*[-−+]?\.?\d", text)
     return bool(begins and re.search(r"[\s,;\]]", text) and not re.search(r"\.[a-zA-Z]\w+$", text))
 
@@ -28,10 +31,9 @@ def read_inline(text: str, kind: Kind | None) -> Draft:
                 raise InputError(
                     f"Row {number} has {counted(len(row), 'cell')}, but row 1 has {len(rows[0])}."
                 )
-    try:
-        cells = np.array(rows, dtype=str)
-    except ValueError:
-        raise InputError("The lists are of different lengths. Make them rectangular.") from None
+    cells = np.array(rows, dtype=object)
+    if list in set(map(type, cells.ravel())):
+        raise InputError("The lists are of different lengths. Make them rectangular.")
     if not cells.size:
         raise InputError("The matrix is empty.")
     if cells.ndim > 2:
@@ -50,7 +52,8 @@ def read_inline(text: str, kind: Kind | None) -> Draft:
 
 
 def _rows(text: str) -> list[list[str]]:
-    text = re.sub(r"[ \t]*,[ \t]*", ",", text.strip().removeprefix("[").removesuffix("]"))
+    text = text.strip().removeprefix("[").removesuffix("]")
+    text = ",".join(part.strip(" \t") for part in text.split(","))
     lines = re.findall(rf"(?:{_PAIR}|[^;\n])+", text)
     rows = [re.findall(rf"{_PAIR}|[^\s,]\S*", line) for line in lines if line.strip()]
     if all(len(row) == 1 and "(" not in row[0] for row in rows):
@@ -67,7 +70,7 @@ def _nested(text: str) -> list[Any]:
         elif token == "]":
             open_lists.pop()
         else:
-            open_lists[-1].append(token)
+            open_lists[-1].append(token.strip("\"'") or token)  # JSON has no other way to say 1/3
         if not 0 < len(open_lists) <= MAX_PLAYERS + 2:
             break
     if len(open_lists) != 1:

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -17,8 +18,10 @@ _LINE_WIDTH = 100
 
 def parse(text: str) -> Document:
     """The object that a text holds."""
+    # A hook is slow, so it is set only if some number may be too small for a float.
+    hook = _unless_lost if re.search(r"-(?<=[eE]-)\d{3}", text) or "0" * 200 in text else None
     try:
-        document = json.loads(text, object_pairs_hook=_without_repeats)
+        document = json.loads(text, object_pairs_hook=_without_repeats, parse_float=hook)
     except json.JSONDecodeError as error:
         near = text[max(0, error.pos - 20) : error.pos + 20]
         raise InputError(
@@ -33,6 +36,10 @@ def parse(text: str) -> Document:
     if not isinstance(document, dict):
         raise InputError('Expected a JSON object, such as {"kind": "network", …}.')
     return document
+
+
+def _unless_lost(text: str) -> float:
+    return float(text) or float(exact_number(text, "The file's numbers"))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:

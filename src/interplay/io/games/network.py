@@ -103,6 +103,9 @@ def _edge(number: int, given: Any) -> Document:
         edge = {"from": given[0], "to": given[1]}
     else:
         edge = known_keys(given, _EDGE_KEYS, f"Edge {number}") if isinstance(given, dict) else {}
+    for key in ("from", "to"):
+        if type(end := edge.get(key)) is float and end.is_integer():
+            edge[key] = int(end)
     if not {type(edge.get("from")), type(edge.get("to"))} <= {int, str}:
         raise InputError(
             f"Edge {number} is {shown(given)}. Give the names or numbers of two agents, as "

@@ -202,7 +202,8 @@ def nfg_lines(game: Game, *, outcomes: bool) -> Iterator[str]:
         return " ".join(f'"{name}"' for name in escaped)
 
     yield f"NFG 1 R {strings(game.title)} {{ {strings(*game.players)} }}"
-    if all(name == str(n) for own in game.actions for n, name in enumerate(own, 1)):
+    numbered = all(name == str(n) for own in game.actions for n, name in enumerate(own, 1))
+    if numbered and not outcomes:
         yield f"{{ {' '.join(map(str, game.shape))} }}"
     else:
         yield "{ " + "\n  ".join(f"{{ {strings(*own)} }}" for own in game.actions) + " }"

@@ -77,7 +77,7 @@ def as_label(cell: str) -> str:
 
 def _needs_apostrophe(name: str) -> bool:
     bare = name.lstrip("'")
-    if not bare or bare != as_name(bare) or bare.startswith((*FORMULA_STARTS, "[", "sep=")):
+    if not bare or bare != as_name(bare) or bare.startswith((*FORMULA_STARTS, "[", "sep=", "```")):
         return True
     return bare == "payoffs" or is_value(bare)
 

@@ -1,7 +1,8 @@
 """A table with a row for each profile, which serves any number of players.
 
 Its header has the players' names, and then ``payoffs`` for cells such as ``(1, 0, 2)``, or one
-column for each player whose label begins with ``payoff``.
+column for each player whose label begins with ``payoff``. Labels such as ``payoff Ann`` say whose
+column each is, and otherwise they follow the order of the players.
 """
 
 import itertools
@@ -19,26 +20,50 @@ from interplay.io.games.numbers import spell_payoffs
 from interplay.io.games.payoff_cells import as_cell, read_cells
 from interplay.io.games.regions import Line
 from interplay.io.grids import TOP_ROWS
+from interplay.io.tables import MARGINS
+
+_PREFIXES = [noun + word for noun in ("payoff", "payoffs") for word in ("", "of", "to", "for")]
 
 
 def read_profiles(lines: list[Line]) -> Draft | None:
     """The game, or None if no line is the header of such a table."""
     for top, header in enumerate(lines[:TOP_ROWS]):
-        columns = header.filled(range(len(header.cells)))
-        if players := _count_players([as_key(header[column]) for column in columns]):
-            body = lines[top + 1 :]
-            if body and len(body[0].filled(columns)) == len(columns):
-                title = lines[0].claim(0) if top else ""
-                return _read(header, body, columns[:players], columns[players:], title)
+        named, paid = _columns(header)
+        body = lines[top + 1 :]
+        if named and body and len(body[0].filled(named + paid)) == len(named + paid):
+            while len(body) > 1 and _is_footer(body[-1], named, paid):
+                body.pop()
+            return _read(header, body, named, paid, lines[0].claim(0) if top else "")
     return None
 
 
-def _count_players(keys: list[str]) -> int:
-    if keys[-1:] == ["payoffs"]:
-        return len(keys) - 1
-    half, odd = divmod(len(keys), 2)
-    paid = [key.startswith("payoff") for key in keys]
-    return half if half > 1 and not odd and paid == [False] * half + [True] * half else 0
+def _columns(header: Line) -> tuple[list[int], list[int]]:
+    """The columns of the players' actions, and of their payoffs; none if this is no such header."""
+    if not any("payoff" in cell.lower() for cell in header.cells):
+        return [], []
+    keys = {n: as_key(cell) for n, cell in enumerate(header.cells) if cell}
+    columns = list(keys)
+    if columns and keys[columns[-1]] == "payoffs":
+        return columns[:-1], columns[-1:]
+    paid = [n for n in columns if keys[n].startswith("payoff")]
+    if len(paid) < 2:
+        return [], []
+    others = {keys[n]: n for n in columns if not keys[n].startswith("payoff")}
+    owned = {}
+    for n in paid:
+        names = (keys[n].removeprefix(prefix) for prefix in _PREFIXES)
+        owned |= {others[name]: n for name in names if name in others}
+    if len(set(owned.values())) == len(owned) == len(paid):
+        return sorted(owned), [owned[n] for n in sorted(owned)]
+    return (columns[: len(paid)], paid) if columns[len(paid) :] == paid else ([], [])
+
+
+def _is_footer(line: Line, named: list[int], paid: list[int]) -> bool:
+    """Whether a last line is a total or a remark."""
+    actions = [line[column] for column in line.filled(named)]
+    if not line.filled(paid):
+        return line.after_gap and len(actions) < 2
+    return len(actions) == 1 < len(named) and as_key(actions[0]) in MARGINS
 
 
 def _read(header: Line, body: list[Line], named: list[int], paid: list[int], title: str) -> Draft:

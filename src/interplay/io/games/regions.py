@@ -68,6 +68,11 @@ class Block:
         """Rows and columns."""
         return len(self.body), len(self.columns)
 
+    @property
+    def place(self) -> str:
+        """Where it begins, for a message."""
+        return f"row {self.body[0].number}, column {self.columns.start + 1}"
+
     def texts(self) -> list[list[str]]:
         """The cells, row by row."""
         start, stop = self.columns.start, self.columns.stop
@@ -81,12 +86,12 @@ class Block:
 
 
 def take_lines(rows: Iterable[Row]) -> list[Line]:
-    """The rows that show something. Rules are skipped, and Excel's ``sep=`` line."""
+    """The rows that show something. Rules and code fences are skipped, and Excel's ``sep=``."""
     lines, gap = [], False
     for number, cells in rows:
         text = "".join(cells).strip()
         rule = re.fullmatch(r"[-=:+\s]*", text) and "---" in text
-        if not as_name(text) or text.startswith("sep="):
+        if not as_name(text) or text.startswith(("sep=", "```")):
             gap = True
         elif not rule:
             lines.append(Line(number, cells, gap))
@@ -110,6 +115,6 @@ def is_no_number(cell: str) -> bool:
 def not_a_payoff(line: Line, column: int) -> InputError:
     """The error for a cell at the table's edge that is neither a payoff nor a name."""
     return InputError(
-        f"Row {line.number}, column {column + 1} has {quoted(line[column])}, which is not a "
+        f"Row {line.number}, column {column + 1} has {quoted(line.raw[column].strip())}, which is not a "
         "payoff. Correct it, or move it away from the table."
     )

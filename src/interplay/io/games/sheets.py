@@ -1,15 +1,16 @@
 """Games typed into a spreadsheet, and saved as a workbook or as delimited text."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from interplay.core.errors import InputError, counted, name_some
+from interplay.core.errors import InputError, LimitError, counted, name_some
 from interplay.core.limits import check_limit
 from interplay.io import grids
 from interplay.io.cells import as_keyword
-from interplay.io.games.blocks import find_blocks
+from interplay.io.games.blocks import find_blocks, several_tables
 from interplay.io.games.draft import Draft, Kind, finish, join
 from interplay.io.games.payoff_cells import NO_PAYOFFS, is_pair, is_value, one_number, read_matrix
 from interplay.io.games.plain_csv import begins_plainly, read_plain
@@ -18,6 +19,7 @@ from interplay.io.games.regions import ONE_POPULATION, Block, Line, take_lines
 from interplay.io.grids import Row
 
 MAX_CELLS = 10_000_000
+_SAVE_AS_ARRAY = "Save a game this large as npy or npz."
 _OF_ROW_PLAYER = re.compile(r"\b(row|first|p(layer)?[ _]?[1a])\b|^a$")
 _OF_COLUMN_PLAYER = re.compile(r"\b(col|column|second|p(layer)?[ _]?[2b])\b|^b$")
 
@@ -34,23 +36,36 @@ def read_text(path: Path, kind: Kind | None) -> Draft:
     """
     tops = grids.text_tops(path)
     if begins_plainly(tops[","]) and (
-        plain := read_plain(list(_limited(grids.text_rows(path, ","))), kind)
+        plain := read_plain(_limited(_text_rows(path, ",")), kind)
     ):
         return plain
     scores = {mark: _numbers_kept(top, mark) for mark, top in tops.items()}
     faults = []
     for separator in (mark for mark, score in scores.items() if score == max(scores.values())):
         try:
-            rows = _mended(grids.text_rows(path, separator), separator)
+            rows = _mended(_text_rows(path, separator), separator)
             draft = read_grid(rows, kind, separator)
             if kind is not None:
                 finish(draft, kind)
             return draft
+        except LimitError:
+            raise
         except InputError as fault:
             faults.append(fault)
         if not scores[separator]:
             break
     raise faults[0]
+
+
+def _text_rows(path: Path, separator: str) -> Iterator[Row]:
+    """The rows, unless counting separators shows at once that there are too many cells."""
+    if separator != " ":
+        with path.open("rb") as stream:
+            parts = iter(lambda: stream.read(1 << 20), b"")
+            # Every other separator may lie inside a pair.
+            for count in itertools.accumulate(part.count(separator.encode()) for part in parts):
+                check_limit(count // 2, MAX_CELLS, "or more cells", _SAVE_AS_ARRAY)
+    return grids.text_rows(path, separator)
 
 
 def _numbers_kept(top: list[Row], separator: str) -> int:
@@ -120,7 +135,7 @@ def read_grid(rows: Iterable[Row], kind: Kind | None, separator: str = "") -> Dr
     if all(block.shape == (1, 1) and not is_pair(block.texts()[0][0]) for block in blocks):
         raise NoTableError("There is no table of payoffs, such as 3, 0.5 or (3, 1).")
     if len(blocks) > 2 or (len(blocks) == 2 and kind is None):
-        raise _several_tables(blocks)
+        raise several_tables(blocks)
     drafts = [_read_block(block, kind, separator) for block in blocks]
     if len(blocks) == 1:
         draft = _with_names(drafts[0], blocks[0])
@@ -128,9 +143,9 @@ def read_grid(rows: Iterable[Row], kind: Kind | None, separator: str = "") -> Dr
         if drafts[0].is_lone != drafts[1].is_lone:  # one may have only cells such as 0,5
             drafts = [_read_block(block, None, separator) for block in blocks]
         if not all(draft.is_lone for draft in drafts):
-            raise _several_tables(blocks)
+            raise several_tables(blocks)
         captioned = [
-            (f"the matrix at {_place(block)}", _caption(block), draft)
+            (f"the matrix at {block.place}", _caption(block), draft)
             for block, draft in zip(blocks, drafts, strict=True)
         ]
         draft = _join_captioned(captioned)
@@ -144,12 +159,16 @@ def read_grid(rows: Iterable[Row], kind: Kind | None, separator: str = "") -> Dr
     return draft
 
 
-def _limited(rows: Iterable[Row]) -> Iterator[Row]:
-    cells = 0
+def _limited(rows: Iterable[Row]) -> list[Row]:
+    """The rows, unless the rectangle that those with cells span is too large."""
+    kept: list[Row] = []
+    height = width = 0
     for row in rows:
-        cells += len(row.cells)
-        check_limit(cells, MAX_CELLS, "cells", "Save a game this large as npy or npz.")
-        yield row
+        height, width = height + bool(row.cells), max(width, len(row.cells))
+        check_limit(height * width, MAX_CELLS, "or more cells", _SAVE_AS_ARRAY)
+        if row.cells or not kept or kept[-1].cells:
+            kept.append(row)
+    return kept
 
 
 def _read_block(block: Block, kind: Kind | None, separator: str) -> Draft:
@@ -208,15 +227,3 @@ def _join_captioned(matrices: list[tuple[str, str, Draft]]) -> Draft:
     return join(row, column).noting(
         f"The row player gets {row_place}, and the column player {column_place}."
     )
-
-
-def _several_tables(blocks: list[Block]) -> InputError:
-    places = "; ".join(map(_place, blocks[:4]))
-    return InputError(
-        f"There are {len(blocks)} tables of payoffs ({places}), where a game is one table, or two "
-        "matrices with one number in each cell. Close the gaps, or give each its own file."
-    )
-
-
-def _place(block: Block) -> str:
-    return f"row {block.body[0].number}, column {block.columns.start + 1}"
