@@ -1,5 +1,6 @@
 """Games in normal form, for any number of players."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, name_some
+from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.core.results import Result, Summary
-from interplay.games.exact import Exact, IntegerPayoffs, integer_payoffs, split_exact
+from interplay.games.exact import Exact, IntegerPayoffs, count_entries, integer_payoffs, split_exact
 
 Names = tuple[str, ...]
 
@@ -81,7 +83,8 @@ class Game(Result):
                 checked_names(names, size, f"actions of {player}")
                 for names, size, player in zip(actions, self.shape, self.players, strict=True)
             )
-        if np.count_nonzero(np.isfinite(tensor)) < tensor.size:
+        # The sum of squares is the quickest test, but it can overflow.
+        if not (math.isfinite(np.vdot(tensor, tensor)) or np.isfinite(tensor).all()):
             player, *profile = np.argwhere(~np.isfinite(tensor))[0].tolist()
             raise InputError(
                 f"Payoffs must be finite, but {self.players[player]} gets "
@@ -161,7 +164,7 @@ class Game(Result):
     @cached_property
     def exact_payoffs(self) -> Exact:
         """`payoffs` as fractions. A float within rounding of 0.1 or 1/3 means that fraction."""
-        exact = np.stack([own.integers * own.unit + own.offset for own in self.integer_payoffs])
+        exact = np.stack([own.each() for own in self.integer_payoffs])
         exact.setflags(write=False)
         return exact
 
@@ -207,6 +210,7 @@ def _first_of_two(values: ArrayLike) -> tuple[Floats, Exact | None]:
 
     With it comes the matrix as it was given, if floats do not hold it.
     """
+    check_limit(2 * count_entries(values), MAX_PAYOFFS, "payoffs")
     ready = type(values) is np.ndarray and values.dtype == np.float64
     matrix, given = (np.asarray(values), None) if ready else split_exact(values)
     if matrix.ndim != 2:

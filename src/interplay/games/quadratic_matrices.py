@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
-from interplay.games.exact import LARGEST_WHOLE, Exact, read_floats, split_exact
+from interplay.games.exact import Exact, read_floats, split_exact
+from interplay.games.readings import LARGEST_WHOLE
 
 if TYPE_CHECKING:
     from scipy import sparse

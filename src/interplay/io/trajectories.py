@@ -1,6 +1,7 @@
 """Trajectories as tidy tables, and as npz files that can be read back."""
 
 import csv
+import io
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, as_floats
 from interplay.core.errors import InputError
+from interplay.core.limits import check_limit
 from interplay.dynamics.arena import Arena
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.network.arena import NetworkArena
@@ -38,7 +40,8 @@ FORMAT_VERSION = 1
 NETWORK_KEY = "network_game"
 # Joint play and swap regret can dwarf the strategies. Past this many numbers they are left out.
 LARGE_STATISTIC = 10_000_000
-_ROWS_AT_ONCE = 100_000
+MAX_TABLE_ROWS = 100_000_000
+_ROWS_AT_ONCE = 20_000
 _KEYS = {
     Statistic.STRATEGY: "average",
     Statistic.PAYOFF: "average_payoffs",
@@ -55,9 +58,12 @@ def trajectory_table(run: Trajectory | GradientTrajectory) -> dict[str, NDArray[
     and the running mean of that, its ``average``. Gradient play has a ``coordinate`` and its
     ``value`` in place of the action and its share.
     """
+    if not isinstance(run, GradientTrajectory):
+        require_trajectory(run)
+    remedy = "Write the run as npz, or save fewer times."
+    check_limit(run.profiles.size, MAX_TABLE_ROWS, "rows of a table", remedy)
     if isinstance(run, GradientTrajectory):
         return gradient_table(run)
-    require_trajectory(run)
     count, sizes = len(run.times), [len(own) for own in run.actions]
     runs, rows = run.profiles.size // (count * sum(sizes)), sum(sizes)
     actions = np.array([name for own in run.actions for name in own], dtype=object)
@@ -210,14 +216,26 @@ def _network_arena(archive: Mapping[str, NDArray[Any]], rules: list[SavedRule]) 
 
 def _write_table(run: Trajectory | GradientTrajectory, path: Path) -> None:
     table = trajectory_table(run)
+    width = run.profiles.shape[-1]  # the rows of one time, which hold every name
     named = [key for key, own in table.items() if own.dtype == object]
-    names = {name: as_cell_text(name) for key in named for name in set(table[key])}
+    cells = {name: _quoted(name) for key in named for name in set(table[key][:width])}
     # Without the byte order mark, Excel misreads letters outside ASCII.
-    encoding = "utf-8" if all(map(str.isascii, names)) else "utf-8-sig"
-    with path.open("w", encoding=encoding, newline="") as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(table)
+    encoding = "utf-8" if all(map(str.isascii, cells)) else "utf-8-sig"
+    with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as stream:
+        stream.write(",".join(table) + "\n")
         for first in range(0, len(table["run"]), _ROWS_AT_ONCE):
-            part = {key: own[first : first + _ROWS_AT_ONCE].tolist() for key, own in table.items()}
-            part |= {key: map(names.get, part[key]) for key in named}
-            writer.writerows(zip(*part.values(), strict=True))
+            part = [_spelt(own[first : first + _ROWS_AT_ONCE], cells) for own in table.values()]
+            stream.write("\n".join(map(",".join, zip(*part, strict=True))) + "\n")
+
+
+def _spelt(column: NDArray[Any], cells: Mapping[str, str]) -> list[str]:
+    """A column's cells. Printing a float takes most of the time, so none is printed twice."""
+    if column.dtype == object:
+        return list(map(cells.__getitem__, column.tolist()))
+    distinct, places = np.unique(column, return_inverse=True)
+    return list(np.array(list(map(repr, distinct.tolist())), object)[places].tolist())
+
+
+def _quoted(name: str) -> str:
+    csv.writer(cell := io.StringIO()).writerow([as_cell_text(name)])
+    return cell.getvalue().removesuffix("\r\n")

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from interplay.analysis.decoupling.play import Play
 from interplay.core.arrays import Floats, Ints
-from interplay.games.exact import ALONE, LARGEST_WHOLE, ULPS
 from interplay.games.quadratic_matrices import read_numbers
+from interplay.games.readings import ALONE, LARGEST_WHOLE, ULPS
 
 PRIMES = 3
 # Sums of 4,000 products of residues within ±p/2 stay whole in doubles, so BLAS can form them.

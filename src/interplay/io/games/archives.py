@@ -71,7 +71,7 @@ def _payoffs(arrays: Mapping[str, NDArray[Any]]) -> Draft:
 
 
 def _numbers(array: NDArray[Any]) -> Numbers:
-    floats, given = split_exact(np.asarray(array))
+    floats, given = (array, None) if array.dtype == np.float64 else split_exact(array)
     return floats if given is None else given
 
 

@@ -82,9 +82,11 @@ def _without_strays(blocks: list[Block]) -> list[Block]:
     """Leave out a year in a title or a count of rows: too little to be part of a table."""
 
     def is_stray(block: Block) -> bool:
-        values = [cell for row in block.texts() for cell in row if is_value(cell)]
+        cells = (line[column] for line in block.body for column in block.columns)
+        wide = len(block.columns) > 1
+        values = list(itertools.islice(filter(is_value, cells), 2 if wide else None))
         counts = [[str(n + start) for n in range(len(values))] for start in (0, 1)]
-        is_index = len(block.columns) == 1 and values in counts
+        is_index = not wide and values in counts
         return is_index or (len(values) == 1 and not is_pair(values[0]))
 
     tables = [block for block in blocks if not is_stray(block)]

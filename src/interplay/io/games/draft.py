@@ -44,6 +44,12 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     doubt: str = ""
 
+    @classmethod
+    def of(cls, game: Game) -> "Draft":
+        """A whole game, which options may yet be checked against."""
+        payoffs = game.exact_payoffs if game.is_rounded else game.payoffs
+        return cls(payoffs, game.actions, game.players, game.title, game.one_population)
+
     @property
     def is_lone(self) -> bool:
         """Whether this is one player's matrix of a two-player game."""

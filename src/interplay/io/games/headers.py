@@ -165,7 +165,7 @@ def _has_numeric_side(block: Block, header: Line, square: bool) -> bool:
     if _is_word(header[start]) and all(is_value(header[n]) for n in block.columns[1:]):
         return True
     side = [line[start] for line in block.body]
-    others = [line[column] for line in block.body for column in block.columns[1:]]
+    others = [cell for row in block.texts() for cell in row[1:]]
     beside_pairs = all(map(str.isdecimal, side)) and all(map(is_pair, others))
     same_labels = side == [header[column] for column in block.columns[1:]]
     return (
@@ -212,7 +212,7 @@ def _drop_totals(block: Block) -> None:
 
 def refuse_uneven_rows(block: Block) -> None:
     """Name the first row that has another number of payoffs than it should."""
-    counts = [len(line.filled(block.columns)) for line in block.body]
+    counts = [len(row) - row.count("") for row in block.texts()]
     _, usual = max((times, count) for count, times in Counter(counts).items())
     if block.column_labels:
         usual = len(block.columns)

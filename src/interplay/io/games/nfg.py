@@ -28,6 +28,7 @@ _OUTCOME = re.compile(rf'[\s,]*+\{{\s*+{_STRING}([^{{}}"]*+)\}}', re.DOTALL)
 _WORD = re.compile(r"[^\s,]+")
 _GAP = re.compile(r"[\s,]|\Z")
 _CHUNK = 1 << 22  # characters split at a time, which bounds the memory for their strings
+_PROFILES_AT_ONCE = 1 << 16
 # Gambit refuses labels with control characters or loose spaces, and garbles backslashes.
 _AWKWARD = re.compile(r"[\\\x00-\x1f\x7f-\x9f\ud800-\udfff]|[^\S ]|^ | \Z|(?<= ) ")
 
@@ -193,7 +194,7 @@ def _word(text: str, start: int, index: int) -> re.Match[str]:
 
 
 def nfg_lines(game: Game, *, outcomes: bool) -> Iterator[str]:
-    """The lines of a game's file, in the outcome form or the payoff form."""
+    """The lines of a game's file, some of them joined, in the outcome form or the payoff form."""
     labels = [*game.players, *(name for own in game.actions for name in own)]
     encode = "" in labels or any(map(_AWKWARD.search, [game.title, *labels]))
 
@@ -210,14 +211,17 @@ def nfg_lines(game: Game, *, outcomes: bool) -> Iterator[str]:
     if comment := " ".join([ONE_POPULATION] * game.one_population + [ENCODED] * encode):
         yield f'"{comment}"'
     yield ""
-    profiles = spell_payoffs(game).reshape(game.n_players, -1, order="F").T.tolist()
-    if not outcomes:
-        yield from map(" ".join, profiles)
-        return
-    yield "{"
-    yield from (f'{{ "" {", ".join(payoffs)} }}' for payoffs in profiles)
-    yield "}"
-    yield " ".join(map(str, range(1, len(profiles) + 1)))
+    payoffs = spell_payoffs(game).reshape(game.n_players, -1, order="F")
+    opening, comma, closing = ('{ "" ', ", ", " }") if outcomes else ("", " ", "")
+    yield from "{" * outcomes
+    starts, count = range(0, payoffs.shape[1], _PROFILES_AT_ONCE), payoffs.shape[1]
+    for start in starts:
+        profiles = zip(*payoffs[:, start : start + _PROFILES_AT_ONCE].tolist(), strict=True)
+        yield opening + f"{closing}\n{opening}".join(map(comma.join, profiles)) + closing
+    if outcomes:
+        yield "}"
+        for start in starts:
+            yield " ".join(map(str, range(1, count + 1)[start : start + _PROFILES_AT_ONCE]))
 
 
 def _encoded(name: str) -> str:

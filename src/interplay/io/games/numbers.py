@@ -6,7 +6,7 @@ that float, so that `Game` still takes ``0.30000000000000004`` for 0.3.
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -14,9 +14,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, name_some
-from interplay.games.exact import TOGETHER
 from interplay.games.normal_form import Game
+from interplay.games.readings import TOGETHER, read_decimals
 
 Numbers: TypeAlias = NDArray[Any]
 """Floats where those lose nothing, and otherwise objects: fractions, and perhaps floats."""
@@ -26,9 +27,13 @@ MAX_CHARACTERS = 4000  # Python converts no longer integers
 SHORT = TOGETHER.digits  # from its float, `Game` recovers a decimal of this many digits
 PRINTED_DIGITS = range(16, 20)  # from repr to NumPy's savetxt
 SMALLEST_FULL_FLOAT = 1e-307
-_FOREIGN = re.compile(r"[^0-9eE+./-]")
+_AT_ONCE = 1 << 16  # texts, between which Ctrl-C is heard
+_DECIMAL_CHARACTERS = b"0123456789eE+.-"
+_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 # With more distinct payoffs a game was computed and not typed, and fractions are not looked for.
 _MOST_TYPED_VALUES = 10_000
+# After this many printed floats, others that look like them are not printed again to be sure.
+_MOST_CHECKED_FLOATS = 1000
 
 
 class NumberError(InputError):
@@ -44,30 +49,49 @@ def quoted(text: str) -> str:
     return name_some([text if len(text) <= 40 else text[:39] + "…"])
 
 
+def all_match(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
+    """Whether every text fits a pattern that takes any digit where it takes one.
+
+    A million numbers have only a few dozen forms, once their digits are made alike.
+    """
+    forms = "\n".join(texts).encode("ascii", "replace").translate(_DIGITS_ALIKE).split(b"\n")
+    return len(forms) == len(texts) and all(pattern.fullmatch(own.decode()) for own in set(forms))
+
+
 def read_numbers(texts: list[str]) -> Numbers:
     """The values of texts such as ``-3``, ``0.1``, ``2e-9`` and ``1/3``, as a vector."""
-    try:
-        if _FOREIGN.search("".join(texts)):
-            raise ValueError
-        floats = np.array(texts, dtype=np.float64)
-    except ValueError:
-        return _read_exactly(texts)
+    floats, longest = np.empty(len(texts)), 0
+    for start in range(0, len(texts), _AT_ONCE):
+        part = texts[start : start + _AT_ONCE]
+        try:
+            if "".join(part).encode("ascii").translate(None, _DECIMAL_CHARACTERS):
+                raise ValueError
+            floats[start : start + len(part)] = np.fromiter(map(float, part), np.float64, len(part))
+        except ValueError:
+            return _read_exactly(texts)
+        longest = max(longest, max(map(len, part)))
     extreme = np.flatnonzero(np.isinf(floats) | (np.abs(floats) < SMALLEST_FULL_FLOAT))
     if any(map(_digits, {texts[index] for index in extreme.tolist()})):
         return _read_exactly(texts)
-    if max(map(len, texts), default=0) <= SHORT:
-        return floats
-    printed = typed = False
-    for text, value in zip(texts, floats.tolist(), strict=True):
+    return floats if longest <= SHORT or _mean_floats(texts) else _read_exactly(texts)
+
+
+def _mean_floats(texts: list[str]) -> bool:
+    """Whether the long ones among these decimals are floats that a program printed."""
+    printed, typed = 0, False
+    for place, text in enumerate(texts):
         if len(text) <= SHORT or (digits := _digits(text)) <= SHORT:
             continue
-        if _is_printed_float(text, value, digits):
-            printed = True
+        if _is_printed_float(text, float(text), digits):
+            if (printed := printed + 1) == _MOST_CHECKED_FLOATS:
+                most = PRINTED_DIGITS.stop  # characters, with the point
+                rest = (t for t in texts[place:] if "." not in t or len(t.lstrip("+-0.")) > most)
+                return all(_digits(t) <= (most - 1 if "." in t else SHORT) for t in rest)
         elif digits < PRINTED_DIGITS.start and "." in text:
             typed = True  # unless it is one of many floats, and happened to print shorter
         else:
-            return _read_exactly(texts)
-    return _read_exactly(texts) if typed and not printed else floats
+            return False
+    return bool(printed) or not typed
 
 
 def _read_exactly(texts: list[str]) -> Numbers:
@@ -107,21 +131,19 @@ def _is_printed_float(text: str, value: float, digits: int) -> bool:
 
 def spell_payoffs(game: Game) -> NDArray[np.object_]:
     """The payoffs as texts from which `read_numbers` restores `game.exact_payoffs`."""
-    if game.is_rounded:
-        return _spell_each(game.exact_payoffs, _spell_exact)
-    distinct = np.unique(game.payoffs)
-    whole = np.abs(distinct).max() < 10**SHORT and not (distinct % 1).any()
-    if not whole and len(distinct) <= _MOST_TYPED_VALUES:
-        texts = _spell_each(game.exact_payoffs, _spell_exact)
-        if max(map(len, texts.ravel().tolist())) <= SHORT + len("-.e-99"):
+    if not game.is_rounded and read_decimals(game.payoffs.ravel()):
+        return _spell_floats(game.payoffs, f"{{:.{SHORT}g}}".format)
+    if game.is_rounded or len(np.unique(game.payoffs)) <= _MOST_TYPED_VALUES:
+        texts = np.stack([own.each(_spell_exact) for own in game.integer_payoffs])
+        if game.is_rounded or max(map(len, texts.ravel().tolist())) <= SHORT + len("-.e-99"):
             return texts
-    return _spell_each(game.payoffs, _spell_float)
+    return _spell_floats(game.payoffs, _spell_float)
 
 
-def _spell_each(numbers: Numbers, spell: Callable[[Any], str]) -> NDArray[np.object_]:
-    entries = numbers.ravel().tolist()
-    texts = {number: spell(number) for number in set(entries)}
-    return np.array([texts[number] for number in entries], dtype=object).reshape(numbers.shape)
+def _spell_floats(values: Floats, spell: Callable[[float], str]) -> NDArray[np.object_]:
+    distinct, places = np.unique(values.ravel() + 0.0, return_inverse=True)  # −0 + 0 is 0
+    texts = np.array([spell(value) for value in distinct.tolist()], dtype=object)
+    return texts[places].reshape(values.shape)
 
 
 def _spell_exact(number: Fraction) -> str:
@@ -134,7 +156,9 @@ def _spell_exact(number: Fraction) -> str:
 
 
 def _spell_float(value: float) -> str:
-    text = repr(value + 0.0).removesuffix(".0")
+    text = repr(value).removesuffix(".0")
+    if len(text.lstrip("-0.")) > PRINTED_DIGITS.start and "e" not in text:
+        return text  # most are this long
     digits = _digits(text)
     unmistakable = digits <= SHORT or (digits in PRINTED_DIGITS and "." in text)
     if unmistakable and not 0 < abs(value) < SMALLEST_FULL_FLOAT:

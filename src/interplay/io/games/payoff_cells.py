@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ import numpy as np
 from interplay.core.errors import InputError
 from interplay.io.cells import as_keyword, as_name, decimal_mark, plain_number
 from interplay.io.games.draft import Draft, Kind, finish
-from interplay.io.games.numbers import NUMBER, NumberError, Numbers, quoted, read_numbers
+from interplay.io.games.numbers import NUMBER, NumberError, Numbers, all_match, quoted, read_numbers
 from interplay.io.output import FORMULA_STARTS
 
 Where = Callable[[int], str]
@@ -19,8 +20,10 @@ Where = Callable[[int], str]
 
 NO_PAYOFFS = np.empty(0)
 
+_AS_PAIRS = "Each cell is a pair, such as {}: the row player's payoff comes first."
 _ORNAMENTS = str.maketrans("", "", "*$€£¥")  # a star often marks a best reply
-_USUAL_PAIR = re.compile(rf"\(({NUMBER.pattern}), ?({NUMBER.pattern})\)", re.ASCII)
+USUAL_PAIR = re.compile(rf"\(({NUMBER.pattern}), ?({NUMBER.pattern})\)", re.ASCII)
+_PAIR_MARKS = str.maketrans("(,)", "   ")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,2}[-. ]+[^\W\d]{3}\.?$|[^\W\d]{3}-\d\d$")
 _remembered = functools.lru_cache(maxsize=1 << 14)
 
@@ -43,7 +46,7 @@ def one_number(cell: str, decimal: str | None = ".") -> str | None:
 @_remembered
 def split_payoffs(cell: str, count: int = 2) -> tuple[str, ...] | None:
     """The `count` numbers of ``3,1``, ``(3, 1)`` or ``0,5; 1``, each still as it was typed."""
-    if count == 2 and (usual := _USUAL_PAIR.fullmatch(cell)):
+    if count == 2 and (usual := USUAL_PAIR.fullmatch(cell)):
         return usual.groups()
     text = as_keyword(cell).strip("*' ")
     bracketed = text[:1] + text[-1:] in ("()", "[]", "{}")
@@ -85,11 +88,13 @@ def _needs_apostrophe(name: str) -> bool:
 def read_cells(cells: Sequence[str], where: Where, count: int) -> Numbers:
     """Cells that hold `count` payoffs each, as an array of shape ``(count, cells)``."""
     parts = list(cells) if count == 1 else []
-    for index, cell in enumerate(cells if count > 1 else ()):
+    if count == 2 and all_match(USUAL_PAIR, cells):
+        parts = "".join(cells).translate(_PAIR_MARKS).split()
+    for index, cell in enumerate(() if parts else cells):
         if (own := split_payoffs(cell, count)) is None:
             raise InputError(f"{where(index)} has {quoted(cell)}, and not {count} payoffs.")
         parts += own
-    if not any("," in part for part in parts):
+    if "," not in "".join(parts):
         with contextlib.suppress(NumberError):  # most tables need no respelling
             return read_numbers(parts).reshape(-1, count).T
     decimal = decimal_mark(set(parts))
@@ -114,8 +119,7 @@ def read_matrix(
     ``3,1`` is a pair unless another cell rules that out, the table is known to be one player's
     (`kind` is None), or as pairs the cells are not the kind of game that the user says it is.
     """
-    cells = [cell for row in rows for cell in row]
-    distinct = dict.fromkeys(cells)
+    cells = list(itertools.chain.from_iterable(rows))
 
     def first(test: Callable[[str], object]) -> str | None:
         return next((cell for cell in distinct if test(cell)), None)
@@ -127,19 +131,25 @@ def read_matrix(
         payoffs = read_cells(cells, where, count).reshape(count, len(rows), -1)
         return replace(labelled, payoffs=payoffs)
 
+    if all(all_match(USUAL_PAIR, row) for row in rows):
+        return draft(2).noting(_AS_PAIRS.format(quoted(cells[0])))
+    with contextlib.suppress(NumberError):  # most tables need no closer look
+        payoffs = read_numbers(cells).reshape(1, len(rows), -1)
+        return replace(labelled, payoffs=payoffs, doubt=labelled.doubt or _converted_pairs(cells))
+    distinct = dict.fromkeys(cells)
     numbers = {cell for cell in distinct if one_number(cell)}
     paired = set(filter(is_pair, distinct))
     if (fault := first(lambda cell: cell not in numbers and cell not in paired)) is not None:
         raise InputError(_not_a_payoff(where(cells.index(fault)), fault))
     if (pair := first(paired.__contains__)) is None:
-        return replace(draft(1), doubt=labelled.doubt or _converted_pairs(list(distinct)))
+        return replace(draft(1), doubt=labelled.doubt or _converted_pairs(cells))
     single, sure_pair = first(lambda c: c not in paired), first(lambda c: c not in numbers)
     if single and sure_pair:
         raise InputError(
             f"{place(single)}, where other cells have pairs such as {quoted(sure_pair)}. "
             "Write both payoffs in brackets, as in (3, 1): a spreadsheet may make 3,1 a number."
         )
-    as_pairs = f"Each cell is a pair, such as {quoted(pair)}: the row player's payoff comes first."
+    as_pairs = _AS_PAIRS.format(quoted(pair))
     if sure_pair:
         return draft(2).noting(as_pairs)
     single = single or first(re.compile(r",0\d").search)  # nobody writes the payoff 05
@@ -182,9 +192,10 @@ def _not_a_payoff(place: str, cell: str) -> str:
 
 
 def _converted_pairs(cells: list[str]) -> str:
-    """A hint, if every number could be a pair of small payoffs that lost its comma."""
-    decimals = [cell for cell in cells if "." in cell]
-    if decimals and all(re.fullmatch(r"-?\d{1,2}(\.\d{1,2})?", cell) for cell in cells):
+    """A hint, if the first numbers could each be a pair of small payoffs that lost its comma."""
+    top = cells[:100]
+    decimals = [cell for cell in top if "." in cell]
+    if decimals and all(re.fullmatch(r"-?\d{1,2}(\.\d{1,2})?", cell) for cell in top):
         pair = decimals[0].replace(".", ", ")
         return f"If a spreadsheet made {decimals[0]} of a pair, type each pair as ({pair})."
     return ""

@@ -39,7 +39,7 @@ def read_profiles(lines: list[Line]) -> Draft | None:
 
 def _columns(header: Line) -> tuple[list[int], list[int]]:
     """The columns of the players' actions, and of their payoffs; none if this is no such header."""
-    if not any("payoff" in cell.lower() for cell in header.cells):
+    if "payoff" not in "".join(header.cells).lower():
         return [], []
     keys = {n: as_key(cell) for n, cell in enumerate(header.cells) if cell}
     columns = list(keys)
@@ -49,7 +49,7 @@ def _columns(header: Line) -> tuple[list[int], list[int]]:
     if len(paid) < 2:
         return [], []
     others = {keys[n]: n for n in columns if not keys[n].startswith("payoff")}
-    owned = {}
+    owned: dict[int, int] = {}
     for n in paid:
         names = (keys[n].removeprefix(prefix) for prefix in _PREFIXES)
         owned |= {others[name]: n for name in names if name in others}

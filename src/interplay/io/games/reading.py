@@ -11,7 +11,7 @@ from interplay.core.errors import InputError, name_some
 from interplay.core.limits import check_limit
 from interplay.games import catalogue
 from interplay.games.normal_form import Game
-from interplay.io.files import format_of, open_text, plain_file
+from interplay.io.files import HEAD_BYTES, format_of, open_text, plain_file
 from interplay.io.games.archives import read_archive
 from interplay.io.games.documents import DocumentGame, kind_of, read_document
 from interplay.io.games.draft import Draft, Kind, LoadedGame, finish, join
@@ -72,6 +72,10 @@ def load_game(
     for source in sources:
         with _naming(source):
             found = _read(source, kind if second is None else None, sheet)
+            if isinstance(found, Game):
+                if second is None and not any(kind):
+                    return LoadedGame(found, [])
+                found = Draft.of(found)
             if not isinstance(found, Draft):
                 if second is not None or any(kind):
                     raise InputError(
@@ -99,7 +103,9 @@ def _naming(*sources: Source) -> Iterator[None]:
         raise error from None
 
 
-def _read(source: Source, kind: Kind | None, sheet: str | int | None) -> Draft | DocumentGame:
+def _read(
+    source: Source, kind: Kind | None, sheet: str | int | None
+) -> Draft | Game | DocumentGame:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises for an unknown user
     # Unlike Path.exists, this takes a matrix that is too long to be a file's name.
     if isinstance(source, str) and (not os.path.exists(path) or path.is_dir()):  # noqa: PTH110
@@ -111,18 +117,14 @@ def _read(source: Source, kind: Kind | None, sheet: str | int | None) -> Draft |
         return _read_file(plain_file(path, Path(scratch)), format_of(path), kind, sheet)
 
 
-def _from_catalogue(name: str) -> Draft | DocumentGame:
+def _from_catalogue(name: str) -> Game | DocumentGame:
     key = re.sub(r"[_ ]", "-", name.partition(":")[0].strip().lower())
     if key not in (known := catalogue.names(quadratic=True)):
         raise InputError(
             "There is no such file, nor such a game in the catalogue, which has "
             f"{name_some(known, most=99)}."
         )
-    game = catalogue.load(name)
-    if not isinstance(game, Game):
-        return game
-    payoffs = game.exact_payoffs if game.is_rounded else game.payoffs
-    return Draft(payoffs, game.actions, game.players, game.title, game.one_population)
+    return catalogue.load(name)
 
 
 def _read_file(
@@ -135,11 +137,15 @@ def _read_file(
     if extension in ("npy", "npz"):
         return read_archive(path)
     check_limit(size, MAX_TEXT_BYTES, "bytes of text", "Save a game this large as npy or npz.")
-    start = open_text(path, head=True).read().lstrip()
-    if extension in ("nfg", "efg") or re.match(r'(NFG 1|EFG 2) [RD] "', start):
-        return read_nfg(open_text(path).read())
-    if re.match(r"\[\s*\[", start):
-        return read_inline(open_text(path).read(), kind)
-    if extension == "json" or re.match(r'\{\s*"[^"]*"\s*:', start):
-        return read_document(open_text(path).read())
+    text = open_text(path, head=size > HEAD_BYTES).read()
+
+    def whole() -> str:
+        return open_text(path).read() if size > HEAD_BYTES else text
+
+    if extension in ("nfg", "efg") or re.match(r'\s*(NFG 1|EFG 2) [RD] "', text):
+        return read_nfg(whole())
+    if re.match(r"\s*\[\s*\[", text):
+        return read_inline(whole(), kind)
+    if extension == "json" or re.match(r'\s*\{\s*"[^"]*"\s*:', text):
+        return read_document(whole())
     return read_text(path, kind)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 from interplay.core.errors import InputError
 from interplay.io.cells import MISSING, as_keyword, as_name
-from interplay.io.games.numbers import quoted
-from interplay.io.games.payoff_cells import as_label, is_value
+from interplay.io.games.numbers import NUMBER, all_match, quoted
+from interplay.io.games.payoff_cells import USUAL_PAIR, as_label, is_value
 from interplay.io.grids import Row
 
 ONE_POPULATION = "one population"
+WIDE = 8  # cells, from which it pays to judge a row as a whole
 _BOTH_PLAYERS = re.compile(r"(.+?)(?: ?\\ ?| / | vs\.? )(.+)", re.DOTALL)
 
 
@@ -25,15 +26,22 @@ class Line:
     values: list[bool] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.cells = [cell.strip() if cell.isascii() else as_name(cell) for cell in self.raw]
-        self.values = list(map(is_value, self.cells))
+        if len(self.raw) > WIDE and any(
+            all_match(own, self.raw[1:]) for own in (NUMBER, USUAL_PAIR)
+        ):
+            self.cells = [as_name(self.raw[0]), *self.raw[1:]]
+            self.values = [is_value(self.cells[0])] + [True] * (len(self.raw) - 1)
+        else:
+            self.cells = [cell.strip() if cell.isascii() else as_name(cell) for cell in self.raw]
+            self.values = list(map(is_value, self.cells))
 
     def __getitem__(self, column: int) -> str:
         return self.cells[column] if 0 <= column < len(self.cells) else ""
 
     def filled(self, columns: Iterable[int]) -> list[int]:
         """Those of `columns` that show something."""
-        return [column for column in columns if self[column]]
+        cells = self.cells
+        return [column for column in columns if 0 <= column < len(cells) and cells[column]]
 
     def claim(self, column: int) -> str:
         """Take a cell as a name."""
@@ -91,7 +99,7 @@ def take_lines(rows: Iterable[Row]) -> list[Line]:
     for number, cells in rows:
         text = "".join(cells).strip()
         rule = re.fullmatch(r"[-=:+\s]*", text) and "---" in text
-        if not as_name(text) or text.startswith(("sep=", "```")):
+        if not (as_name(text[:1]) or as_name(text)) or text.startswith(("sep=", "```")):
             gap = True
         elif not rule:
             lines.append(Line(number, cells, gap))
@@ -115,6 +123,6 @@ def is_no_number(cell: str) -> bool:
 def not_a_payoff(line: Line, column: int) -> InputError:
     """The error for a cell at the table's edge that is neither a payoff nor a name."""
     return InputError(
-        f"Row {line.number}, column {column + 1} has {quoted(line.raw[column].strip())}, which is not a "
-        "payoff. Correct it, or move it away from the table."
+        f"Row {line.number}, column {column + 1} has {quoted(line.raw[column].strip())}, which is "
+        "not a payoff. Correct it, or move it away from the table."
     )

@@ -19,6 +19,7 @@ from interplay.io.games.regions import ONE_POPULATION, Block, Line, take_lines
 from interplay.io.grids import Row
 
 MAX_CELLS = 10_000_000
+_ENOUGH_CHARACTERS = 8000  # to judge a separator by, with a few rows more
 _SAVE_AS_ARRAY = "Save a game this large as npy or npz."
 _OF_ROW_PLAYER = re.compile(r"\b(row|first|p(layer)?[ _]?[1a])\b|^a$")
 _OF_COLUMN_PLAYER = re.compile(r"\b(col|column|second|p(layer)?[ _]?[2b])\b|^b$")
@@ -35,11 +36,11 @@ def read_text(path: Path, kind: Kind | None) -> Draft:
     leaves most numbers in whole cells. Of two that tie, it is the first to give a game.
     """
     tops = grids.text_tops(path)
-    if begins_plainly(tops[","]) and (
-        plain := read_plain(_limited(_text_rows(path, ",")), kind)
-    ):
+    if begins_plainly(tops[","]) and (plain := read_plain(_limited(_text_rows(path, ",")), kind)):
         return plain
-    scores = {mark: _numbers_kept(top, mark) for mark, top in tops.items()}
+    lengths = itertools.accumulate(len("".join(row.cells).strip(";\t| ")) for row in tops[","])
+    judged = 4 + sum(length < _ENOUGH_CHARACTERS for length in lengths)
+    scores = {mark: _numbers_kept(top[:judged], mark) for mark, top in tops.items()}
     faults = []
     for separator in (mark for mark, score in scores.items() if score == max(scores.values())):
         try:
@@ -152,7 +153,7 @@ def read_grid(rows: Iterable[Row], kind: Kind | None, separator: str = "") -> Dr
     for block in blocks:
         for line in block.body:
             line.cells[block.columns.start : block.columns.stop] = [""] * len(block.columns)
-    if stray := [cell for line in lines for cell in line.cells if cell]:
+    if stray := [cell for line in lines for cell in filter(None, line.cells)]:
         return draft.noting(
             f"Ignored {counted(len(stray), 'cell')} outside the table: {name_some(stray, 3)}."
         )
