@@ -5,7 +5,7 @@ import pytest
 
 import interplay as ip
 from benchmarks.bench_prediction import log_loss
-from interplay.ranking.model.graph import PairGraph
+from interplay.ranking.low_rank.graph import PairGraph
 from interplay.ranking.model.pairs import pair_law
 from tests.leagues import play_at_random, share_coverage, simulate_league, true_win_rates
 from tests.support import DATA, needs_data

@@ -100,8 +100,7 @@ class EdgeSampler:
     def update(self, cells: Ints, count: Floats, total: Floats, squares: Floats) -> None:
         """Take in the matches, scores and squared scores of cells, each ``(cells, players)``."""
         low, high = anytime(self.plan.interval, total, squares, np.maximum(count, 1), self._risk)
-        news = np.array([count, low, total, high])
-        layout = self.layout
+        news, layout = (count, low, total, high), self.layout
         if _settle(cells, news, self._known, layout.incident, layout.scores, self.direction):
             self._live = None
 
@@ -168,18 +167,23 @@ class EdgeSampler:
 
 @kernel
 def _settle(
-    cells: Ints, news: Floats, known: Floats, incident: Ints, scores: Ints, direction: Floats
+    cells: Ints,
+    news: tuple[Floats, Floats, Floats, Floats],
+    known: Floats,
+    incident: Ints,
+    scores: Ints,
+    direction: Floats,
 ) -> bool:
     """Store each score's low end, mean and high end, and say whether any edge changed."""
-    players = news.shape[2]
+    count, low, total, high = news
+    players = count.shape[1]
     for row in range(len(cells)):
         for player in range(players):
-            count = news[0, row, player]
-            if count > 0:
+            if count[row, player] > 0:
                 score = cells[row] * players + player
-                known[score, 0] = news[1, row, player]
-                known[score, 1] = news[2, row, player] / count
-                known[score, 2] = news[3, row, player]
+                known[score, 0] = low[row, player]
+                known[score, 1] = total[row, player] / count[row, player]
+                known[score, 2] = high[row, player]
     changed = False
     for cell in cells:
         for edge in incident[cell]:

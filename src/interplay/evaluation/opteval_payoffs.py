@@ -19,7 +19,7 @@ from interplay.evaluation.intervals import checked_bounds
 from interplay.evaluation.opteval import OptEval
 from interplay.evaluation.opteval_estimate import leads
 from interplay.evaluation.policy import Settings, make_policy
-from interplay.evaluation.tally import Tally
+from interplay.evaluation.tally import Tally, listed_agents
 from interplay.games.normal_form import Game, Names
 from interplay.ranking.alpharank import alpharank
 from interplay.ranking.completion.complete import Completion
@@ -77,14 +77,14 @@ def opteval(
         options: ``rank``, ``entries``, ``completion``, ``sampler`` and ``interval``, as for the
             method ``"opteval"`` of `evaluate`.
     """
-    agents = list(agents)
-    if (size := len(agents)) < 2:
+    names = listed_agents(agents)
+    if (size := len(names)) < 2:
         raise InputError(f"A ranking needs at least two agents, not {size}.")
     if noisy and bounds is None:
         raise InputError("Noisy payoffs need bounds=(least, greatest) for confidence intervals.")
     least, most = (-math.inf, math.inf) if bounds is None else checked_bounds(bounds)
     shift, unit = (least, most - least) if noisy else (0.0, 1.0)
-    tally = Tally(map(str, agents))
+    tally = Tally(map(str, names))
     Game.symmetric(tally.played, tally.names)  # refuses repeated names before any match
     budget = None if budget is None else as_count(budget, "budget", size)
     settings = Settings(noisy, alpha, population, budget, rng=as_generator(seed))
@@ -97,12 +97,12 @@ def opteval(
             return None
         a, b = chosen[0].tolist()
         tally.hold(a, b)
-        return (a, b), partial(play, agents[a], agents[b])
+        return (a, b), partial(play, names[a], names[b])
 
     with track(progress, "Playing") as report, closing(results(next_match, executor)) as played:
         for (a, b), returned in played:
             tally.hold(a, b, -1)
-            payoff = _payoff(returned, agents[a], agents[b], least, most)
+            payoff = _payoff(returned, names[a], names[b], least, most)
             tally.record(a, b, (payoff - shift) / unit)
             report(tally.total, budget)
     completion = _rescaled(policy.complete(tally, pair_sum=None), shift, unit)

@@ -5,7 +5,7 @@ Rowland et al., "Multiagent Evaluation under Incomplete Information" (2019).
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, fields
@@ -185,7 +185,7 @@ def response_graph_ucb(
     Settings(alpha=alpha, population=population)
     Game(np.zeros((len(sizes), *sizes)), actions)
     count, total, squares = np.zeros((3, profiles, len(sizes)))
-    rng = as_generator(seed)
+    cells, rng = np.arange(profiles), as_generator(seed)
     edges = EdgeSampler(Layout.of_profiles(sizes), plan, np.zeros(profiles), rng)
     actions_at, handed_out = list(itertools.product(*actions)), 0
 
@@ -199,11 +199,12 @@ def response_graph_ucb(
     with track(progress, "Playing") as report, closing(results(next_match, executor)) as played:
         for done, (cell, returned) in enumerate(played, 1):
             score = _scores(returned, actions_at[cell], least, most)
-            count[cell] += 1
-            total[cell] += score
-            squares[cell] += score * score
             row = slice(cell, cell + 1)
-            edges.update(np.array([cell]), count[row], total[row], squares[row])
+            own_count, own_total, own_squares = count[row], total[row], squares[row]
+            own_count += 1.0
+            own_total += score
+            own_squares += score * score
+            edges.update(cells[row], own_count, own_total, own_squares)
             report(done, budget)
     game = Game((least + (most - least) * total / count).T.reshape(-1, *sizes), actions)
     return SampledGraph(
@@ -221,15 +222,19 @@ def _checked_actions(shape: Sequence[Any]) -> list[Sequence[object]]:
     if not np.iterable(shape) or any(isinstance(own, str) for own in shape):
         raise InputError("shape needs a number of actions, or a list of them, for each player.")
     check_limit(len(shape), MAX_PLAYERS, "players")
-    actions: list[Sequence[object]] = [
-        list(own) if np.iterable(own) else range(as_count(own, "A number of actions"))
-        for own in shape
-    ]
+    what = "A number of actions"
+    actions = [_listed(own if np.iterable(own) else range(as_count(own, what))) for own in shape]
     edges = math.prod(map(len, actions)) * sum(len(own) - 1 for own in actions) // 2
     if edges == 0:
         raise InputError("Every player needs an action, and at least one needs a choice of two.")
     check_limit(edges, MAX_EDGES, "edges", "If all players draw on the same agents, use evaluate.")
     return actions
+
+
+def _listed(actions: Iterable[object]) -> Sequence[object]:
+    """More than this many would be past `MAX_EDGES` on their own, so the rest go unread."""
+    most = 2 * math.isqrt(MAX_EDGES)
+    return actions if isinstance(actions, range) else list(itertools.islice(actions, most))
 
 
 def _scores(returned: ArrayLike, profile: tuple[object, ...], least: float, most: float) -> Floats:

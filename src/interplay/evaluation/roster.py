@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from interplay.core.errors import InputError
+from interplay.evaluation.tally import listed_agents
 from interplay.ranking.matches import index_of
 
 
@@ -32,8 +33,7 @@ class Roster:
         """Add agents, all or none, and return their labels."""
         if isinstance(agents, str | bytes) or not isinstance(agents, Iterable):
             raise InputError(f"agents must be a list or a mapping, not {agents!r}.")
-        # The order of a set changes from run to run, and the matches would change with it.
-        joining = sorted(agents, key=str) if isinstance(agents, set | frozenset) else list(agents)
+        joining = listed_agents(agents, len(self.agents))
         positions, taken, labels = dict(self._positions), set(self.labels), []
         for position, agent in enumerate(joining, len(self.agents)):
             if positions.setdefault(_identity(agent), position) != position:

@@ -10,6 +10,7 @@ import numpy as np
 
 from interplay.core.arrays import Seed, as_count, as_generator
 from interplay.core.errors import InputError, SolverError, counted, name_some
+from interplay.core.limits import check_limit
 from interplay.evaluation.failures import Failures
 from interplay.evaluation.journal import Journal
 from interplay.evaluation.policy import Settings, Target, make_policy
@@ -17,6 +18,8 @@ from interplay.evaluation.roster import Roster
 from interplay.evaluation.standings import Standings
 from interplay.evaluation.tally import Tally
 from interplay.ranking.matches import Matches
+
+MAX_ASKED = 10_000_000
 
 
 class Scheduler:
@@ -121,6 +124,8 @@ class Scheduler:
         count = as_count(count, "count", 0)
         if self.budget is not None:
             count = min(count, self.budget - self.spent)
+        if self._settings.noisy:  # exact pairs run out
+            check_limit(count, MAX_ASKED, "matches at once", "Play some, then ask again.")
         tally, again = self._tally, self.failures.again
         chosen: list[tuple[int, int]] = []
         while again and len(chosen) < count:

@@ -1,11 +1,15 @@
 """The state of a tournament: all that a method needs in order to choose the next matches."""
 
+import itertools
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
 from interplay.ranking.matches import Matches
 
@@ -50,7 +54,6 @@ class Tally:
     def join(self, names: Sequence[str]) -> None:
         """Add agents that have not played yet."""
         size = self.size + len(names)
-        check_limit(size, MAX_SCHEDULED_AGENTS, "agents in a tournament", "Run it in divisions.")
         self.names += tuple(names)
         for name in ("played", "score", "squares", "unsided", "pending", "barred"):
             old = getattr(self, name)
@@ -108,6 +111,21 @@ class Tally:
         totals = self.played[cells], self.score[cells], self.squares[cells]
         matches = Matches.from_totals(self.names, a, b, *totals, sided=True)
         return matches if noisy else as_exact(matches)
+
+
+def listed_agents(agents: Iterable[Any], present: int = 0) -> list[Any]:
+    """A user's agents, of whom no more are read than a tournament with some `present` can hold."""
+    if not isinstance(agents, Iterable):
+        raise InputError(f"agents must be a list, not {agents!r}.")
+    _check_size(present + operator.length_hint(agents))
+    # The order of a set changes from run to run, and the matches would change with it.
+    ordered = sorted(agents, key=str) if isinstance(agents, set | frozenset) else agents
+    _check_size(present + len(listed := list(itertools.islice(ordered, MAX_SCHEDULED_AGENTS + 1))))
+    return listed
+
+
+def _check_size(size: int) -> None:
+    check_limit(size, MAX_SCHEDULED_AGENTS, "agents in a tournament", "Run it in divisions.")
 
 
 def as_exact(matches: Matches) -> Matches:

@@ -8,10 +8,10 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.ranking.bradley_terry import League
+from interplay.ranking.low_rank.graph import PairGraph
 from interplay.ranking.matches import Matches, Pairs
 from interplay.ranking.model.blend import blend
 from interplay.ranking.model.factors import Evidence, Factors
-from interplay.ranking.model.graph import PairGraph
 from interplay.ranking.model.posterior import Posterior
 from interplay.ranking.model.selection import Search
 

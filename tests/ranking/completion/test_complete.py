@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import interplay as ip
-from interplay.ranking.completion.entries import Entries
 from interplay.ranking.completion.optspace import trimmed
+from interplay.ranking.low_rank.entries import Entries
+from interplay.ranking.low_rank.graph import PairGraph
 
 METHODS = ["gauss-newton", "optspace"]
 
@@ -120,7 +121,7 @@ def test_a_row_with_too_few_entries_is_pointed_out():
 
 def test_optspace_trims_crowded_rows():
     first, second = np.array([0, 0, 0, 0, 1, 2, 3]), 4 + np.array([0, 1, 2, 3, 1, 2, 3])
-    entries = Entries((4, 4), False, first, second, np.ones(7), np.ones(7))
+    entries = Entries((4, 4), False, PairGraph(8, first, second), np.ones(7), np.ones(7))
     assert trimmed(entries).tolist() == [0, 0, 0, 0, 1, 1, 1]
 
 

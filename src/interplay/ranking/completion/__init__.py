@@ -1,1 +1,1 @@
-"""Low-rank completion of payoff matrices from some of their entries."""
+"""Least-squares completion of any payoff matrix. For win rates and their doubt, see `model`."""

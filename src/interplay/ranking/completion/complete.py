@@ -13,8 +13,9 @@ from interplay.core.errors import InputError, counted, name_some
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
-from interplay.ranking.completion.entries import Entries
 from interplay.ranking.completion.selection import by_gauss_newton, by_optspace
+from interplay.ranking.low_rank.entries import Entries
+from interplay.ranking.low_rank.graph import PairGraph
 
 Method: TypeAlias = Literal["gauss-newton", "optspace"]
 
@@ -135,9 +136,10 @@ def fit_completion(
     rows, columns = np.nonzero(np.triu(known, 1) if antisymmetric else known)
     given, precision = values[rows, columns] - centre, weight[rows, columns]
     unit = float(np.abs(given).max(initial=0)) or 1.0
-    second = columns + (0 if antisymmetric else len(values))
+    before = 0 if antisymmetric else len(values)  # the nodes that come before the columns'
+    graph = PairGraph(before + values.shape[1], rows, before + columns)
     entries = Entries(
-        values.shape, antisymmetric, rows.copy(), second, given / unit, precision / precision.mean()
+        values.shape, antisymmetric, graph, given / unit, precision / precision.mean()
     )
     # An antisymmetric matrix has even rank, so an odd one asked for is rounded up.
     most = min(values.shape) // entries.rank_step * entries.rank_step
@@ -183,7 +185,7 @@ def mirrors_add_up(values: Floats, known: Bools) -> bool | None:
         return False
     np.fill_diagonal(both, False)
     # Payoffs with few levels, such as wins and losses, can add up by chance.
-    varied = len(np.unique(values[both])) >= 2 * LEAST_MIRRORED
+    varied = len(np.unique(values[both][: 2 * LEAST_MIRRORED_IF_COARSE])) >= 2 * LEAST_MIRRORED
     least = LEAST_MIRRORED if varied else LEAST_MIRRORED_IF_COARSE
     return True if both.sum() >= min(2 * least, both.size - len(both)) else None
 
@@ -206,6 +208,7 @@ def _pooled(values: Floats, weight: Floats, centre: float) -> tuple[Floats, Floa
 
 def _checked(matrix: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Floats]:
     """Finite values and weights of at most 1, both zero where the entry is unknown."""
+    check_limit(max(getattr(matrix, "shape", ()), default=0), MAX_SIDE, "rows or columns")
     values = as_floats(matrix, "The matrix")
     if values.ndim != 2 or min(values.shape) < 2:
         raise InputError(f"Expected a matrix of at least 2×2, but got shape {values.shape}.")

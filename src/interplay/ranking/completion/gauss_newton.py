@@ -15,8 +15,9 @@ from collections.abc import Callable
 import numpy as np
 
 from interplay.core.arrays import Floats
-from interplay.ranking.completion.entries import Entries
-from interplay.ranking.completion.factors import Factors, balanced, leading, partner
+from interplay.ranking.completion.fit import Fit
+from interplay.ranking.low_rank.entries import Entries
+from interplay.ranking.low_rank.vectors import balanced, leading, partner
 
 KNEE = 1.0  # c above
 # Components enter early on the path. The rest of it only takes the shrinkage away.
@@ -31,14 +32,14 @@ DEAD = 0.02  # a component is dropped when p σ falls below this share of λ
 
 def ridge_path(entries: Entries, rng: np.random.Generator) -> Floats:
     """Ridges from where the first component is about to enter down to where none is shrunk."""
-    pull = entries.weight * Factors.constant(entries).errors(entries)
+    pull = entries.weight * Fit.constant(entries).errors(entries)
     first = leading(entries, pull, entries.rank_step, rng)[1].max(initial=LEAST_RIDGE)
     return np.asarray(first * np.cumprod(RIDGE_RATIOS))
 
 
 def refit(
-    entries: Entries, start: Factors, ridge: float, most_rank: int, rng: np.random.Generator
-) -> Factors:
+    entries: Entries, start: Fit, ridge: float, most_rank: int, rng: np.random.Generator
+) -> Fit:
     """The fit at this ridge, from one at a nearby ridge. Components enter and leave."""
     share = entries.weight.sum() * entries.rank_step / np.prod(entries.shape)
     vectors, offset = start
@@ -55,12 +56,12 @@ def refit(
         if settled or step == STEPS_PER_RIDGE:
             break
         ridges = ridge / (1 + share * sizes / (KNEE * ridge))
-        (vectors, offset), gain = _step(entries, Factors(vectors, offset), sizes, ridges)
+        (vectors, offset), gain = _step(entries, Fit(vectors, offset), sizes, ridges)
         settled = gain < SETTLED
-    return Factors(vectors, offset)
+    return Fit(vectors, offset)
 
 
-def _step(entries: Entries, fit: Factors, sizes: Floats, ridges: Floats) -> tuple[Factors, float]:
+def _step(entries: Entries, fit: Fit, sizes: Floats, ridges: Floats) -> tuple[Fit, float]:
     """One damped Gauss-Newton step, and the share of the objective that it gained."""
     vectors, weight = fit.vectors, entries.weight
     turned = partner(entries, vectors)
@@ -71,18 +72,20 @@ def _step(entries: Entries, fit: Factors, sizes: Floats, ridges: Floats) -> tupl
         return errors if entries.antisymmetric else errors - mean @ errors
 
     def objective(trial: Floats) -> tuple[float, Floats]:
-        errors = Factors(trial).errors(entries)
+        errors = Fit(trial).errors(entries)
         return float(weight @ centred(errors) ** 2 + np.sum(trial**2 @ ridges)), errors
 
     def curvature(move: Floats) -> Floats:
-        change = entries.gather(move, turned) + entries.gather(vectors, partner(entries, move))
+        change = entries.graph.inner(move, turned) + entries.graph.inner(
+            vectors, partner(entries, move)
+        )
         return entries.scatter(weight * centred(change), turned) + ridges * move
 
     before, errors = objective(vectors)
     downhill = entries.scatter(weight * centred(errors), turned) - ridges * vectors
     # Balanced factors have orthogonal columns, so the curvature is diagonal on average.
     others = np.repeat(entries.shape[::-1], entries.shape)[: entries.nodes]
-    diagonal = np.outer(entries.per_node(weight) / others, sizes) + ridges
+    diagonal = np.outer(entries.graph.credit(weight, 1.0) / others, sizes) + ridges
     move = conjugate_gradients(curvature, downhill, diagonal, CG_TOLERANCE)
     gain = 0.0
     for length in 0.5 ** np.arange(8):
@@ -90,7 +93,7 @@ def _step(entries: Entries, fit: Factors, sizes: Floats, ridges: Floats) -> tupl
         if after < before:
             vectors, errors, gain = vectors + length * move, trial_errors, 1 - after / before
             break
-    return Factors(vectors, 0.0 if entries.antisymmetric else float(mean @ errors)), gain
+    return Fit(vectors, 0.0 if entries.antisymmetric else float(mean @ errors)), gain
 
 
 def conjugate_gradients(

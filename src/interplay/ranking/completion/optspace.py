@@ -8,9 +8,10 @@ matrix Y is X, and S is antisymmetric. There is no ridge and no offset.
 import numpy as np
 
 from interplay.core.arrays import Floats
-from interplay.ranking.completion.entries import Entries
-from interplay.ranking.completion.factors import Factors, diagonalised, leading, orthonormal
+from interplay.ranking.completion.fit import Fit
 from interplay.ranking.completion.gauss_newton import conjugate_gradients
+from interplay.ranking.low_rank.entries import Entries
+from interplay.ranking.low_rank.vectors import diagonalised, leading, orthonormal
 
 MOST_STEPS = 1000
 SETTLED = 1e-5  # a step that gains less than this share of F is the last
@@ -18,10 +19,10 @@ EXACT = 1e-11
 CORE_TOLERANCE = 0.03
 
 
-def optspace(entries: Entries, rank: int, rng: np.random.Generator) -> Factors:
+def optspace(entries: Entries, rank: int, rng: np.random.Generator) -> Fit:
     """The fit of this rank, by conjugate gradients on the product of two Grassmann manifolds."""
     if rank == 0:
-        return Factors.constant(entries)
+        return Fit.constant(entries)
     basis = orthonormal(entries, leading(entries, trimmed(entries), rank, rng)[0])
     core, errors = _best_core(entries, basis, np.zeros((rank, rank)))
     direction, previous = np.zeros(basis.shape), None
@@ -41,23 +42,24 @@ def optspace(entries: Entries, rank: int, rng: np.random.Generator) -> Factors:
         if entries.rms(errors) ** 2 > (1 - SETTLED) * before**2:
             break
     directions, sizes = diagonalised(entries, basis, core)
-    return Factors(directions * np.sqrt(sizes))
+    return Fit(directions * np.sqrt(sizes))
 
 
 def trimmed(entries: Entries) -> Floats:
     """The values, with zeros in rows and columns that have over twice the average count."""
-    counts = entries.per_node(np.ones(len(entries)))
+    graph = entries.graph
+    counts = graph.opponents
     sides = [counts] if entries.antisymmetric else entries.sides(counts)
     crowded = np.concatenate([side > 2 * side.mean() for side in sides])
-    return np.where(crowded[entries.first] | crowded[entries.second], 0.0, entries.value)
+    return np.where(crowded[graph.first] | crowded[graph.second], 0.0, entries.value)
 
 
 def _descend(
     entries: Entries, basis: Floats, core: Floats, errors: Floats, direction: Floats
 ) -> tuple[Floats, Floats, Floats] | None:
     """Halve the step that is best to first order until it lowers F; None if none does."""
-    change = entries.gather(direction, _through(entries, basis, core))
-    change += entries.gather(basis, _through(entries, direction, core))
+    change = entries.graph.inner(direction, _through(entries, basis, core))
+    change += entries.graph.inner(basis, _through(entries, direction, core))
     if (size := entries.weight @ change**2) == 0:
         return None
     for length in entries.weight @ (change * errors) / size * 0.5 ** np.arange(12):
@@ -75,7 +77,7 @@ def _best_core(entries: Entries, basis: Floats, start: Floats) -> tuple[Floats, 
     rows = entries.shape[0]
 
     def fitted(core: Floats) -> Floats:
-        return entries.gather(basis, basis @ core.T)
+        return entries.graph.inner(basis, basis @ core.T)
 
     def pulled(errors: Floats) -> Floats:
         return basis[:rows].T @ entries.scatter(entries.weight * errors, basis)[:rows]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from interplay.core.progress import Report
-from interplay.ranking.completion.entries import Entries
-from interplay.ranking.completion.factors import Factors
+from interplay.ranking.completion.fit import Fit
 from interplay.ranking.completion.gauss_newton import refit, ridge_path
 from interplay.ranking.completion.optspace import optspace
+from interplay.ranking.low_rank.entries import Entries
 
 PARTS = 10  # one is held out at a time
 ENOUGH_HELD_OUT = 200
@@ -25,7 +25,7 @@ DECISIVE = 0.01
 class Choice(NamedTuple):
     """A fit to all the entries, its ridge, and its error when some of them were held out."""
 
-    fit: Factors
+    fit: Fit
     ridge: float
     held_out_error: float
 
@@ -43,8 +43,8 @@ def by_gauss_newton(
     """Lower the ridge until held-out entries stop gaining, then refit on all the entries."""
     folds, ridges = _folds(entries, rng), ridge_path(entries, rng)
 
-    def path() -> Iterator[list[Factors]]:
-        fits = [Factors.constant(fold.seen) for fold in folds]
+    def path() -> Iterator[list[Fit]]:
+        fits = [Fit.constant(fold.seen) for fold in folds]
         yield fits
         for step, ridge in enumerate(ridges[1:], 1):
             pairs = zip(folds, fits, strict=True)
@@ -52,14 +52,14 @@ def by_gauss_newton(
             report(step, None)
 
     if not folds:
-        return Choice(Factors.constant(entries), float(ridges[0]), math.nan)
+        return Choice(Fit.constant(entries), float(ridges[0]), math.nan)
     step, fit, error = _best_held_out(folds, path(), EXACT)
-    fit = refit(entries, fit, ridges[step], most_rank, rng) if step else Factors.constant(entries)
+    fit = refit(entries, fit, ridges[step], most_rank, rng) if step else Fit.constant(entries)
     choice = Choice(fit, float(ridges[step]), error)
     # Near the fewest entries that determine the matrix, the held-out ones are what the folds
     # lacked. So go on with all of them, at ranks that leave entries to spare.
     most_rank = min(most_rank, 2 * fit.rank + 6, _determined_rank(entries))
-    fit, errors = Factors(fit.vectors[:, :most_rank], fit.offset), [math.inf] * PATIENCE
+    fit, errors = Fit(fit.vectors[:, :most_rank], fit.offset), [math.inf] * PATIENCE
     for ridge in ridges[step + 1 :]:
         report(step := step + 1, None)
         fit = refit(entries, fit, ridge, most_rank, rng)
@@ -78,7 +78,7 @@ def by_optspace(
     folds = _folds(entries, rng)
     ranks = range(0, _determined_rank(entries) + 1, entries.rank_step) if rank is None else [rank]
 
-    def ladder() -> Iterator[list[Factors]]:
+    def ladder() -> Iterator[list[Fit]]:
         for step, each in enumerate(ranks):
             report(step, None)
             yield [optspace(fold.seen, each, rng) for fold in folds]
@@ -99,11 +99,11 @@ def _folds(entries: Entries, rng: np.random.Generator) -> list[Fold]:
 
 
 def _best_held_out(
-    folds: list[Fold], candidates: Iterable[list[Factors]], enough: float
-) -> tuple[int, Factors, float]:
+    folds: list[Fold], candidates: Iterable[list[Fit]], enough: float
+) -> tuple[int, Fit, float]:
     """Of ever more complex fits to each fold: which is best, one of its fits, and its error."""
     weight = np.concatenate([fold.held.weight for fold in folds])
-    best = 0, Factors.constant(folds[0].seen), math.inf
+    best = 0, Fit.constant(folds[0].seen), math.inf
     for step, fits in enumerate(candidates):
         misses = [fit.errors(fold.held) for fold, fit in zip(folds, fits, strict=True)]
         error = math.sqrt(np.average(np.concatenate(misses) ** 2, weights=weight))
@@ -120,7 +120,7 @@ def _determined_rank(entries: Entries) -> int:
     return max((rank for rank in ranks if entries.freedom(rank) < len(entries)), default=0)
 
 
-def _cross_validated(entries: Entries, fit: Factors) -> float:
+def _cross_validated(entries: Entries, fit: Fit) -> float:
     """Generalised cross-validation: the error of the fit, over the share of entries to spare."""
     spare = 1 - entries.freedom(fit.rank) / len(entries)
     return entries.rms(fit.errors(entries)) / spare

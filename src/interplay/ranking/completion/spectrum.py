@@ -1,5 +1,8 @@
 """How nearly low-rank a game is."""
 
+import bisect
+import itertools
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +10,14 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary
 from interplay.games.normal_form import Game
 
 MAX_SIDE = 5_000
+# A matrix with a shorter side of at least this is first tried for a rank under this share of it.
+LEAST_SKETCHED, SKETCH_SHARE = 128, 1 / 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,7 +28,7 @@ class GameRank(Result):
         rank: The number of singular values above rounding error.
         effective_rank: k, the fewest singular values whose sum reaches `share` of the total.
         share: That share.
-        singular_values: Largest first.
+        singular_values: Largest first. Those past `rank` are rounding error, or 0.
     """
 
     rank: int
@@ -47,14 +53,36 @@ def game_rank(game: Game | ArrayLike, share: float = 0.8) -> GameRank:
 
     Payoffs are taken as they are: subtract ½ from win rates, or the constant may add 1 to the rank.
     """
+    check_limit(min(getattr(game, "shape", ()), default=0), MAX_SIDE, "actions for each player")
     matrix = game.payoffs[0] if isinstance(game, Game) else as_finite(game, "Payoffs")
     if matrix.ndim != 2 or matrix.size == 0:
         raise InputError(f"Expected a matrix or a two-player game, but got shape {matrix.shape}.")
     if not 0 < share <= 1:
         raise InputError(f"share must be above 0 and at most 1, not {share!r}.")
     check_limit(min(matrix.shape), MAX_SIDE, "actions for each player")
-    values = np.asarray(np.linalg.svdvals(matrix), np.float64)
-    rounding = max(matrix.shape) * np.finfo(float).eps
-    rank = int(np.sum(values > rounding * values[0]))
-    sums = np.cumsum([0.0, *values[:rank]])
-    return GameRank(rank, int(np.sum(sums < share * sums[-1] * (1 - rounding))), share, values)
+    rounding = max(matrix.shape) * sys.float_info.epsilon
+    values = interruptible(
+        lambda: _singular_values(matrix, rounding), matrix.size * min(matrix.shape)
+    )
+    largest, *_ = listed = values.tolist()
+    sums = [0.0, *itertools.accumulate(v / largest for v in listed if v > rounding * largest)]
+    effective = bisect.bisect_left(sums, share * sums[-1] * (1 - rounding))
+    return GameRank(len(sums) - 1, effective, share, values)
+
+
+def _singular_values(matrix: Floats, rounding: float) -> Floats:
+    """If some random mixtures of the columns span them all, only that span needs decomposing.
+
+    What lies outside it bounds the error of every value (Halko, Martinsson and Tropp 2011).
+    """
+    if (side := min(matrix.shape)) >= LEAST_SKETCHED:
+        width = int(SKETCH_SHARE * side)
+        mixtures = matrix @ np.random.default_rng(0).uniform(-1, 1, (matrix.shape[1], width))
+        triangle = np.linalg.qr(mixtures, "r")
+        if abs(triangle[-1, -1]) <= rounding * abs(triangle[0, 0]):
+            basis = np.linalg.qr(mixtures)[0]
+            within = basis.T @ matrix
+            values = np.linalg.svdvals(within)
+            if values[0] and np.linalg.norm((matrix - basis @ within) / values[0]) <= rounding / 2:
+                return np.append(values, np.zeros(side - width))
+    return np.asarray(np.linalg.svdvals(matrix), np.float64)

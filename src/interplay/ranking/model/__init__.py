@@ -1,1 +1,4 @@
-"""The parts of the win-rate model; `interplay.ranking.win_rates` puts them together."""
+"""The Bayesian model of win rates, which `interplay.ranking.win_rates` puts together.
+
+It gives the doubt about every pair, which `completion`, a plain fit to any matrix, does not.
+"""

@@ -20,7 +20,9 @@ import numpy as np
 
 from interplay.core.arrays import Floats
 from interplay.ranking.bradley_terry import LEAST_DISPERSION, TYPICAL_SPREAD
-from interplay.ranking.model.graph import PairGraph
+from interplay.ranking.low_rank.entries import Entries
+from interplay.ranking.low_rank.graph import PairGraph
+from interplay.ranking.low_rank.vectors import leading, turn
 from interplay.ranking.model.links import Expected, Link, expect
 
 DEVIATION_RANGE = (1e-12, 0.7)
@@ -29,7 +31,6 @@ DEVIATION_DOUBT = 0.1
 # On a chain or a star more would be due, but neighbours then err together and it cancels.
 MOST_INFLATION = 2.0
 CONJUGATE_STEPS = 4
-POWER_STEPS = 4
 
 
 class Evidence(NamedTuple):
@@ -83,16 +84,9 @@ class Factors:
         return len(self.scales) - 1
 
 
-def turn(traits: Floats, axis: int = -1) -> Floats:
-    """A quarter turn in every plane: (x, y) becomes (y, -x)."""
-    width = traits.shape[axis]
-    sign = (1.0 - 2 * (np.arange(width) & 1)).reshape(-1, *[1] * (-1 - axis))
-    return traits.take(np.arange(width) ^ 1, axis) * sign
-
-
 def turned_moments(traits: Floats, covariance: Floats) -> tuple[Floats, Floats]:
     """For each agent, the covariance of ``turn(a)`` and its second moment, flattened."""
-    blur, turned = turn(turn(covariance), -2), turn(traits)
+    blur, turned = turn(turn(covariance).swapaxes(1, 2)), turn(traits)
     moment = blur + turned[:, :, None] * turned[:, None, :]
     return blur.reshape(len(traits), -1), moment.reshape(len(traits), -1)
 
@@ -255,15 +249,13 @@ def widen(factors: Factors, evidence: Evidence, planes: int, rng: np.random.Gene
     surplus, weight = (evidence.rate - expected.rate) / noise, expected.slope / noise
     # Without this scaling the vectors would sit on the agents with the most matches.
     total = graph.credit(weight, 1.0)
-    scale = 1 / np.sqrt(total + total.mean() / 2)[:, None]
-    basis = rng.standard_normal((size, min(2 * planes + 8, size)))
-    for _ in range(POWER_STEPS):
-        for _ in range(2):
-            basis = scale * graph.spread(surplus, scale * basis, -1.0)
-        basis = np.linalg.qr(basis)[0]
-    basis *= scale
-    vectors = basis @ np.linalg.eigh(1j * (basis.T @ graph.spread(surplus, basis, -1.0)))[1]
-    added = np.ascontiguousarray(vectors[:, :planes]).view(np.float64)
+    scale = 1 / np.sqrt(total + total.mean() / 2)
+    scaled = surplus * scale[graph.first] * scale[graph.second]
+    residuals = Entries((size, size), True, graph, scaled, weight)
+    added = scale[:, None] * leading(residuals, scaled, 2 * planes, rng)[0]
+    # Rounding decides how each plane is turned, which would then change every random draw.
+    points = added.view(np.complex128)
+    points *= np.exp(-1j * np.angle(np.cos(np.arange(size)) @ points))
     for plane in np.split(added, planes, axis=1):
         lead = graph.inner(plane, turn(plane))
         length = surplus @ lead / (weight @ lead**2 + 1e-300)

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from interplay.core.arrays import Floats
+from interplay.core.exponential import split_exp
+from interplay.core.jit import kernel
 
 Link: TypeAlias = Literal["logit", "linear"]
 
@@ -27,7 +29,17 @@ def expect(link: Link, lead: Floats, doubt: Floats | float = 0.0) -> Expected:
     if link == "linear":
         quarter = np.full_like(lead, 0.25)
         return Expected(0.5 + lead / 4, quarter, quarter)
-    flattening = 1 / np.sqrt(1 + np.pi / 8 * doubt)
-    rate = 1 / (1 + np.exp(np.maximum(np.minimum(-flattening * lead, 25.0), -25.0)))
-    variance = rate * (1 - rate)
-    return Expected(rate, flattening * variance, variance)
+    expected = Expected(*np.empty((3, *lead.shape)))
+    doubts = np.full(lead.shape, doubt) if isinstance(doubt, float) else doubt
+    _fill_logit(lead.ravel(), doubts.ravel(), *(part.ravel() for part in expected))
+    return expected
+
+
+@kernel
+def _fill_logit(lead: Floats, doubt: Floats, rate: Floats, slope: Floats, variance: Floats) -> None:
+    for k in range(len(lead)):
+        flattening = 1 / np.sqrt(1 + np.pi / 8 * doubt[k])
+        power, rest = split_exp(max(min(-flattening * lead[k], 25.0), -25.0))
+        rate[k] = mean = 1 / (1 + (power + rest))
+        variance[k] = mean * (1 - mean)
+        slope[k] = flattening * mean * (1 - mean)

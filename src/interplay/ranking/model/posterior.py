@@ -7,7 +7,8 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.special import expit
 
 from interplay.core.arrays import Floats, Ints
-from interplay.ranking.model.factors import Evidence, Factors, turn, turned_moments
+from interplay.ranking.low_rank.vectors import turn
+from interplay.ranking.model.factors import Evidence, Factors, turned_moments
 from interplay.ranking.model.links import expect
 from interplay.ranking.model.pairs import PairLaw, fit_tie_share, pair_law
 from interplay.ranking.stationary.chain import row_slices

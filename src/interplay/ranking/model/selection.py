@@ -90,4 +90,5 @@ class Search:
     def _cost(self, planes: int) -> float:
         """A sweep's matrix products, its inversions, and its arithmetic on each pair."""
         graph, width = self.evidence.graph, 2 * planes + 2
-        return (4 * graph.work + (300 + 8 * width) * graph.size) * width**2 + 5e3 * len(graph.first)
+        products = min(graph.size**2, 60 * len(graph.first))
+        return (4 * products + (300 + 8 * width) * graph.size) * width**2 + 5e3 * len(graph.first)

@@ -1,57 +1,29 @@
 """Low-rank matrices held as one vector for each node of `Entries`.
 
-Entry (i, j) is ``offset + x[i] · partner(x)[j]``. For a general matrix `partner` changes nothing.
-For an antisymmetric one the coordinates come in pairs, and it gives each pair a quarter turn, so
-that the matrix is a sum of cross products: of disc games.
+Entry (i, j) is ``x[i] · partner(x)[j]``. For a general matrix `partner` changes nothing. For an
+antisymmetric one the coordinates come in pairs, and it gives each pair a quarter turn, so that the
+matrix is a sum of cross products: of disc games.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from interplay.core.arrays import Floats
-from interplay.ranking.completion.entries import Entries
+from interplay.ranking.low_rank.entries import Entries
 
 POWER_STEPS = 6
 SPARE_DIRECTIONS = 4
 
 
-class Factors(NamedTuple):
-    """A vector for each node, shape ``(nodes, rank)``, and a constant added to every entry."""
-
-    vectors: Floats
-    offset: float = 0.0
-
-    @classmethod
-    def constant(cls, entries: Entries) -> "Factors":
-        """The best fit of rank 0."""
-        mean = 0.0 if entries.antisymmetric else np.average(entries.value, weights=entries.weight)
-        return cls(np.zeros((entries.nodes, 0)), float(mean))
-
-    @property
-    def rank(self) -> int:
-        """The rank of the matrix less its offset."""
-        return int(self.vectors.shape[1])
-
-    def errors(self, entries: Entries) -> Floats:
-        """Observed less fitted, for each entry."""
-        fitted = entries.gather(self.vectors, partner(entries, self.vectors))
-        return entries.value - self.offset - fitted
-
-    def matrix(self, entries: Entries) -> Floats:
-        """Every entry, observed or not."""
-        left, right = entries.sides(self.vectors)
-        product = left @ partner(entries, right).T
-        return (product - product.T) / 2 if entries.antisymmetric else product + self.offset
+def turn(vectors: Floats) -> Floats:
+    """A quarter turn in every plane of the last axis: (x, y) becomes (y, -x)."""
+    turned = np.empty(vectors.shape)
+    turned[..., ::2], turned[..., 1::2] = vectors[..., 1::2], -vectors[..., ::2]
+    return turned
 
 
 def partner(entries: Entries, vectors: Floats) -> Floats:
     """What the vectors of the rows are multiplied by."""
-    if not entries.antisymmetric:
-        return vectors
-    turned = np.empty(vectors.shape)
-    turned[:, ::2], turned[:, 1::2] = vectors[:, 1::2], -vectors[:, ::2]
-    return turned
+    return turn(vectors) if entries.antisymmetric else vectors
 
 
 def balanced(entries: Entries, vectors: Floats) -> tuple[Floats, Floats]:
@@ -72,7 +44,7 @@ def leading(
     width = min(count + SPARE_DIRECTIONS, *entries.shape)
     image = rng.standard_normal((entries.nodes, width))
     rows = entries.shape[0]
-    for _ in range(POWER_STEPS):
+    for _ in range(POWER_STEPS if width < min(entries.shape) else 1):  # else it spans everything
         image = entries.scatter(values, entries.scatter(values, orthonormal(entries, image)))
     if not entries.antisymmetric:  # the two sides converged apart: make them match
         image[:rows] = entries.scatter(values, orthonormal(entries, image))[:rows]
@@ -97,6 +69,6 @@ def diagonalised(entries: Entries, basis: Floats, core: Floats) -> tuple[Floats,
     # i·core is Hermitian with eigenvalues ±σ. The two parts of an eigenvector span one plane.
     values, eigenvectors = np.linalg.eigh(1j * core)
     planes = len(core) // 2
-    turn = np.empty((len(core), 2 * planes))
-    turn[:, ::2], turn[:, 1::2] = eigenvectors[:, :planes].real, eigenvectors[:, :planes].imag
-    return basis @ turn * np.sqrt(2), np.abs(values[:planes]).repeat(2)
+    parts = np.empty((len(core), 2 * planes))
+    parts[:, ::2], parts[:, 1::2] = eigenvectors[:, :planes].real, eigenvectors[:, :planes].imag
+    return basis @ parts * np.sqrt(2), np.abs(values[:planes]).repeat(2)
