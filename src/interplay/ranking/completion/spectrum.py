@@ -78,8 +78,8 @@ def _singular_values(matrix: Floats, rounding: float) -> Floats:
     if (side := min(matrix.shape)) >= LEAST_SKETCHED:
         width = int(SKETCH_SHARE * side)
         mixtures = matrix @ np.random.default_rng(0).uniform(-1, 1, (matrix.shape[1], width))
-        triangle = np.linalg.qr(mixtures, "r")
-        if abs(triangle[-1, -1]) <= rounding * abs(triangle[0, 0]):
+        novelty = np.abs(np.diagonal(np.linalg.qr(mixtures, "r")))
+        if novelty[-1] <= rounding * novelty[0]:
             basis = np.linalg.qr(mixtures)[0]
             within = basis.T @ matrix
             values = np.linalg.svdvals(within)
