@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from interplay.core.errors import InputError
-from interplay.io.cells import as_name, decimal_mark, parse_number, parse_record
+from interplay.io.cells import as_name, decimal_mark, parse_number, parse_numbers, parse_record
 from interplay.io.charts import read_chart
 from interplay.io.grids import Row
 
@@ -17,6 +17,11 @@ NUMBERS |= dict.fromkeys(["1,234", "1_0", "nan", "inf", "1e999", "1/0", "1½", "
 @pytest.mark.parametrize(("text", "number"), NUMBERS.items())
 def test_numbers(text, number):
     assert parse_number(text) == number
+
+
+def test_a_date_is_no_record():
+    assert parse_record("2024-03-01") is None
+    assert parse_record("2024-3-1") == (2024, 3, 1)
 
 
 def test_other_cells_settle_the_decimal_mark():
@@ -34,6 +39,8 @@ def test_floats_survive_either_mark(number):
 @given(st.text() | st.text("0123456789.,-/% ()e½²−"))
 def test_any_text_is_parsed_or_declined(text):
     assert math.isfinite(parse_number(text) or 0)
+    (number,) = parse_numbers([text], None)
+    assert parse_number(text) == (number if math.isfinite(number or 0) else None)
     assert len(parse_record(text) or (0, 0)) in (2, 3)
     assert as_name(as_name(text)) == as_name(text)
 

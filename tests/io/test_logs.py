@@ -1,9 +1,11 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import openpyxl
@@ -11,7 +13,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from interplay.core.errors import InputError, LimitError
+from interplay.core.errors import InputError
 from interplay.io.matches import read_matches
 from interplay.ranking.matches import Matches
 from tests.io.views import noted, totals
@@ -104,7 +106,9 @@ def test_fractional_scores_match_the_single_results(read):
     np.testing.assert_array_equal(ordered.history, expected.history)
 
 
-def test_order_survives_a_parallel_scan(read):
+def test_order_survives_a_parallel_scan(read, monkeypatch):
+    monkeypatch.setattr("interplay.io.matches.MANY_ROWS", 1000)
+    monkeypatch.setattr("interplay.io.tally.SLICE_ROWS", 70_000)
     score = np.random.default_rng(0).integers(2, size=300_000)
     text = "a,b,score\n" + "".join(map("first-agent,second-agent,{}\n".format, score.tolist()))
     np.testing.assert_array_equal(read(text, keep_order=True).history.score, score)
@@ -227,11 +231,6 @@ def test_unusable_options_are_refused(read, options, message):
 def test_totals_have_no_order(read):
     with pytest.raises(InputError, match="single matches"):
         read("a,b,wins_a,wins_b\nx,y,1,2", keep_order=True)
-
-
-def test_too_many_names_are_refused(read):
-    with pytest.raises(LimitError, match="30,001 distinct names"):
-        read("\n".join(["winner,loser", *(f"{n},loser" for n in range(29_999))]))
 
 
 @pytest.mark.parametrize("name", ["a*", "a?", "[a]b", "it's", "left=x", "a\\*", "{a,b}"])
@@ -359,3 +358,42 @@ def test_a_point_before_three_digits_is_read_like_the_other_scores(tmp_path, oth
     path = tmp_path / "log.csv"
     path.write_text(f"home_team;away_team;home_score;away_score\na;b;1.200;950\na;b;{other};2\n")
     assert totals(read_matches(path)) == {("a", "b"): (2, wins)}
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+@pytest.mark.parametrize("odd", ["007", 1.5])
+def test_a_rare_kind_of_name_in_a_frame_is_not_cast(odd, dtype):
+    names = pd.Series([7] * 3001 + [odd, 7.0] + [7] * 3000, dtype=object).astype(dtype)
+    matches = read_matches(pd.DataFrame({"a": names, "b": "z", "winner": "a"}))
+    assert set(matches.names) == {"7", str(odd), "z"}
+
+
+def test_parquet_strings_that_are_not_marked_as_text(tmp_path):
+    frame = pl.DataFrame({"winner": ["Zoë".encode()], "loser": [b"Al"]})
+    frame.write_parquet(path := tmp_path / "log.parquet")
+    assert read_matches(path).names == ("Al", "Zoë")
+
+
+def test_a_late_fault_is_placed(read):
+    with pytest.raises(InputError, match="Row 30002 has 2 cells"):
+        read("a,b,score\n" + "1,2,1\n" * 30_000 + "1,2\n")
+
+
+def test_folders_are_only_names(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "s3:" / "winner=right").mkdir(parents=True)
+    (folder / "log.csv").write_text(LOG)
+    assert totals(read_matches("s3://winner=right/log.csv")) == EXPECTED
+
+
+def test_threads_do_not_see_each_other():
+    def names(number):
+        return read_matches(pd.DataFrame({"winner": [f"a{number}"], "loser": ["z"]})).names
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(names, range(24))) == [(f"a{n}", "z") for n in range(24)]
+
+
+def test_messages_keep_backslashes(read):
+    with pytest.raises(InputError, match=re.escape(r"'runs\new' against 'tab\there'")):
+        read("a,b,winner\nruns\\new,tab\there,oops")

@@ -13,7 +13,7 @@ def game(white, black, result, moves="1. e4 e5"):
 
 
 def parsed(text):
-    return [tuple(row.cells) for row in pgn_rows(text.splitlines(keepends=True))]
+    return [tuple(row.cells) for row in pgn_rows(text)]
 
 
 NAMES = st.text('ab "\\[]{};é', min_size=1).map(str.strip).filter(bool)
@@ -61,9 +61,28 @@ def test_results_and_unfinished_games(read):
         ("1. d4 d5 0-1", "line 7 has no name"),
         (game("A", "B", "won?"), "line 7 has 'won.'"),
         ('[White "A', "Line 7"),
+        (game("A", "B", "1-0").replace("e5 1-0", "e5 0-1"), "line 7 has the Result 1-0, but"),
         (game("A", "B", "*", "1. e4 { cut") + game("A", "B", "1-0", "1. e4 { ok }"), "line 11"),
     ],
 )
 def test_faults_are_named(read, text, message):
     with pytest.raises(InputError, match=message):
         read(game("A", "B", "1-0") + text, "g.pgn")
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ('[Result "*"]\n1. e4 0-1', "0-1"),
+        ('[Result "1-0"]\n1. e4 *', "1-0"),
+        ('[Result "1-0"]\n1. e4 (1. d4 0-1) e5', "1-0"),
+        ('[ECO "A"]\n[ECO "B"]\n; note\n[\nResult\n"1-0"\n]\n1. 0-0-0 1-0', "1-0"),
+        ("1. e4 ½-½", "1/2-1/2"),
+    ],
+)
+def test_the_tag_and_the_end_of_the_moves(text, result):
+    assert parsed('[White "A"]\n[Black "B"]\n' + text) == [("A", "B", result)]
+
+
+def test_a_whole_file_on_one_line():
+    assert len(parsed(game("A", "B", "1-0", "1. e4 {x}").replace("\n", " ") * 5000)) == 5000

@@ -19,11 +19,17 @@ class SolverError(InterplayError, RuntimeError):
     """A solver could not certify its answer."""
 
 
+def quote(name: object) -> str:
+    """Quote a name or a path as it was written, but with its control characters spelt out."""
+    return repr(str(name)).replace("\\\\", "\\")
+
+
 def name_some(names: Iterable[object], most: int = 5) -> str:
     """Quote the first few names for a message: ``'a', 'b' and 3 more``."""
-    quoted = [repr(str(name)) for name in names]
-    if len(quoted) > most:
-        quoted[most:] = [f"{len(quoted) - most:,} more"]
+    every = list(names)
+    quoted = list(map(quote, every[:most]))
+    if len(every) > most:
+        quoted.append(f"{len(every) - most:,} more")
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 

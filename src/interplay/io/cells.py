@@ -3,18 +3,22 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 MISSING = frozenset(
     ["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "none"]
 )
 
-_EDGES = re.compile(r"^[\s\ufeff\u200b\0]+|(?<![\s\ufeff\u200b\0])[\s\ufeff\u200b\0]+$")
+_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\0"
+_FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "⁄": "/", "’": "'"})
+_is_plain = re.compile(r"-?[0-9]+(?:\.[0-9]+)?").fullmatch
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _FRACTION = re.compile(r"([+-]?\d{1,15}) ?/ ?(\d{1,15})")
+# A spreadsheet turns a typed 3-1 into a date, which is no record of two thousand wins.
 _RECORD = re.compile(
+    r"(?!(?:19|20)\d\d-[01]\d-[0-3]\d$)"
     r"(\d{1,12}) ?[-:] ?(\d{1,12})(?: ?[-:] ?(\d{1,12}))?(?: ?\( ?[\d.,]+ ?%? ?\))?"
 )
 
@@ -27,13 +31,17 @@ def as_text(value: object) -> str:
 
 
 def as_name(text: str) -> str:
-    """A name without the differences that nobody can see: padding, and how accents are stored."""
-    return unicodedata.normalize("NFC", _EDGES.sub("", text))
+    """A name without what nobody can see: padding, no-break spaces, and how accents are stored."""
+    name = text.strip(_PADDING)
+    return name if name.isascii() else unicodedata.normalize("NFC", _FIXED_SPACE.sub(" ", name))
 
 
 def as_keyword(text: str) -> str:
     """A label without regard to letter case, character width or the kind of dash."""
-    return unicodedata.normalize("NFKC", as_name(text)).translate(_SIGNS).casefold()
+    name = as_name(text)
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", name).translate(_SIGNS)
+    return name.casefold()
 
 
 def as_key(text: str) -> str:
@@ -47,15 +55,7 @@ def parse_number(text: str, decimal: str | None = None) -> float | None:
     Only the likes of ``1,234`` and ``1.234`` depend on `decimal`, the file's decimal mark.
     Where that is unknown, the first is refused and the second has a decimal point.
     """
-    # Most cells are plain, and a table has a million. What needs more care is left for below.
-    if decimal != "," and "_" not in text:
-        try:
-            number = float(text)
-        except ValueError:
-            pass
-        else:
-            return number if math.isfinite(number) else None
-    plain = plain_number(text, decimal)
+    plain = text if decimal != "," and _is_plain(text) else plain_number(text, decimal)
     if plain is None:
         return None
     above, slash, below = plain.partition("/")
@@ -66,6 +66,21 @@ def parse_number(text: str, decimal: str | None = None) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) and "_" not in plain else None
+
+
+def parse_numbers(texts: Sequence[str], decimal: str | None) -> list[float | None]:
+    """`parse_number` of each text, except that those which spell NaN or infinity give that."""
+    if decimal == "," or "_" in "".join(texts):
+        return [parse_number(text, decimal) if text else None for text in texts]
+    # A table has a million cells, and nearly all are plain. Only the rest need more care.
+    numbers: list[float | None] = []
+    remaining = iter([text or "nan" for text in texts])
+    while len(numbers) < len(texts):
+        try:
+            numbers.extend(map(float, remaining))
+        except ValueError:
+            numbers.append(parse_number(texts[len(numbers)], decimal))
+    return numbers
 
 
 def plain_number(text: str, decimal: str | None) -> str | None:

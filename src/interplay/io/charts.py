@@ -1,15 +1,22 @@
 """What the cells of a square table mean: win rates on some scale, records, or plain payoffs."""
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats
-from interplay.core.errors import InputError, counted
+from interplay.core.errors import InputError, counted, quote
 from interplay.core.limits import MAX_AGENTS, check_limit
-from interplay.io.cells import MISSING, as_keyword, decimal_mark, parse_number, parse_record
+from interplay.io.cells import (
+    MISSING,
+    as_keyword,
+    decimal_mark,
+    parse_number,
+    parse_numbers,
+    parse_record,
+)
 from interplay.io.grids import Row
 from interplay.io.labels import distinct_names
 from interplay.io.tables import Table, find_table
@@ -31,8 +38,12 @@ NOISE = 0.1
 def read_chart(grid: Iterable[Row], values: str | None, matches_per_pair: float | None) -> Matches:
     """The matches in a grid that holds a square table."""
     table = find_table(grid, _is_value)
-    texts = [cell for i, row in enumerate(table.cells) for cell in row[:i] + row[i + 1 :] if cell]
-    sample = list(itertools.islice(filter(_is_value, texts), 200))
+
+    def texts() -> Iterator[str]:
+        for i, row in enumerate(table.cells):
+            yield from filter(None, row[:i] + row[i + 1 :])
+
+    sample = list(itertools.islice(filter(_is_value, texts()), 200))
     if 2 * sum(parse_record(cell) is not None for cell in sample) > len(sample):
         if values is not None or matches_per_pair is not None:
             raise InputError(
@@ -41,10 +52,11 @@ def read_chart(grid: Iterable[Row], values: str | None, matches_per_pair: float 
             )
         return _from_records(table)
 
-    decimal = decimal_mark(texts)
+    signs = {sign for row in map("".join, table.cells) for sign in ",%" if sign in row}
+    decimal = decimal_mark(texts()) if "," in signs else None
     numbers = _parse_numbers(table, decimal)
     notes = table.notes + (["Commas were read as decimal marks."] if decimal == "," else [])
-    if any("%" in "".join(row) for row in table.cells) and any(c.endswith("%") for c in texts):
+    if "%" in signs and any(cell.endswith("%") for cell in texts()):
         signed = np.array([[cell.endswith("%") for cell in row] for row in table.cells])
         if not (numbers[~signed] > 1).any():
             numbers[~signed] *= 100  # 0.45 beside 55%
@@ -73,7 +85,7 @@ def read_square(
         raise InputError(f"Name {names.index('')} is blank. Give every agent a name.")
 
     def where(i: int, j: int) -> str:
-        return f"Row {i} has {numbers[i, j]:g} for {names[i]!r} against {names[j]!r}"
+        return f"Row {i} has {numbers[i, j]:g} for {quote(names[i])} against {quote(names[j])}"
 
     for i, j in np.argwhere(np.isinf(numbers))[:1]:
         raise InputError(f"{where(i, j)}. Use a finite number, or NaN if the pair never played.")
@@ -88,7 +100,8 @@ def _parse_numbers(table: Table, decimal: str | None) -> Floats:
     """NaN stands for a blank, and for whatever word marks the diagonal."""
     numbers = np.empty((len(table.names),) * 2)
     for i, row in enumerate(table.cells):
-        numbers[i] = [parse_number(cell, decimal) if cell else None for cell in row]
+        numbers[i] = parse_numbers(row, decimal)
+        numbers[i, np.isinf(numbers[i])] = np.nan
         for j in np.flatnonzero(np.isnan(numbers[i])).tolist():
             if row[j] and i != j and as_keyword(row[j]) not in MISSING:
                 if parse_number(row[j], ".") is not None:
@@ -133,7 +146,7 @@ def _from_numbers(
         i, j = np.unravel_index(np.nanargmax(excess), excess.shape)
         notes.append(
             f"Mirror cells do not add up to {scale:g} in {counted(differ.sum(), 'pair')}, and were "
-            f"averaged. The worst is {names[i]!r} against {names[j]!r}: "
+            f"averaged. The worst is {quote(names[i])} against {quote(names[j])}: "
             f"{numbers[i, j]:g} and {numbers[j, i]:g}."
         )
     return Matches.from_win_rates(numbers / scale, names, matches_per_pair=per_pair, notes=notes)
@@ -198,12 +211,12 @@ def _mend_overflow(table: Table, numbers: Floats, scale: float | None) -> list[s
         )
         in_place[i] = moved[i] = True
         if in_place.all():
-            notes.append(f"Ignored {extra!r} past the end of row {table.numbers[i]}.")
+            notes.append(f"Ignored {quote(extra)} past the end of row {table.numbers[i]}.")
         elif moved[np.argmin(in_place) :].all():
             numbers[i] = np.nan
             notes.append(
-                f"Row {table.numbers[i]} ({table.names[i]!r}) has a cell too many, which shifts "
-                "the rest. Its results were taken from its column, which agrees with them."
+                f"Row {table.numbers[i]} ({quote(table.names[i])}) has a cell too many, which "
+                "shifts the rest. Its results were taken from its column, which agrees with them."
             )
         else:
             raise _overflow_error(table, i)
@@ -212,8 +225,8 @@ def _mend_overflow(table: Table, numbers: Floats, scale: float | None) -> list[s
 
 def _overflow_error(table: Table, i: int) -> InputError:
     return InputError(
-        f"Row {table.numbers[i]} ({table.names[i]!r}) runs past the last column, with "
-        f"{table.overflow[i]!r}. Remove the cell that does not belong."
+        f"Row {table.numbers[i]} ({quote(table.names[i])}) runs past the last column, with "
+        f"{quote(table.overflow[i])}. Remove the cell that does not belong."
     )
 
 
@@ -234,17 +247,17 @@ def _from_records(table: Table) -> Matches:
     for i in table.overflow:
         if differ[i].any() or differ[:, i].any() or (given[i] != given[:, i]).any():
             raise _overflow_error(table, i)
-        notes.append(f"Ignored {table.overflow[i]!r} past the end of row {table.numbers[i]}.")
+        notes.append(f"Ignored {quote(table.overflow[i])} past the end of row {table.numbers[i]}.")
     for i, j in np.argwhere(differ)[:1]:
         if 2 * differ.sum() > both.sum():
             raise InputError(
-                f"{table.where(i, j)}, but the mirror cell is {table.cells[j][i]!r}, and most "
+                f"{table.where(i, j)}, but the mirror cell is {quote(table.cells[j][i])}, and most "
                 "pairs differ so. If the halves are different matches, list them one pair a row."
             )
         notes.append(
             f"Mirror records disagree in {counted(differ.sum(), 'pair')}, and were averaged. The "
-            f"first is {names[i]!r} against {names[j]!r}: {table.cells[i][j]!r} and "
-            f"{table.cells[j][i]!r}."
+            f"first is {quote(names[i])} against {quote(names[j])}: {quote(table.cells[i][j])} and "
+            f"{quote(table.cells[j][i])}."
         )
     first, second = np.nonzero(np.triu(given | given.T))
     views = given[first, second].astype(float) + given[second, first]

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import functools
+import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,6 +13,10 @@ from interplay.core.errors import InputError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+
+# Below this, starting a database with threads takes longer than the threads save.
+MANY_ROWS = 500_000
 
 
 class EngineError(InputError):
@@ -24,7 +29,14 @@ def literal(text: str) -> str:
 
 
 class Engine(contextlib.ExitStack):
-    """A database and a scratch folder, each made on first use and removed on exit."""
+    """A database and a scratch folder, each made on first use and removed on exit.
+
+    Attributes:
+        is_large: Whether the source earns a database of its own, with threads and room on disk.
+            Set it before the first query.
+    """
+
+    is_large = False
 
     @functools.cached_property
     def scratch(self) -> Path:
@@ -33,24 +45,18 @@ class Engine(contextlib.ExitStack):
 
     @functools.cached_property
     def _connection(self) -> "DuckDBPyConnection":
-        import duckdb
-
-        connection = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "python_enable_replacements": False,
-                "temp_directory": str(self.scratch),
-            }
-        )
+        if self.is_large:
+            connection = _connect(temp_directory=str(self.scratch))
+        else:
+            connection = _small_database(os.getpid()).cursor()
         self.callback(connection.close)
         connection.execute("SET enable_progress_bar = false")
         return connection
 
-    def run(self, statements: str) -> None:
-        """Execute SQL for its effect."""
+    def value(self, statements: str) -> Any:
+        """Execute SQL; return the first value that its last statement gives."""
         with _translated_errors():
-            self._connection.execute(statements)
+            return self._connection.execute(statements).fetchall()[0][0]
 
     def rows(self, query: str) -> Iterator[tuple[Any, ...]]:
         """Stream a query's rows. Finish with them before the next query."""
@@ -82,6 +88,30 @@ class Engine(contextlib.ExitStack):
         )"""
 
 
+def _connect(**settings: Any) -> "DuckDBPyConnection":
+    import duckdb
+
+    return duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "enable_external_file_cache": False,  # a file may be rewritten within a clock's tick
+            "async_threads": 0,  # they are for remote files, and slow a local scan
+            **settings,
+        }
+    )
+
+
+@functools.cache
+def _small_database(process: int) -> "DuckDBPyConnection":
+    """One for each process. It has no threads, so a fork is safe, and it keeps nothing.
+
+    Whatever a source puts in it must be temporary, which means private to that source's cursor.
+    """
+    return _connect(threads=1, temp_directory="")
+
+
 @contextlib.contextmanager
 def _translated_errors() -> Iterator[None]:
     import duckdb
@@ -91,4 +121,6 @@ def _translated_errors() -> Iterator[None]:
     except (duckdb.Error, RuntimeError, UnicodeError) as error:
         if isinstance(error, duckdb.InterruptException) or "Query interrupted" in str(error):
             raise KeyboardInterrupt from None
+        if isinstance(error, duckdb.FatalException | duckdb.InternalException):
+            _small_database.cache_clear()  # it would refuse every later query
         raise EngineError(str(error).partition("\n")[0]) from None

@@ -1,16 +1,23 @@
 """Delimited text, workbooks and data frames as numbered rows of text cells."""
 
+import contextlib
 import csv
+import functools
+import io
 import itertools
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from interplay.core.errors import InputError, name_some
+from interplay.core.errors import InputError, LimitError, name_some
+from interplay.core.interrupts import interruptible
+from interplay.core.limits import check_limit
 from interplay.io.cells import as_text
-from interplay.io.files import open_text
+from interplay.io.files import MAX_HELD_BYTES, check_expansion, open_text
 
 WORKBOOKS = frozenset(["xlsx", "xlsm", "xlsb", "xls", "ods"])
+MAX_SHEET_CELLS = 50_000_000
 TOP_ROWS = 50
 """How far down a header is looked for."""
 # Rarest first: a file with semicolons on every line may well have decimal commas on each too.
@@ -79,23 +86,48 @@ def sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, list[Row]
     def text(value: object) -> str:
         return value.value if isinstance(value, calamine.CellError) else as_text(value)
 
+    remedy = "Delete any stray cell far from the rest, or save the sheet as CSV."
+    work = 100 * _unpacked_size(path)
     try:
-        with path.open("rb") as stream, calamine.load_workbook(stream) as book:
-            names = book.sheet_names
-            chosen = [
-                about.name
-                for about in book.sheets_metadata
-                if about.visible == calamine.SheetVisibleEnum.Visible
-                and about.typ == calamine.SheetTypeEnum.WorkSheet
+        # Loaded from memory and never closed, since Ctrl-C may leave a thread at work on it.
+        data = io.BytesIO(path.read_bytes())
+        book = interruptible(lambda: calamine.load_workbook(data), work)
+        chosen = [
+            about.name
+            for about in book.sheets_metadata
+            if about.visible == calamine.SheetVisibleEnum.Visible
+            and about.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+        for name in chosen if sheet is None else [_named_sheet(book.sheet_names, sheet)]:
+            load = functools.partial(book.get_sheet_by_name, name, load_merged_cells=False)
+            cells = interruptible(load, work)
+            bottom, right = cells.end or (0, 0)
+            check_limit((bottom + 1) * (right + 1), MAX_SHEET_CELLS, "cells in a sheet", remedy)
+            values: Sequence[Sequence[object]] = cells.to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
+            rows = [
+                Row(number, [cell if isinstance(cell, str) else text(cell) for cell in row])
+                for number, row in enumerate(values, 1)
             ]
-            for name in chosen if sheet is None else [_named_sheet(names, sheet)]:
-                values: Sequence[Sequence[object]] = book.get_sheet_by_name(
-                    name, load_merged_cells=False
-                ).to_python(skip_empty_area=False, preserve_errors=True)
-                rows = [Row(n, list(map(text, row))) for n, row in enumerate(values, 1)]
-                yield name, rows, [other for other in chosen if other != name]
+            yield name, rows, [other for other in chosen if other != name]
     except calamine.CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise LimitError(
+                f"A sheet is past the limit of {MAX_SHEET_CELLS:,} cells. {remedy}"
+            ) from None
         raise InputError(f"The workbook cannot be read ({error}). Save it again.") from None
+
+
+def _unpacked_size(path: Path) -> int:
+    """The bytes in a workbook, if they are within the limits. All kinds but xls are zip files."""
+    packed = size = path.stat().st_size
+    damaged = (zipfile.BadZipFile, ValueError, NotImplementedError, OSError)
+    with contextlib.suppress(*damaged), zipfile.ZipFile(path) as archive:
+        size = max(packed, sum(member.file_size for member in archive.infolist()))
+    check_expansion(packed, size)
+    check_limit(size, MAX_HELD_BYTES, "bytes in a workbook", "Save the sheet as CSV.")
+    return size
 
 
 def _named_sheet(names: list[str], sheet: str | int) -> str:

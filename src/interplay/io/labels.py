@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
-from interplay.core.errors import InputError, name_some
+from interplay.core.errors import InputError, name_some, quote
 from interplay.io.cells import as_key
 
 
@@ -31,7 +31,9 @@ def match_labels(rows: Sequence[str], columns: Sequence[str]) -> tuple[list[int]
         if 2 * len(found) > size and all(i == j for j, i in found.items()):
             found = {j: j for j in range(size)}  # the rest are nicknames, or misspelt
         if len(found) == size:
-            pairs = ", ".join(f"{columns[j]!r} for {rows[found[j]]!r}" for j in inexact[:3])
+            pairs = ", ".join(
+                f"{quote(columns[j])} for {quote(rows[found[j]])}" for j in inexact[:3]
+            )
             more = ", and so on" if len(inexact) > 3 else ""
             return [found[j] for j in range(size)], [
                 f"Column labels stand for rows: {pairs}{more}."

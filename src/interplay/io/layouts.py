@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from interplay.core.errors import InputError, name_some
+from interplay.core.errors import InputError, name_some, quote
 from interplay.io.cells import as_key, as_name
 
 Kind = Literal["winner", "loser", "score", "scores", "counts"]
@@ -141,7 +141,7 @@ class _Header:
         known = [n for n in wanted if n in self.names or (as_key(n) and as_key(n) in self.present)]
         for name in wanted:
             if name not in known:
-                message = f"There is no column {name!r}. The columns are {self.listing}."
+                message = f"There is no column {quote(name)}. The columns are {self.listing}."
                 raise NotALogError(message, len(known))
         return tuple(
             self._only(self.names, name)
@@ -161,7 +161,7 @@ class _Header:
         position = labels.index(label)
         if labels.count(label) > 1:
             name = self.names[position]
-            raise NotALogError(f"Several columns are called {name!r}. Rename one.", 1)
+            raise NotALogError(f"Several columns are called {quote(name)}. Rename one.", 1)
         return position
 
 

@@ -10,12 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from interplay.core.errors import InputError, counted
+from interplay.core.errors import InputError, counted, quote
+from interplay.core.limits import check_limit
 from interplay.io import pgn
 from interplay.io.cells import as_key, as_text
 from interplay.io.engine import Engine, EngineError, literal
 from interplay.io.files import open_text
 from interplay.io.grids import Row, frame_rows, is_blank, is_pandas, text_rows
+
+MAX_ARRAY_BYTES = 1 << 29  # as Python objects, it takes ten times as much
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,14 @@ class Log:
         scan: Given the positions of columns, a query for them as text. It is many times faster,
             but takes only a tidy file and cannot say where a fault lies.
         place: How a message refers to a row, given its number.
+        is_delimited: Whether the scan splits text into cells, and so begins with the header.
     """
 
     header: Sequence[str]
     rows: Callable[[], Iterable[Row]]
     scan: Callable[[Sequence[int]], str] | None = None
     place: str = "Row {}"
+    is_delimited: bool = False
 
 
 def sheet_log(header: Row, rows: list[Row]) -> Log:
@@ -44,11 +49,13 @@ def sheet_log(header: Row, rows: list[Row]) -> Log:
 
 def pgn_log(path: Path) -> Log:
     """The games of a PGN file."""
-    return Log(pgn.COLUMNS, lambda: pgn.pgn_rows(open_text(path)), place="The game on line {}")
+    return Log(
+        pgn.COLUMNS, lambda: pgn.pgn_rows(open_text(path).read()), place="The game on line {}"
+    )
 
 
-def text_log(path: Path, separator: str, header: Row) -> Log:
-    """The rows of a delimited file that lie under its header."""
+def text_log(path: Path, separator: str, header: Row, above: int = 0) -> Log:
+    """The rows of a delimited file under its header, which has `above` rows before it."""
     width = len(header.cells)
     named = max(position for position, cell in enumerate(header.cells) if cell.strip()) + 1
 
@@ -60,8 +67,8 @@ def text_log(path: Path, separator: str, header: Row) -> Log:
             if len(cells) < named or not is_blank(cells[width:]):
                 raise InputError(
                     f"Row {number} has {counted(len(cells), 'cell')} where the header has {named}: "
-                    f"{separator.join(cells)[:80]!r}. Complete or remove the row, and put quotes "
-                    f"around any cell that holds {separator!r}."
+                    f"{quote(separator.join(cells)[:80])}. Complete or remove the row, and put "
+                    f"quotes around any cell that holds {separator!r}."
                 )
             yield row
 
@@ -72,13 +79,13 @@ def text_log(path: Path, separator: str, header: Row) -> Log:
             SELECT {", ".join(f"c{position}" for position in positions)}
             FROM read_csv(
                 {_file(path)}, columns = {{{types}}}, delim = {literal(separator)}, quote = '"',
-                escape = '"', skip = {header.number - 1}, header = false, auto_detect = false,
+                escape = '"', skip = {above}, header = false, auto_detect = false,
                 strict_mode = true, compression = 'none', hive_partitioning = false,
                 buffer_size = 4194304
             )"""
 
-    # Two spaces before a quote, or between cells, mean something else to DuckDB.
-    return Log(header.cells, rows, None if separator == " " else scan)
+    # To DuckDB, two spaces in a row have an empty cell between them.
+    return Log(header.cells, rows, None if separator == " " else scan, is_delimited=True)
 
 
 def json_log(path: Path, engine: Engine) -> Log:
@@ -125,17 +132,22 @@ def json_log(path: Path, engine: Engine) -> Log:
 
 
 def _json_records(path: Path, is_array: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    if is_array:
+        remedy = "A larger array must be valid UTF-8 and have no faulty record. Use JSON Lines."
+        check_limit(path.stat().st_size, MAX_ARRAY_BYTES, "bytes in a JSON array", remedy)
     text = open_text(path)
+    # A hook in Python is Ctrl-C's chance to stop the parsing of one long array.
+    parse = json.JSONDecoder(object_hook=lambda record: record).decode
     for number, line in enumerate([text.read()] if is_array else text, 1):
         if line.isspace():
             continue
         try:
-            parsed = json.loads(line.lstrip("\ufeff"))
+            parsed = parse(line.lstrip("\ufeff"))
         except (ValueError, RecursionError) as error:
             skipped = getattr(error, "lineno", 1) - 1 if is_array else 0
             row, shown = number + skipped, line.split("\n")[skipped].strip()[:80]
             raise InputError(
-                f"Row {row} is not valid JSON: {shown!r}. "
+                f"Row {row} is not valid JSON: {quote(shown)}. "
                 "A log holds one whole object on each line, or one array of them."
             ) from None
         for position, record in enumerate(parsed, 1) if is_array else [(number, parsed)]:
@@ -147,7 +159,7 @@ def _json_records(path: Path, is_array: bool) -> Iterator[tuple[int, dict[str, A
 
 def parquet_log(path: Path, engine: Engine) -> Log:
     """A Parquet file, with its rows numbered from 1."""
-    table = f"read_parquet({_file(path)}, hive_partitioning = false)"
+    table = _parquet(path)
     try:
         header = [column[0] for column in engine.rows(f"DESCRIBE FROM {table}")]
     except EngineError as error:
@@ -168,15 +180,30 @@ def frame_log(frame: Any, engine: Engine) -> Log:
     def scan(positions: Sequence[int]) -> str:
         if is_pandas(frame):
             labels = [f"c{position}" for position in positions]
-            table = engine.register(frame.iloc[:, list(positions)].set_axis(labels, axis=1))
+            columns = frame.iloc[:, list(positions)].set_axis(labels, axis=1)
+            table = engine.register(_untyped_as_text(columns))
         else:
             path = engine.scratch / "frame.parquet"
             frame[:, list(positions)].write_parquet(path, compression="uncompressed")
-            table = f"read_parquet({_file(path)}, hive_partitioning = false)"
+            table = _parquet(path)
         return _as_text(engine, table, range(len(positions)))
 
     header = list(map(as_text, frame.columns))
     return Log(header, lambda: _filled(frame_rows(frame)), scan, "Row {} (counting from 0)")
+
+
+def _untyped_as_text(frame: Any) -> Any:
+    """Spell out a pandas frame's columns of assorted objects.
+
+    DuckDB would cast them all to the type of a sample: 007 to 7, and 1.5 to 2.
+    """
+    from pandas.api.types import infer_dtype  # type: ignore[import-untyped]
+
+    for label, dtype in frame.dtypes.items():
+        values = dtype.categories if dtype.name == "category" else frame[label]
+        if dtype.name in ("object", "category") and infer_dtype(values) != "string":
+            frame[label] = frame[label].astype(object).map(as_text, na_action="ignore")
+    return frame
 
 
 def _as_text(engine: Engine, table: str, positions: Iterable[int]) -> str:
@@ -193,6 +220,11 @@ def _as_text(engine: Engine, table: str, positions: Iterable[int]) -> str:
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
     return itertools.filterfalse(lambda row: is_blank(row.cells), rows)
+
+
+def _parquet(path: Path) -> str:
+    # Some writers do not mark their strings as text, and DuckDB would escape their accents.
+    return f"read_parquet({_file(path)}, hive_partitioning = false, binary_as_string = true)"
 
 
 def _file(path: Path) -> str:

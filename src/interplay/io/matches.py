@@ -3,22 +3,25 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from interplay.core.errors import InputError, name_some
+from interplay.core.errors import InputError, name_some, quote
 from interplay.evaluation import journal, tally
 from interplay.io import grids, logs
 from interplay.io.arrays import read_array
 from interplay.io.charts import MEANINGS, read_chart, read_square
-from interplay.io.engine import Engine, EngineError
-from interplay.io.files import format_of, journal_bytes, open_text, plain_file
+from interplay.io.engine import MANY_ROWS, Engine, EngineError
+from interplay.io.files import check_spelling, format_of, journal_bytes, open_text, plain_file
 from interplay.io.grids import Row
 from interplay.io.layouts import Columns, NotALogError, find_layout
 from interplay.io.outcomes import matches_from
 from interplay.io.tables import NotATableError
 from interplay.io.tally import UnplacedError, tally_log
 from interplay.ranking.matches import Matches
+
+PARQUET = ("parquet", "pq")
 
 
 def read_matches(
@@ -82,14 +85,18 @@ class _Reader:
     matches_per_pair: float | None
     sheet: str | int | None
     keep_order: bool
+    # For a text file: checks names that Python decoded, and gives notes on them.
+    spelling: Callable[[Sequence[str]], list[str]] = lambda names: []
 
     def file(self, named: Path) -> Matches:
         kind = format_of(named)
         path = plain_file(
             named.expanduser() if named.parts[:1] == ("~",) else named, self.engine.scratch
         )
-        if not path.stat().st_size:
+        if not (size := path.stat().st_size):
             raise InputError("The file is empty.")
+        row_bytes = 2 if kind in PARQUET else 40
+        self.engine.is_large = size > MANY_ROWS * row_bytes
         if (data := journal_bytes(path)) is not None:
             return self._journal(data)
         if kind in grids.WORKBOOKS:
@@ -97,11 +104,16 @@ class _Reader:
         self._refuse_sheet()
         if kind in ("npy", "npz"):
             return self._table(lambda *how: read_square(*read_array(path), *how))
-        if kind in ("parquet", "pq"):
+        if kind in PARQUET:
             return self._log(logs.parquet_log(path, self.engine))
         if kind not in ("csv", "tsv", "pgn", "json", "jsonl", "ndjson"):
             start = open_text(path, head=True).read().lstrip()
             kind = "pgn" if start.startswith("[Event") else "json" if start[:1] in "{[" else "csv"
+        # The PGN standard prescribes Latin-1, which this code page extends.
+        spelling = partial(check_spelling, path, standard="cp1252" if kind == "pgn" else None)
+        return replace(self, spelling=spelling)._text(path, kind)
+
+    def _text(self, path: Path, kind: str) -> Matches:
         if kind == "pgn":
             return self._log(logs.pgn_log(path))
         if "json" in kind:
@@ -109,7 +121,7 @@ class _Reader:
         separator, top = grids.text_top(path)
         return self._log_or_table(
             top,
-            lambda header: logs.text_log(path, separator, header),
+            lambda header: logs.text_log(path, separator, header, top.index(header)),
             lambda: grids.text_rows(path, separator),
         )
 
@@ -122,6 +134,7 @@ class _Reader:
                 f"Give a path, or a pandas or polars data frame, not {type(frame).__name__}. "
                 "For an array, use Matches.from_win_rates or Matches.from_payoffs."
             )
+        self.engine.is_large = len(frame) > MANY_ROWS
         log = logs.frame_log(frame, self.engine)
         top = [Row(0, list(log.header))]
         return self._log_or_table(top, lambda _: log, lambda: grids.frame_grid(frame))
@@ -146,14 +159,17 @@ class _Reader:
             try:
                 matches = self._sheet(rows)
             except InputError as error:
-                error.args = (f"sheet {name!r}: {error}",)
+                error.args = (f"sheet {quote(name)}: {error}",)
                 if not isinstance(error, NotALogError):
                     raise
                 failures.append(error)
                 continue
             if not others or self.sheet is not None:
                 return matches
-            note = f"Read sheet {name!r}, and not {name_some(others)}; the option `sheet` chooses."
+            note = (
+                f"Read sheet {quote(name)}, and not {name_some(others)}; "
+                "the option `sheet` chooses."
+            )
             return replace(matches, notes=(note, *matches.notes))
         if not failures:
             raise InputError("The sheet is empty.")
@@ -208,7 +224,7 @@ class _Reader:
                 return read(scan=True)
             except (EngineError, UnplacedError):
                 pass  # walking the rows will either forgive the fault or say where it is
-        return read(scan=False)
+        return self._spelt(read(scan=False))
 
     def _table(self, read: Callable[[str | None, float | None], Matches]) -> Matches:
         if self.columns.given:
@@ -218,7 +234,11 @@ class _Reader:
             raise InputError("Online Elo needs single matches in order, but this is a table.")
         if not len(matches.first):
             raise InputError("The table has no result for any pair of agents.")
-        return matches
+        return self._spelt(matches)
+
+    def _spelt(self, matches: Matches) -> Matches:
+        notes = self.spelling(matches.names)
+        return replace(matches, notes=(*matches.notes, *notes)) if notes else matches
 
     def _refuse_sheet(self) -> None:
         if self.sheet is not None:

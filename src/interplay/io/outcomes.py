@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats
-from interplay.core.errors import InputError, counted, name_some
+from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.io.cells import MISSING, as_key, as_keyword, decimal_mark, parse_number
 from interplay.io.layouts import RESULTS, Layout
 from interplay.io.tally import Tally
@@ -128,12 +128,19 @@ def _compare_goals(tally: Tally, layout: Layout) -> Floats:
 
 
 def _counts(tally: Tally, layout: Layout, position: int, *, blank: float | None) -> Floats:
+    columns = layout.outcome if layout.kind == "counts" else layout.repeats
+    texts = [tally.words[code] for code in np.unique([tally.cells[p] for p in columns])]
+    # A count has no decimals. So 1,200 groups thousands unless other counts show a decimal mark,
+    # and so does 1.200 beside counts that are written bare.
+    decimal, bare = decimal_mark(texts), any(map(str.isdecimal, texts))
+
     def count(text: str) -> float | None:
         word = as_keyword(text)
         if word in MISSING:
             return blank
-        # A count has no decimals, so a comma before three digits groups thousands.
-        return FLAGS[word] if word in ("true", "false") else parse_number(text, ".")
+        if word in ("true", "false"):
+            return FLAGS[word]
+        return parse_number(text, decimal or ("," if bare and "." in text else "."))
 
     counts = tally.read(position, count)
     whole = (counts >= 0) & (counts < 2**53) & (counts == np.round(counts))
@@ -164,7 +171,9 @@ def _refuse_cells(
     column = layout.named([position])
     tally.refuse(
         faulty,
-        lambda group: f"has {tally.text(position, group)!r} under {column}. Expected {expected}.",
+        lambda group: (
+            f"has {quote(tally.text(position, group))} under {column}. Expected {expected}."
+        ),
     )
 
 

@@ -1,94 +1,102 @@
 """The players and results in a PGN file. Moves are skipped, never checked."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, quote
 from interplay.io.grids import Row
 
 COLUMNS = ["White", "Black", "Result"]
+# By what follows the hyphen of a termination marker.
+_ENDINGS = {"-0": "1-0", "-1": "0-1", "-1/2": "1/2-1/2", "-½": "1/2-1/2", "*": "*"}
+_RESULTS = ("1-0", "0-1", "1/2-1/2")
 
+# Comments do not nest. One that holds a White tag and then a brace belongs to a game that was cut
+# off, and would swallow the next. A line that starts with % is an escape for other programs.
+_COMMENT = r"""
+    \{ [^{}]*+ \} | \{ (?! (?>[^}]*?\n\[White\ ) [^{}]*+ \{ ) [^}]*+ \} | ; .*+ | (?<![^\n]) % .*+
+"""
+# Files joined end to end keep their byte-order marks.
+_GAP = rf"(?> [\s\ufeff]*+ (?: (?:{_COMMENT}) [\s\ufeff]*+ )* )"
 # Many writers escape nothing, so failing the standard form a value runs up to a quote and bracket.
-_TAG = re.compile(r'\s*\[\s*(\w+)\s*"((?:\\.|[^\\"])*+|.*?)"\s*\]')
+_VALUE = r"""(?: [^\\"\n]*+ (?>(?: \\. [^\\"\n]*+ )*) | .*? )"""
+_USED = r"(?i: white | black | result ) \b"
+# A result that closes a variation does not end the game.
+_ENDING = r"""
+    (?: -0 (?<=[^\w/-]1-0) | -1 (?<=[^\w/-]0-1) | -1/2 (?<=1/2-1/2) | -½ (?<=½-½) | \* )
+    (?! [\w/-] | \s*+ \) )
+"""
+_OTHER_TAG = rf"""(?> \[ \s*+ (?!{_USED}) \w++ \s*+ " {_VALUE} " \s*+ \] ) \s*+"""
+_PLAIN = r"[^\[{;%*-]*+"
+_TOKEN = re.compile(
+    rf"""{_GAP} (?P<start>) (?:
+        \[ \s*+ (?P<name>{_USED}) \s*+ " (?P<value>{_VALUE}) " \s*+ \] \s*+ (?:{_OTHER_TAG})*
+      | (?P<others> (?:{_OTHER_TAG})+ )
+      | (?P<moves> (?= [^\[{{] ) {_PLAIN} (?:
+            (?: {_COMMENT} | (?!{_ENDING}) [%*-] | (?<!\n) \[ (?! \s*+ \w++ \s*+ " ) ) {_PLAIN}
+        )* (?P<ending>{_ENDING})? )
+      | (?P<fault> .+ )
+      | \Z
+    )""",
+    re.VERBOSE,
+)
 _ESCAPE = re.compile(r'\\(["\\])')
-_COMMENT = re.compile(r"\{[^}]*\}?|;.*")
-_ENDING = re.compile(r"(?<![\w/-])(1-0|0-1|1/2-1/2|\*)(?![\w/-])")
-_FIRST_MOVE = re.compile(r"\s*1\.\s*[a-hN]")
-_TAG_START = re.compile(r'\[\s*\w+\s*"')
+_FIRST_MOVE = re.compile(r"(?m)^[ \t]*+1\.\s*+[a-hN]")
 
 
-def pgn_rows(lines: Iterable[str]) -> Iterator[Row]:
+def pgn_rows(text: str) -> Iterator[Row]:
     """White, Black and Result of each game, numbered by its first line.
 
-    A game without a Result tag takes the result that ends its moves.
+    A game whose Result tag is absent or ``*`` takes the result that ends its moves.
     """
-    tags: dict[str, str] = {}  # real tags are capitalised, unlike the two that the moves add
-    start = 0
-    for number, name, value in _tokens(lines):
-        untagged = not name and (not tags or "ending" in tags) and _FIRST_MOVE.match(value)
-        if tags and (untagged or (name and ("moves" in tags or name in tags))):
-            yield _game(start, tags)
-            tags = {}
-        if not tags:
-            start = number
+    game: dict[str, str] | None = None  # its tags, and "moves" and "ending" once they are met
+    line, counted = 1, 0
+    for token in _TOKEN.finditer(text):
+        kind, name = token.lastgroup, (token["name"] or "").lower()
+        if kind == "start":
+            break
+        if kind == "fault":
+            raise _fault(token["fault"], line + text.count("\n", counted, token.start(kind)))
+        if kind != "moves":
+            begins = game is None or "moves" in game or name in game
+        else:
+            begins = (game is None or "ending" in game) and bool(_FIRST_MOVE.search(token[kind]))
+        if begins:
+            if game is not None:
+                yield _row(line, game)
+            start = token.start("start")
+            game, line, counted = {}, line + text.count("\n", counted, start), start
+        if game is None:
+            continue  # a preface
         if name:
-            tags[name] = value
-        elif tags or untagged:
-            tags["moves"] = ""
-            if ("-" in value or "*" in value) and (endings := _ENDING.findall(value)):
-                tags["ending"] = endings[-1]
-    if tags:
-        yield _game(start, tags)
+            value = token["value"]
+            game[name] = (_ESCAPE.sub(r"\1", value) if "\\" in value else value).strip()
+        elif kind == "moves":
+            game["moves"] = ""
+            if token["ending"]:
+                game["ending"] = _ENDINGS[token["ending"]]
+    if game is not None:
+        yield _row(line, game)
 
 
-def _game(number: int, tags: dict[str, str]) -> Row:
-    result = tags.get("Result", "").strip() or tags.get("ending", "*")
-    if result in ("*", "?", "0-0"):  # 0-0 is a double forfeit, and not a goalless draw
-        return Row(number, [tags.get("White") or "?", tags.get("Black") or "?", "*"])
-    names = (tags.get(side, "").strip() for side in ("White", "Black"))
-    return Row(number, [*("" if name == "?" else name for name in names), result])
+def _row(line: int, game: dict[str, str]) -> Row:
+    result, ending = game.get("result", ""), game.get("ending", "*")
+    if result in ("", "*", "?"):
+        result = ending
+    elif result != ending and result in _RESULTS and ending in _RESULTS:
+        raise InputError(
+            f"The game on line {line} has the Result {result}, but its moves end with {ending}. "
+            "Correct one of them."
+        )
+    white, black = game.get("white", ""), game.get("black", "")
+    if result in ("*", "0-0"):  # 0-0 is a double forfeit, and not a goalless draw
+        return Row(line, [white or "?", black or "?", "*"])
+    return Row(line, ["" if white == "?" else white, "" if black == "?" else black, result])
 
 
-def _tokens(lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
-    """Line number, name and value of each tag; and with no name, the moves outside comments."""
-    opened, hides_tags = 0, False
-    for number, line in enumerate(lines, 1):
-        if opened:
-            comment, closed, line = line.partition("}")
-            hides_tags |= comment.startswith("[White ")
-            if hides_tags and "{" in comment:
-                break  # a game was cut off inside a comment, and this one belongs to the next
-            if not closed:
-                continue
-            opened, hides_tags = 0, False
-        elif line.startswith("%"):
-            continue
-        line = line.lstrip("\ufeff")  # files joined end to end keep their byte-order marks
-        while line and not line.isspace():
-            if tag := _TAG.match(line):
-                value = _ESCAPE.sub(r"\1", tag[2]) if "\\" in tag[2] else tag[2]
-                yield number, tag[1].capitalize(), value
-                line = line[tag.end() :]
-                continue
-            moves, line, unclosed = _moves(line, number)
-            opened = number if unclosed else 0
-            if moves.strip():
-                yield number, "", moves
-    if opened:
-        raise InputError(f"The comment that opens on line {opened} is never closed. Add its '}}'.")
-
-
-def _moves(line: str, number: int) -> tuple[str, str, bool]:
-    """Split off the moves before any tag: them, the rest, and whether a comment stays open."""
-    pieces = _COMMENT.split(line)
-    moves = " ".join(pieces)
-    if "[" in moves:
-        masked = _COMMENT.sub(lambda comment: " " * len(comment[0]), line)
-        if masked.lstrip().startswith("[") and not _TAG.match(line, masked.index("[")):
-            raise InputError(
-                f'Line {number} has {line.strip()[:60]!r}, which is not a tag like [White "Name"].'
-            )
-        if tag := _TAG_START.search(masked):
-            return masked[: tag.start()], line[tag.start() :], False
-    last = _COMMENT.findall(line)[-1] if len(pieces) > 1 and not pieces[-1] else ""
-    return moves, "", last.startswith("{") and not last.endswith("}")
+def _fault(rest: str, line: int) -> InputError:
+    if rest.startswith("{"):
+        return InputError(f"The comment that opens on line {line} is never closed. Add its '}}'.")
+    return InputError(
+        f'Line {line} has {quote(rest[:60])}, which is not a tag like [White "Name"].'
+    )

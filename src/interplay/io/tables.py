@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from interplay.core.errors import InputError, counted, name_some
+from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.core.limits import MAX_AGENTS, check_limit
 from interplay.io.cells import MISSING, as_key, as_keyword, as_name
 from interplay.io.grids import TOP_ROWS, Row, is_blank
@@ -45,8 +45,8 @@ class Table:
     def where(self, i: int, j: int) -> str:
         """A cell and its place, to begin a message."""
         return (
-            f"Row {self.numbers[i]} has {self.cells[i][j]!r} "
-            f"for {self.names[i]!r} against {self.names[j]!r}"
+            f"Row {self.numbers[i]} has {quote(self.cells[i][j])} "
+            f"for {quote(self.names[i])} against {quote(self.names[j])}"
         )
 
 
@@ -216,10 +216,13 @@ def _cut_out(block: _Block, above: list[Row], is_value: IsValue) -> Table:
     if not (block.row_labels or block.column_labels):
         notes.append("The table has no labels, so its agents are numbered from 0.")
 
-    cells = [[""] * len(names) for _ in names]
-    for source, target in zip(body, cells, strict=False):
-        for j, cell in zip(order, source.cells[block.left :], strict=False):
-            target[j] = cell
+    # For each agent, its column; or else the blank that is put after the last.
+    column_of = dict(zip(order, range(len(order)), strict=True))
+    sources = [block.left + column_of.get(j, len(order)) for j in range(len(names))]
+    end = block.left + len(order)
+    padded = (row.cells[:end] + [""] * (end + 1) for row in body)
+    cells = [[row[source] for source in sources] for row in padded]
+    cells += [[""] * len(names) for _ in names[len(body) :]]
     overflow = {i: _cell(row, right) for i, row in enumerate(body) if is_value(_cell(row, right))}
     if len(overflow) == len(body):
         overflow = {}  # an unlabelled column of totals

@@ -1,21 +1,27 @@
 """A log reduced to its distinct rows, so that memory follows the pairs and not the matches."""
 
-from collections.abc import Callable
+import operator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
-from interplay.core.errors import InputError
-from interplay.core.limits import MAX_AGENTS, check_limit
+from interplay.core.errors import InputError, LimitError
+from interplay.core.limits import MAX_AGENTS
 from interplay.io.cells import as_name
 from interplay.io.engine import Engine
 from interplay.io.layouts import Layout
 from interplay.io.logs import Log
 
+NOT_AGENTS = 3  # among the names of a log: the two in its header, and a blank
+SLICE_ROWS = 1 << 20  # Ctrl-C ends a query, but not the fetching of its result
+_PADDED_QUOTE = re.compile(' +"')
+
 
 class UnplacedError(InputError):
-    """A row is at fault, but the tally came from a scan, which does not know where rows are."""
+    """A row is at fault or in doubt, but a scan does not know where rows are."""
 
 
 @dataclass(frozen=True)
@@ -72,13 +78,16 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
     if scan and log.scan:
         source = f"SELECT 0, * FROM ({log.scan(used)})"
     else:
-        rows = ((number, *(cells[position] for position in used)) for number, cells in log.rows())
-        source = engine.spool(rows, len(used) + 1)
+        source = engine.spool(_walk(log, layout), len(used) + 1)
+    source = f"({source}) AS source(number, {', '.join(f'c{p}' for p in used)})"
+    if scan and engine.is_large:
+        # A column of identifiers shows itself at once, long before all its rows could be grouped.
+        _check_names(engine, layout, f"(FROM {source} LIMIT {MAX_AGENTS + NOT_AGENTS + 1})")
 
     kept = [position for position in used if position not in layout.goals]
     score, replaced = _plain_score(layout)
     cells = (
-        f"coalesce(if(score IS NULL, c{p}, NULL), '') AS k{p}" if p in replaced else f"c{p} AS k{p}"
+        f"coalesce(if(score IS NULL, c{p}, NULL), '') AS c{p}" if p in replaced else f"c{p}"
         for p in kept
     )
     count, add, least = ("1", "", "") if keep_order else ("count(*)", "fsum", "min")
@@ -86,35 +95,31 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
     totals = f"{add}(score) AS total, {add}(score * score) AS squares"
     totals = totals if score else "0.0::DOUBLE AS total, 0.0::DOUBLE AS squares"
     number = "0" if scan else f"{least}(number::BIGINT)"
-    engine.run(f"""
+    groups = engine.value(f"""
         CREATE OR REPLACE TEMP TABLE tally AS
         SELECT {", ".join(cells)}, {"score IS NOT NULL" if score else "false"} AS scored,
             {count} AS n, {totals}, {number} AS number
-        FROM (
-            SELECT *, {score or "NULL"} AS score
-            FROM ({source}) AS source(number, {", ".join(f"c{p}" for p in used)})
-        ) {"" if keep_order else "GROUP BY ALL"}""")
+        FROM (SELECT *, {score or "NULL"} AS score FROM {source})
+        {"" if keep_order else "GROUP BY ALL"}""")
+    if 2 * groups > MAX_AGENTS:
+        _check_names(engine, layout, "tally")
 
-    first, second = layout.agents
-    ((names,),) = engine.rows(
-        "SELECT count(DISTINCT trim(name)) "
-        f"FROM (SELECT k{first} AS name FROM tally UNION SELECT k{second} FROM tally)"
-    )
-    if names > MAX_AGENTS + 3:  # a header and blanks are not agents
-        remedy = f"Are {layout.named(layout.agents)} really the columns of names?"
-        check_limit(names, MAX_AGENTS, "distinct names", remedy)
-
-    texts = [f"coalesce(k{p}, '')" for p in kept]
-    engine.run(f"""
-        DROP TYPE IF EXISTS word;
-        CREATE TYPE word AS ENUM (
+    texts = [f"coalesce(c{p}, '')" for p in kept]
+    distinct = engine.value(f"""
+        CREATE OR REPLACE TEMP TYPE word AS ENUM (
             {"".join(f"SELECT {text} FROM tally UNION " for text in texts)} SELECT ''
-        )""")
-    spellings = [as_name(word) for (word,) in engine.rows("SELECT unnest(enum_range(NULL::word))")]
-    *codes, sizes, scored, total, squares, numbers = engine.arrays(f"""
+        );
+        SELECT enum_range(NULL::word)""")
+    spellings = list(map(as_name, distinct))
+    query = f"""
         SELECT {", ".join(f"enum_code({text}::word) AS e{i}" for i, text in enumerate(texts))},
             n::DOUBLE, scored, coalesce(total, 0), coalesce(squares, 0), number::BIGINT
-        FROM tally""")
+        FROM tally"""
+    slices = (
+        engine.arrays(f"{query} WHERE rowid >= {start} AND rowid < {start + SLICE_ROWS}")
+        for start in range(0, max(groups, 1), SLICE_ROWS)
+    )
+    *codes, sizes, scored, total, squares, numbers = map(np.concatenate, zip(*slices, strict=True))
 
     words = sorted(set(spellings))
     index = {word: code for code, word in enumerate(words)}
@@ -122,6 +127,10 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
     columns = {position: merged[column] for position, column in zip(kept, codes, strict=True)}
     # Files joined end to end repeat their header.
     data = np.logical_or.reduce([columns[p] != index.get(layout.header[p], -1) for p in kept])
+    # DuckDB may count odd title rows otherwise, and skip too far. And it keeps the quotation
+    # marks of a cell that has several spaces before it.
+    if scan and log.is_delimited and (data.all() or any(map(_PADDED_QUOTE.match, distinct))):
+        raise UnplacedError
     return Tally(
         words,
         {position: column[data] for position, column in columns.items()},
@@ -132,6 +141,31 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
         None if scan else numbers[data],
         log.place,
     )
+
+
+def _walk(log: Log, layout: Layout) -> Iterator[tuple[object, ...]]:
+    """Each row's number and the cells that are used, until there are too many names."""
+    pick, names = operator.itemgetter(*layout.used), set[str]()
+    for number, cells in log.rows():
+        used = pick(cells)
+        if used[0] not in names or used[1] not in names:
+            names.update((used[0].strip(), used[1].strip()))
+            _refuse_names(len(names), layout)
+        yield number, *used
+
+
+def _check_names(engine: Engine, layout: Layout, table: str) -> None:
+    first, second = layout.agents
+    names = f"SELECT DISTINCT unnest([c{first}, c{second}]) AS name FROM {table}"
+    _refuse_names(engine.value(f"SELECT count(DISTINCT trim(name)) FROM ({names})"), layout)
+
+
+def _refuse_names(count: int, layout: Layout) -> None:
+    if count > MAX_AGENTS + NOT_AGENTS:
+        raise LimitError(
+            f"There are more distinct names than the limit of {MAX_AGENTS:,}. "
+            f"Are {layout.named(layout.agents)} really the columns of names?"
+        )
 
 
 def _plain_score(layout: Layout) -> tuple[str | None, tuple[int, ...]]:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats
+from interplay.core.errors import quote
 from interplay.io.cells import MISSING, as_key, as_keyword, parse_number, parse_record
 from interplay.io.layouts import AGENT_NOUNS, RESULTS, SIDES, Layout
 from interplay.io.tally import Tally
@@ -54,8 +55,8 @@ def read_winners(tally: Tally, layout: Layout) -> tuple[Floats, str]:
     def has(group: int) -> str:
         first, second = (tally.text(position, group) for position in layout.agents)
         return (
-            f"has {tally.text(column, group)!r} under {layout.named([column])} "
-            f"for {first!r} against {second!r}"
+            f"has {quote(tally.text(column, group))} under {layout.named([column])} "
+            f"for {quote(first)} against {quote(second)}"
         )
 
     unexplained = {kind: tally.rows[np.isnan(scores)].sum() for kind, scores in readings.items()}
