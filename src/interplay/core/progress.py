@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 Report: TypeAlias = Callable[[float, float | None], None]
 Progress: TypeAlias = bool | Report
@@ -14,18 +17,19 @@ def track(progress: Progress, label: str) -> Iterator[Report]:
     """Yield a function to call with ``(done, total)``; `total` is None while it is unknown."""
     if callable(progress):
         yield progress
-    elif not progress:
-        yield lambda done, total: None
-    else:
-        from rich import console
+    elif progress and (terminal := _terminal()):
         from rich import progress as bars
 
-        terminal = console.Console(stderr=True)
-        with bars.Progress(
-            console=terminal,
-            transient=True,
-            redirect_stdout=False,
-            disable=not (terminal.is_terminal or terminal.is_jupyter),
-        ) as bar:
+        with bars.Progress(console=terminal, transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(label, total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
+    else:
+        yield lambda done, total: None
+
+
+def _terminal() -> "Console | None":
+    """Standard error, if a person is watching it."""
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    return console if console.is_terminal or console.is_jupyter else None

@@ -92,17 +92,17 @@ def _linear_reply_exists(M: Floats, tol: float) -> bool:
     from scipy import sparse
     from scipy.optimize import linprog
 
-    pure = np.eye(n)
-    crossed = sparse.kron(pure, M.T.reshape(n * faces, m), "csr")
+    each = sparse.eye_array(n)
+    crossed = sparse.kron(each, M.T.reshape(n * faces, m), "csr")
     rows, (a, b) = np.arange(n * n * faces).reshape(n, n, faces), np.triu_indices(n)
     excesses = crossed[rows[a, b].ravel()] + crossed[rows[b, a].ravel()]
-    system: Any = sparse.vstack([excesses, -sparse.kron(pure, np.ones((1, m)))])
+    system: Any = sparse.vstack([excesses, -sparse.kron(each, np.ones((1, m)))])
     limits = np.append(np.zeros(len(a) * faces), -np.ones(n))
     found = linprog(np.ones(n * m), system, limits).x
     if found is None:
         return False
     strategies = np.maximum(found.reshape(n, m), 0.0)
-    return _blend_answers(M, strategies / strategies.sum(axis=1).min(), pure, tol)
+    return _blend_answers(M, strategies / strategies.sum(axis=1).min(), np.eye(n), tol)
 
 
 def _unanswered(cell: Cell, excesses: Floats, level: float, tol: float) -> list[Cell]:

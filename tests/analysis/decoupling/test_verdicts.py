@@ -111,7 +111,9 @@ def test_a_leak_shows_by_the_shorter_bound():
     short = (J[:, 5, 0] != 0) | np.any(inner @ J[:, 1:5, :1], axis=(0, 2, 3))
     assert (short == full).all()
     for batch in range(0, 20_000, 1000):  # side by side, as one game
-        game = ip.QuadraticGame(sparse.block_diag(J[batch : batch + 50]))
+        game = ip.QuadraticGame(
+            sparse.block_diag(list(map(sparse.coo_array, J[batch : batch + 50])))
+        )
         found = ip.decoupling(game, sources=range(0, 300, 6)).decoupled[5::6].diagonal()
         assert (found == ~full[batch : batch + 50]).all()
 
