@@ -18,7 +18,6 @@ from interplay.evaluation.policy import Policy, Settings
 from interplay.evaluation.tally import Tally
 from interplay.ranking.alpharank import alpharank_log_mass
 from interplay.ranking.leaderboard import Leaderboard
-from interplay.ranking.matches import Pairs
 from interplay.ranking.model.posterior import Posterior, promise
 from interplay.ranking.model.selection import Search
 from interplay.ranking.ratings import ratings
@@ -192,7 +191,7 @@ class Adaptive(Policy):
         last = self._posterior
         if last and tally.total == (self._searched_at if afresh else self._fitted_at):
             return last
-        evidence = as_evidence(tally.size, _pairs(tally), not self.settings.noisy)
+        evidence = as_evidence(tally.size, tally.to_matches().pairs, not self.settings.noisy)
         since = tally.total - self._searched_at if last else 0
         search = Search(evidence, SEARCH_WORK + SEARCH_WORK_PER_MATCH * since)
         if last is None or afresh or since >= self._searched_at:
@@ -241,13 +240,6 @@ class Adaptive(Policy):
 
         reported = shares(posterior.moments()[0])
         return lambda table: bool(np.abs(shares(table) - reported).sum() / 2 > self.tolerance)
-
-
-def _pairs(tally: Tally) -> Pairs:
-    played, score = tally.both_ways()
-    a, b = np.nonzero(np.triu(played))
-    closeness = sum(tally.score[cell] - tally.squares[cell] for cell in ((a, b), (b, a)))
-    return Pairs(a, b, played[a, b], score[a, b], score[a, b] - closeness)
 
 
 def _largest(values: Floats, count: int) -> Ints:

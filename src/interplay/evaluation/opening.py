@@ -9,7 +9,7 @@ from interplay.core.arrays import Bools, Ints
 
 def links(met: Bools, available: Bools, rng: np.random.Generator) -> Ints:
     """One match for each group but the largest, which together link everyone who can be linked."""
-    ends = np.nonzero(met)
+    ends = np.divmod(np.flatnonzero(met), len(met))
     graph = coo_array((np.ones(len(ends[0])), ends), shape=(len(met), len(met)))
     count, group = connected_components(graph, directed=False)
     if count == 1:

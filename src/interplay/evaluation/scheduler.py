@@ -175,7 +175,10 @@ class Scheduler:
         self._restart()
 
     def include(self, matches: Matches) -> None:
-        """Start from results that are kept elsewhere. They are not copied to the log."""
+        """Start from results that are kept elsewhere. They are not copied to the log.
+
+        A win rate without a count is exact if `noisy` is false, and else counts as one match.
+        """
         if not isinstance(matches, Matches):
             raise InputError(f"Expected Matches, from read_matches, not {type(matches).__name__}.")
         self._earlier.append(matches)

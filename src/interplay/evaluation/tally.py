@@ -107,7 +107,7 @@ class Tally:
 
     def to_matches(self, noisy: bool = True) -> Matches:
         """The results, with the agents in this order. Exact ones are win rates without counts."""
-        cells = a, b = np.nonzero(self.played)
+        cells = a, b = np.divmod(np.flatnonzero(self.played > 0), self.size)  # beats `nonzero`
         totals = self.played[cells], self.score[cells], self.squares[cells]
         matches = Matches.from_totals(self.names, a, b, *totals, sided=True)
         return matches if noisy else as_exact(matches)

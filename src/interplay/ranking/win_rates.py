@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from interplay.ranking.low_rank.graph import PairGraph
 from interplay.ranking.matches import Matches, Pairs
 from interplay.ranking.model.blend import blend
 from interplay.ranking.model.factors import Evidence, Factors
-from interplay.ranking.model.posterior import Posterior
+from interplay.ranking.model.posterior import Posterior, strength_root
 from interplay.ranking.model.selection import Search
 
 # The search for a rank stops after this many multiplications, which take about half a minute.
@@ -66,11 +67,16 @@ class WinRates:
     def draws(self, agents: Ints, count: int, rng: np.random.Generator) -> Iterator[Floats]:
         """Tables of edges among `agents` that might be the true one."""
         assert self.factors is not None
-        tables = Posterior(self.factors, self.evidence, agents).draws(count, rng)
+        tables = Posterior(self.factors, self.evidence, agents).draws(count, rng, self._root)
         if self.unblended is None:
             return tables
         edge, own, shrink = (each[np.ix_(agents, agents)] for each in (self.edge, *self.unblended))
         return (np.clip(edge + shrink * (table - own), -0.5, 0.5) for table in tables)
+
+    @cached_property
+    def _root(self) -> Floats:
+        assert self.factors is not None
+        return strength_root(self.factors, self.evidence.graph)
 
 
 def as_evidence(size: int, pairs: Pairs, exact: bool) -> Evidence:

@@ -46,7 +46,7 @@ class PairGraph:
         if self._is_dense_for(rows):
             matrix = np.zeros(self.size**2)
             matrix[self._cells], matrix[self._mirrored] = values, sign * values
-            return _product(matrix.reshape(self.size, self.size), rows)
+            return product(matrix.reshape(self.size, self.size), rows)
         sums = np.zeros(rows.shape)
         given = self.first, self.second, values, sign, np.ascontiguousarray(rows), sums
         interruptible(lambda: _scatter(*given), len(values) * rows.shape[1])
@@ -55,7 +55,7 @@ class PairGraph:
     def inner(self, left: Floats, right: Floats) -> Floats:
         """``left[first] · right[second]`` for each pair."""
         if self._is_dense_for(left):
-            return _product(left, right.T).take(self._cells)
+            return product(left, right.T).take(self._cells)
         products = np.empty(len(self.first))
         rows = np.ascontiguousarray(left), np.ascontiguousarray(right)
         given = self.first, self.second, *rows, products
@@ -66,7 +66,7 @@ class PairGraph:
         """`inner`, and the same with the two nodes exchanged."""
         if not self._is_dense_for(left):
             return self.inner(left, right), self.inner(right, left)
-        products = _product(left, right.T)
+        products = product(left, right.T)
         return products.take(self._cells), products.take(self._mirrored)
 
     @cached_property
@@ -83,7 +83,8 @@ class PairGraph:
         return self.size <= ALWAYS_DENSE or self.size**2 * (columns + WRITING_COLUMNS) <= by_pairs
 
 
-def _product(left: Floats, right: Floats) -> Floats:
+def product(left: Floats, right: Floats) -> Floats:
+    """``left @ right``, which Ctrl-C need not wait for."""
     return interruptible(lambda: left @ right, left.size * right.shape[1] / DENSE_ADVANTAGE)
 
 

@@ -3,15 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import solve_triangular
 from scipy.special import expit
 
 from interplay.core.arrays import Floats, Ints
+from interplay.ranking.low_rank.graph import PairGraph, product
 from interplay.ranking.low_rank.vectors import turn
 from interplay.ranking.model.factors import Evidence, Factors, turned_moments
 from interplay.ranking.model.links import expect
 from interplay.ranking.model.pairs import PairLaw, fit_tie_share, pair_law
 from interplay.ranking.stationary.chain import row_slices
+
+# Rows factored, and draws solved for, in one call to LAPACK, which does not hear Ctrl-C.
+ROWS_AT_ONCE, DRAWS_AT_ONCE = 512, 40
 
 
 def promise(factors: Factors) -> Floats:
@@ -20,6 +24,25 @@ def promise(factors: Factors) -> Floats:
     doubt = factors.inflation * factors.covariance[:, 0, 0]
     hope: Floats = factors.traits[:, 0] + 2 * np.sqrt(doubt) + np.sqrt(cyclic)
     return hope
+
+
+def strength_root(factors: Factors, graph: PairGraph) -> Floats:
+    """The upper Cholesky factor of the strengths' joint precision, given the planes."""
+    weight = factors.weight + graph.bond / factors.scales[0]
+    total = graph.credit(weight, 1.0)
+    root = np.zeros((graph.size, graph.size))
+    root[graph.first, graph.second] = -weight
+    # The ridge holds groups that never met within reach of each other.
+    ridge = np.where(total > 0, 1 / graph.size, 1.0) / max(factors.scales[0], 1.0)
+    np.fill_diagonal(root, total * (1 + 1e-10) + ridge)
+    for start in range(0, graph.size, ROWS_AT_ONCE):
+        done, rows = root[:start, start:], root[start : start + ROWS_AT_ONCE, start:]
+        rows -= product(done[:, :ROWS_AT_ONCE].T, done)
+        corner, rest = rows[:, :ROWS_AT_ONCE], rows[:, ROWS_AT_ONCE:]
+        corner[:] = np.linalg.cholesky(corner, upper=True)
+        if rest.size:
+            rest[:] = np.linalg.inv(corner).T @ rest
+    return root
 
 
 class Posterior:
@@ -56,7 +79,7 @@ class Posterior:
             rate, slope, unit = expect(factors.link, traits[rows] @ turn(traits).T, doubt)
             if strength is not None:
                 rate = expit(np.clip(strength[rows, None] - strength, -20, 20))  # never certain
-            edge[rows] = np.clip(rate - 0.5, -0.5, 0.5)
+            np.clip(rate - 0.5, -0.5, 0.5, out=edge[rows])
             doubt *= factors.inflation  # only now, as the traits were fitted without it
             variance[rows] = np.minimum(slope**2 * doubt + factors.deviation * unit, unit)
         edge -= edge.T
@@ -75,8 +98,11 @@ class Posterior:
         np.fill_diagonal(variance, 0.0)
         return edge, variance
 
-    def draws(self, count: int, rng: np.random.Generator) -> Iterator[Floats]:
-        """Tables that might be the true one."""
+    def draws(
+        self, count: int, rng: np.random.Generator, root: Floats | None = None
+    ) -> Iterator[Floats]:
+        """Tables that might be the true one. `root` is `strength_root`, if it is at hand."""
+        root = strength_root(self.factors, self.evidence.graph) if root is None else root
         factors, size = self.factors, len(self.agents)
         upper = np.triu(np.ones((size, size), bool), 1)
         (i, j), (played, rate) = self._met, np.zeros((2, size, size))
@@ -86,7 +112,7 @@ class Posterior:
         unknown = upper & np.isfinite(played)
         played, rate = played[unknown], rate[unknown]
         met = np.flatnonzero(played)
-        for traits in self._trait_draws(count, rng):
+        for traits in self._trait_draws(count, rng, root):
             expected = expect(factors.link, (traits @ turn(traits).T)[unknown])
             law = pair_law(expected.rate, factors.deviation * expected.variance, self.tie_share)
             informed = PairLaw(*(part[met] for part in law)).after(rate[met], played[met])
@@ -96,20 +122,15 @@ class Posterior:
             edge[unknown] = law.draw(rng)
             yield edge - edge.T
 
-    def _trait_draws(self, count: int, rng: np.random.Generator) -> Iterator[Floats]:
+    def _trait_draws(self, count: int, rng: np.random.Generator, root: Floats) -> Iterator[Floats]:
         """Each agent's planes are drawn apart. Given those, all strengths are drawn together,
         since two clusters that hardly met may each be off as a whole."""
-        factors, graph = self.factors, self.evidence.graph
-        weight = factors.weight + graph.bond / factors.scales[0]
-        total = graph.credit(weight, 1.0)
-        hessian = np.zeros((graph.size, graph.size), order="F")
-        hessian[graph.first, graph.second] = -weight
-        # The ridge holds groups that never met within reach of each other.
-        ridge = np.where(total > 0, 1 / graph.size, 1.0) / max(factors.scales[0], 1.0)
-        np.fill_diagonal(hessian, total * (1 + 1e-10) + ridge)
-        root = cholesky(hessian, overwrite_a=True, check_finite=False)
-        normal = rng.standard_normal((count, graph.size)).T
-        shifts = solve_triangular(root, normal, check_finite=False)[self.agents].T
+        factors, normals = self.factors, rng.standard_normal((count, len(root)))
+        shifts = (
+            shift
+            for some in np.split(normals, range(DRAWS_AT_ONCE, count, DRAWS_AT_ONCE))
+            for shift in solve_triangular(root, some.T, check_finite=False)[self.agents].T
+        )
 
         covariance = factors.covariance[self.agents]
         covariance += covariance.transpose(0, 2, 1).copy()
