@@ -310,6 +310,12 @@ def test_pandas_indices_and_categories():
         assert totals(read_matches(variant)) == EXPECTED
 
 
+@pytest.mark.parametrize("dtype", [pl.Categorical, pl.Enum(["Ann", "Bob", "Cy"]), pl.Object])
+def test_polars_types(dtype):
+    names = pl.Series("left", [record["left"] for record in RECORDS], dtype=dtype)
+    assert totals(read_matches(pl.DataFrame(RECORDS).with_columns(names))) == EXPECTED
+
+
 def test_parquet_faults_name_the_row(tmp_path):
     frame = pl.DataFrame([*RECORDS, {"left": "Ann", "right": "Bob", "winner": "oops"}])
     frame.write_parquet(path := tmp_path / "log.parquet")

@@ -71,7 +71,7 @@ class Engine(contextlib.ExitStack):
             return list(self._connection.execute(query).fetchnumpy().values())
 
     def register(self, frame: Any) -> str:
-        """Expose a pandas frame without copying it; return the name of its table."""
+        """Expose a pandas frame or an Arrow stream in place; return the name of its table."""
         with _translated_errors():
             self._connection.register("frame", frame)
         return "frame"

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from interplay.core.errors import InputError, counted, quote
@@ -159,7 +160,8 @@ def _json_records(path: Path, is_array: bool) -> Iterator[tuple[int, dict[str, A
 
 def parquet_log(path: Path, engine: Engine) -> Log:
     """A Parquet file, with its rows numbered from 1."""
-    table = _parquet(path)
+    # Some writers do not mark their strings as text, and DuckDB would escape their accents.
+    table = f"read_parquet({_file(path)}, hive_partitioning = false, binary_as_string = true)"
     try:
         header = [column[0] for column in engine.rows(f"DESCRIBE FROM {table}")]
     except EngineError as error:
@@ -182,10 +184,12 @@ def frame_log(frame: Any, engine: Engine) -> Log:
             labels = [f"c{position}" for position in positions]
             columns = frame.iloc[:, list(positions)].set_axis(labels, axis=1)
             table = engine.register(_untyped_as_text(columns))
+        elif any(str(frame.dtypes[position]) == "Object" for position in positions):
+            raise EngineError("Python objects have no form in Arrow.")
         else:
-            path = engine.scratch / "frame.parquet"
-            frame[:, list(positions)].write_parquet(path, compression="uncompressed")
-            table = _parquet(path)
+            # Given the frame itself, DuckDB would ask for PyArrow.
+            stream = frame[:, list(positions)].__arrow_c_stream__
+            table = engine.register(SimpleNamespace(__arrow_c_stream__=stream))
         return _as_text(engine, table, range(len(positions)))
 
     header = list(map(as_text, frame.columns))
@@ -220,11 +224,6 @@ def _as_text(engine: Engine, table: str, positions: Iterable[int]) -> str:
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
     return itertools.filterfalse(lambda row: is_blank(row.cells), rows)
-
-
-def _parquet(path: Path) -> str:
-    # Some writers do not mark their strings as text, and DuckDB would escape their accents.
-    return f"read_parquet({_file(path)}, hive_partitioning = false, binary_as_string = true)"
 
 
 def _file(path: Path) -> str:

@@ -11,15 +11,14 @@ COLUMNS = ["White", "Black", "Result"]
 _ENDINGS = {"-0": "1-0", "-1": "0-1", "-1/2": "1/2-1/2", "-½": "1/2-1/2", "*": "*"}
 _RESULTS = ("1-0", "0-1", "1/2-1/2")
 
-# Comments do not nest. One that holds a White tag and then a brace belongs to a game that was cut
-# off, and would swallow the next. A line that starts with % is an escape for other programs.
-_COMMENT = r"""
-    \{ [^{}]*+ \} | \{ (?! (?>[^}]*?\n\[White\ ) [^{}]*+ \{ ) [^}]*+ \} | ; .*+ | (?<![^\n]) % .*+
-"""
+# Comments do not nest. A line that starts with % is an escape for other programs.
+_COMMENT = r"\{ [^}]*+ \} | ; .*+ | (?<![^\n]) % .*+"
+# A comment with a White tag and then a brace is from a game that was cut off, and hides the next.
+_CUT_OFF = re.compile(r"\{(?>[^{}]*?\n\[White )[^{}]*+\{")
 # Files joined end to end keep their byte-order marks.
 _GAP = rf"(?> [\s\ufeff]*+ (?: (?:{_COMMENT}) [\s\ufeff]*+ )* )"
 # Many writers escape nothing, so failing the standard form a value runs up to a quote and bracket.
-_VALUE = r"""(?: [^\\"\n]*+ (?>(?: \\. [^\\"\n]*+ )*) | .*? )"""
+_VALUE = r"""(?: [^\\"\n]*+ | (?>(?: \\. | [^\\"\n] )*) | .*? )"""
 _USED = r"(?i: white | black | result ) \b"
 # A result that closes a variation does not end the game.
 _ENDING = r"""
@@ -33,9 +32,10 @@ _TOKEN = re.compile(
         \[ \s*+ (?P<name>{_USED}) \s*+ " (?P<value>{_VALUE}) " \s*+ \] \s*+ (?:{_OTHER_TAG})*
       | (?P<others> (?:{_OTHER_TAG})+ )
       | (?P<moves> (?= [^\[{{] ) {_PLAIN} (?:
-            (?: {_COMMENT} | (?!{_ENDING}) [%*-] | (?<!\n) \[ (?! \s*+ \w++ \s*+ " ) ) {_PLAIN}
+            (?: -O | {_COMMENT} | (?!{_ENDING}) [%*-] | (?<!\n) \[ (?! \s*+ \w++ \s*+ " ) )
+            {_PLAIN}
         )* (?P<ending>{_ENDING})? )
-      | (?P<fault> .+ )
+      | (?P<fault> . )
       | \Z
     )""",
     re.VERBOSE,
@@ -53,10 +53,12 @@ def pgn_rows(text: str) -> Iterator[Row]:
     line, counted = 1, 0
     for token in _TOKEN.finditer(text):
         kind, name = token.lastgroup, (token["name"] or "").lower()
-        if kind == "start":
-            break
+        if "\n[White " in token[0] and (cut := _CUT_OFF.search(text, *token.span())):
+            raise _fault(text, cut.start())
         if kind == "fault":
-            raise _fault(token["fault"], line + text.count("\n", counted, token.start(kind)))
+            raise _fault(text, token.start(kind))
+        if kind == "start":
+            break  # nothing follows
         if kind != "moves":
             begins = game is None or "moves" in game or name in game
         else:
@@ -94,9 +96,8 @@ def _row(line: int, game: dict[str, str]) -> Row:
     return Row(line, ["" if white == "?" else white, "" if black == "?" else black, result])
 
 
-def _fault(rest: str, line: int) -> InputError:
+def _fault(text: str, position: int) -> InputError:
+    line, rest = 1 + text.count("\n", 0, position), text[position : position + 60].split("\n")[0]
     if rest.startswith("{"):
         return InputError(f"The comment that opens on line {line} is never closed. Add its '}}'.")
-    return InputError(
-        f'Line {line} has {quote(rest[:60])}, which is not a tag like [White "Name"].'
-    )
+    return InputError(f'Line {line} has {quote(rest)}, which is not a tag like [White "Name"].')
