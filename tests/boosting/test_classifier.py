@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from interplay.boosting import BoostClassifier, classifier
-from interplay.core.errors import InputError, LimitError
+from interplay.boosting import BoostClassifier, examples
+from interplay.core.errors import InputError, LimitError, SolverError
 
 MODES = ["adaboost", "max-margin"]
 TREE = DecisionTreeClassifier(max_depth=2)
@@ -113,12 +113,15 @@ def test_no_stump_has_an_edge_on_exclusive_or():
     assert BoostClassifier(TREE).fit(X, y).score(X, y) == 1
 
 
-def test_a_margin_that_is_not_the_largest_is_announced():
+def test_a_margin_that_is_not_the_largest_is_refused():
     X, y = noisy(2)
     model = BoostClassifier(n_estimators=200, algorithm="max-margin", max_iter=1)
-    with pytest.warns(ConvergenceWarning, match="Raise max_iter"):
-        low, high = model.fit(X, y).margin_, model.margin_bound_
-    assert low < model.set_params(max_iter=500).fit(X, y).margin_ < high
+    with pytest.raises(SolverError, match="Raise max_iter"):
+        model.fit(X, y)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+    model.set_params(max_iter=None).fit(X, y)
+    assert model.margin_ == pytest.approx(model.margin_bound_, abs=1e-9)
     X, y = np.r_[X, X[:1]], np.r_[y, 1 - y[:1]]
     with pytest.warns(ConvergenceWarning, match="AdaBoost's is kept"):
         assert model.fit(X, y).score(X, y) > 0.9
@@ -167,7 +170,7 @@ def test_bad_input_is_named(settings, weights, message):
 def test_unknown_labels_and_too_many_classes_are_refused(monkeypatch):
     with pytest.raises(InputError, match="never saw: '2'"):
         BoostClassifier().fit(*noisy(2)).margins(*noisy(3))
-    monkeypatch.setattr(classifier, "MAX_SCORES", 200)
+    monkeypatch.setattr(examples, "MAX_SCORES", 200)
     with pytest.raises(LimitError, match="270 examples × classes"):
         BoostClassifier().fit(*noisy(3))
 

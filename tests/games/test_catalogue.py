@@ -78,3 +78,8 @@ def test_whole_floats_serve_as_counts(builder, counts):
 def test_unusable_arguments_are_refused(name):
     with pytest.raises(ip.InterplayError):
         catalogue.load(name)
+
+
+def test_only_its_own_names_are_listed():
+    games = {name.replace("-", "_") for name in catalogue.names()}
+    assert set(dir(catalogue)) == games | {"load", "names", "random_game"}

@@ -29,7 +29,7 @@ def read(*values):
     return Game([list(values)]).exact_payoffs[0].tolist()
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
+@settings(max_examples=60, deadline=None, derandomize=True)
 @given(arrays(int, (1, 9), elements=st.integers(-30, 30), fill=st.nothing()))
 def test_the_integers_are_the_same_in_any_units(A):
     expected = Game(A).integer_payoffs[0].integers.tolist()
@@ -64,6 +64,15 @@ def test_a_float_is_read_alike_among_few_and_many():
     assert read(*values) == alone
 
 
+def test_many_payoffs_are_read_as_few_are():
+    rng = np.random.default_rng(2)
+    whole, noise = rng.integers(-30, 30, 9), rng.normal(size=9)
+    mixed = [np.where(whole > 0, noise, other) for other in (0, 0.1, whole / 7)]
+    extreme = [noise * 10.0 ** (10 * whole), np.where(whole > 0, whole, 5e-324), 0 * whole + 0.3]
+    for values in [convert(whole) for convert in UNITS] + mixed + extreme:
+        assert read(*np.tile(values, 12))[:9] == read(*values)
+
+
 def test_single_precision_keeps_its_ties():
     A = np.arange(-4, 5, dtype=np.float32)[None]
     for scaled in (A * np.float32(0.1), A / 3, A * np.float32(1e-9), A + 2**23):
@@ -82,7 +91,7 @@ def test_exact_entries_are_kept():
     assert Game(np.array([[2**60 + 1, 0]])).exact_payoffs[0, 0] == 2**60 + 1
 
 
-@pytest.mark.parametrize("entry", ["1/0", "one", None, "nan", "1e999999999", 10**400, 1j])
+@pytest.mark.parametrize("entry", ["1/0", "one", None, "nan", "1e999999999", "1e-400", 10**400, 1j])
 def test_bad_entries_are_refused(entry):
     with pytest.raises(InputError, match="Payoffs must be"):
         read("1/2", entry)

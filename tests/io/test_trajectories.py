@@ -62,6 +62,34 @@ def test_format_one_stays_readable(tmp_path):
     assert repr(run).startswith("Old(): 1 run")
 
 
+def test_format_one_of_a_network_and_of_gradient_play_stays_readable(tmp_path):
+    def read(key, document, **arrays):
+        arrays[key] = np.frombuffer(document, np.uint8)
+        np.savez(tmp_path / "a.npz", trajectory_format=1, rules=["Old()"], times=[7], **arrays)
+        return ip.read_trajectory(tmp_path / "a.npz")
+
+    document = b"""{"kind": "network", "version": 1, "A": [[1, 0], [0, 1]], "B": "zero-sum",
+        "edges": [[0, 1]]}"""
+    shares = [[0.5, 0.5, 0.25, 0.75]]
+    run = read("network_game", document, cohorts=[0, 0], strategies=shares, average=shares)
+    assert run.average[1].tolist() == [[0.25, 0.75]]
+    document = b'{"kind": "quadratic", "version": 1, "sizes": [1, 1], "jacobian": [[1, 2], [0, 1]]}'
+    details = {"step_sizes": [0.1, 0.2], "alternating": True, "diverged": False, "overflow": 0}
+    run = read("quadratic_game", document, strategies=[[1.0, 2]], average=[[3.0, 4]], **details)
+    assert (run.profiles.tolist(), run.alternating) == ([[1, 2]], True)
+
+
+def test_an_interrupt_keeps_the_old_file(run, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    (path := tmp_path / "run.csv").write_text("old")
+    monkeypatch.setattr(trajectories, "_spelt", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        ip.write_trajectory(run, path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
 def test_a_statistic_that_was_too_large_says_so(run, tmp_path, monkeypatch):
     monkeypatch.setattr(trajectories, "LARGE_STATISTIC", 0)
     ip.write_trajectory(run, tmp_path / "run.npz")

@@ -22,18 +22,16 @@ except ImportError as error:
         "BoostClassifier needs scikit-learn 1.6 or later: pip install 'interplay[boost]'"
     ) from error
 
-from interplay.boosting.examples import Examples, Table
+from interplay.boosting.examples import Examples, Table, check_label_types, weighted_examples
 from interplay.boosting.learners import LearnerSearch, learner_ballots
 from interplay.boosting.rounds import Rounds, boost, summable
 from interplay.boosting.stumps import Stump, StumpSearch, stump_scores
 from interplay.boosting.widening import MARGIN_GAP, widen
-from interplay.core.arrays import Floats, as_count, as_finite, sum_by
-from interplay.core.errors import InputError, name_some
-from interplay.core.limits import check_limit
+from interplay.core.arrays import Floats, as_count, sum_by
+from interplay.core.errors import InputError, SolverError, counted, name_some
 from interplay.core.progress import Progress, Report, track
 
 ALGORITHMS = ("adaboost", "max-margin")
-MAX_SCORES = 2 * 10**8
 
 
 class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -50,7 +48,7 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         learning_rate: Multiplies each of AdaBoost's steps.
         algorithm: ``"max-margin"`` goes on from AdaBoost's vote to the one whose least margin on
             the training set is largest, with as many voters as that takes.
-        max_iter: The most subgames that ``"max-margin"`` solves.
+        max_iter: The most subgames that ``"max-margin"`` solves before it raises `SolverError`.
         random_state: Seeds `estimator` and resampling. The built-in stumps use no randomness.
 
     Attributes:
@@ -72,7 +70,7 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         n_estimators: int = 50,
         learning_rate: float = 1.0,
         algorithm: str = "adaboost",
-        max_iter: int = 500,
+        max_iter: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.estimator = estimator
@@ -190,7 +188,8 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _check_settings(self) -> None:
         as_count(self.n_estimators, "n_estimators")
-        as_count(self.max_iter, "max_iter")
+        if self.max_iter is not None:
+            as_count(self.max_iter, "max_iter")
         rate, learner = self.learning_rate, self.estimator
         if not (isinstance(rate, numbers.Real) and 0 < rate < math.inf):
             raise InputError(f"learning_rate must be a positive number, not {rate!r}.")
@@ -218,19 +217,10 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def _examples(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Examples:
-        _check_label_types(y)
+        check_label_types(y)
         X, labels = self._validate(X, y, reset=True)
         check_classification_targets(labels)
-        weights = _as_weights(sample_weight, len(labels))
-        if not (kept := weights > 0).all():
-            X, labels, weights = X[kept], labels[kept], weights[kept]
-        classes, indices = np.unique(labels, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError(
-                f"Only one class, {name_some(classes)}, has any weight. Give examples of another."
-            )
-        check_limit(len(labels) * len(classes), MAX_SCORES, "examples × classes", "Fit a sample.")
-        examples = Examples(X, indices, weights, classes)
+        examples = weighted_examples(X, labels, sample_weight)
         if self.estimator is None:
             return examples.ordered(merge=True)
         # A learner may count rows, as for the least size of a leaf, so it gets the copies.
@@ -248,20 +238,19 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, search: StumpSearch | LearnerSearch, run: Rounds, examples: int, report: Report
     ) -> tuple[list[Any], Floats]:
         """The voters of the maximum-margin vote, heaviest first, and their weights."""
-        widest = widen(search, run, int(self.max_iter), report)
+        widest = widen(search, run, self.max_iter or math.inf, report)
         self.n_iter_ = widest.iterations
         if self.estimator is None:
             self.margin_bound_ = widest.ceiling
+        if not widest.settled:
+            raise SolverError(
+                f"After {counted(widest.iterations, 'subgame')} the margin is {widest.margin:.3g}, "
+                f"of at most {self.margin_bound_:.3g}. Raise max_iter, or leave it out."
+            )
         if widest.margin <= MARGIN_GAP:
             # A margin of zero is had by a vote that cancels out, which predicts nothing.
-            remedy = "Try a stronger estimator" if widest.settled else "Raise max_iter"
-            _warn(f"No vote was found that fits every example, so AdaBoost's is kept. {remedy}.")
+            _warn("No vote fits every example, so AdaBoost's is kept. Try a stronger estimator.")
             return run.hypotheses, run.steps
-        if not widest.settled:
-            _warn(
-                f"The margin reached {widest.margin:.3g}, of at most {self.margin_bound_:.3g}. "
-                "Raise max_iter to go on."
-            )
         # Only the proportions are determined. Give the closest calls the odds of Laplace's rule.
         scale = math.log(examples + 1) / (2 * widest.margin)
         order = np.argsort(-widest.vote, kind="stable")
@@ -300,30 +289,6 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def _decision(scores: Floats) -> Floats:
     return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores.copy()
-
-
-def _check_label_types(y: ArrayLike) -> None:
-    """Name a gap or a number among text labels, which would fail obscurely in a sort."""
-    labels = np.asarray(y).ravel()
-    if labels.dtype == object:
-        is_text = np.array([isinstance(label, str) for label in labels])
-        if is_text.any() and not is_text.all():
-            row = int(is_text.argmin())
-            raise InputError(
-                f"y holds text, but row {row} is {labels[row]!r}. Drop the rows that have no "
-                "label, and make all other labels text."
-            )
-
-
-def _as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
-    weights = as_finite(1.0 if sample_weight is None else sample_weight, "sample_weight")
-    if weights.shape not in ((), (rows,)):
-        raise InputError(f"sample_weight has shape {weights.shape}, but X has {rows:,} rows.")
-    if weights.min() < 0 or weights.max() == 0:
-        raise InputError("sample_weight must not be negative, or zero for every row.")
-    if math.isinf(float(weights.max()) * rows):
-        raise InputError("sample_weight is too large to add up. Divide it by its largest entry.")
-    return np.broadcast_to(weights, rows)
 
 
 def _warn(message: str) -> None:

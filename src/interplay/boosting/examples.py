@@ -1,18 +1,22 @@
 """A training set in an order of its own, and the rows that it gives the boosting game."""
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from interplay.boosting.rounds import Signs
-from interplay.core.arrays import Floats, Ints, sum_by
+from interplay.core.arrays import Floats, Ints, as_finite, sum_by
+from interplay.core.errors import InputError, name_some
+from interplay.core.limits import check_limit
 
 Table: TypeAlias = Any
 """Features, shaped ``(examples, features)``: a float array or a SciPy sparse matrix."""
 
 # Copies of the average row, past which weights stay weights.
 MOST_COPIES = 10
+MAX_SCORES = 2 * 10**8
 
 
 class Examples(NamedTuple):
@@ -60,6 +64,44 @@ class Examples(NamedTuple):
         lead = ballots[each, self.y[:, None]] - ballots[each, self.rivals[self.y]]
         column: Signs = np.sign(lead.ravel())
         return column
+
+
+def weighted_examples(X: Table, labels: NDArray[Any], sample_weight: ArrayLike | None) -> Examples:
+    """The rows that have any weight, which must be of several classes."""
+    weights = _as_weights(sample_weight, len(labels))
+    if not (kept := weights > 0).all():
+        X, labels, weights = X[kept], labels[kept], weights[kept]
+    classes, indices = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(
+            f"Only one class, {name_some(classes)}, has any weight. Give examples of another."
+        )
+    check_limit(len(labels) * len(classes), MAX_SCORES, "examples × classes", "Fit a sample.")
+    return Examples(X, indices, weights, classes)
+
+
+def check_label_types(y: ArrayLike) -> None:
+    """Name a gap or a number among text labels, which would fail obscurely in a sort."""
+    labels = np.asarray(y).ravel()
+    if labels.dtype == object:
+        is_text = np.array([isinstance(label, str) for label in labels])
+        if is_text.any() and not is_text.all():
+            row = int(is_text.argmin())
+            raise InputError(
+                f"y holds text, but row {row} is {labels[row]!r}. Drop the rows that have no "
+                "label, and make all other labels text."
+            )
+
+
+def _as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
+    weights = as_finite(1.0 if sample_weight is None else sample_weight, "sample_weight")
+    if weights.shape not in ((), (rows,)):
+        raise InputError(f"sample_weight has shape {weights.shape}, but X has {rows:,} rows.")
+    if weights.min() < 0 or weights.max() == 0:
+        raise InputError("sample_weight must not be negative, or zero for every row.")
+    if math.isinf(float(weights.max()) * rows):
+        raise InputError("sample_weight is too large to add up. Divide it by its largest entry.")
+    return np.broadcast_to(weights, rows)
 
 
 def is_sparse(X: Table) -> bool:

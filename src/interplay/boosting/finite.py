@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 from interplay.boosting.rounds import TIE, Reply, boost, summable
 from interplay.core.arrays import Floats, Ints, as_count, as_floats
 from interplay.core.errors import InputError, counted
+from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.simplex import solve_matrix
+from interplay.games.exact import count_entries
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,8 +159,9 @@ def _game_matrix(predictions: ArrayLike, labels: ArrayLike | None) -> Floats:
 
 
 def _as_signs(values: ArrayLike, what: str) -> Floats:
+    check_limit(count_entries(values), MAX_PAYOFFS, what)
     array = as_floats(values, what)
-    other = array[np.abs(array) != 1]
+    other = array[(array != 1) & (array != -1)]
     if other.size:
         raise InputError(
             f"{what} must be −1 or 1, but one is {other[0]:g}. For 0 and 1, pass 2 * {what} - 1."

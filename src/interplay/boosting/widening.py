@@ -1,5 +1,6 @@
 """The maximum-margin vote among more hypotheses than can be listed: a double-oracle method."""
 
+import itertools
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -32,7 +33,7 @@ class Widest(NamedTuple):
     """The best vote found, and its least margin.
 
     `ceiling` bounds every vote's margin if the search is exact. `settled` says that neither
-    player had a better reply.
+    player had a better reply, or that no margin is positive.
     """
 
     hypotheses: list[Any]
@@ -43,7 +44,7 @@ class Widest(NamedTuple):
     iterations: int
 
 
-def widen(search: Search, start: Rounds, most: int, report: Report) -> Widest:
+def widen(search: Search, start: Rounds, most: float, report: Report) -> Widest:
     """Improve on a boosted vote, for at most `most` iterations.
 
     Each solves the game between a few rows and a few hypotheses. It then adds the rows on which
@@ -57,7 +58,7 @@ def widen(search: Search, start: Rounds, most: int, report: Report) -> Widest:
     # The iteration at which each row of the subgame, and each hypothesis, was last of use.
     row_used = dict.fromkeys(np.argsort(margins, kind="stable")[:FIRST_ROWS].tolist(), 0)
     column_used = [0] * len(columns)
-    for iteration in range(1, most + 1):
+    for iteration in itertools.count(1):
         report(iteration - 1, None)
         rows = np.array(list(row_used))
         losses = -np.stack([column[rows] for column in columns], axis=1).astype(np.float64)
@@ -76,7 +77,8 @@ def widen(search: Search, start: Rounds, most: int, report: Report) -> Widest:
         worst = np.argsort(margins, kind="stable")[:NEW_ROWS]
         worst = worst[margins[worst] < -loss - MARGIN_GAP / 2]
         better = [r for r, e in zip(replies, edges, strict=True) if e > MARGIN_GAP / 2 - loss]
-        if settled := not (len(worst) or better):
+        settled = not (len(worst) or better) or max(ceiling, best[2]) <= MARGIN_GAP
+        if settled or iteration >= most:
             break
 
         row_used |= dict.fromkeys([*rows[hardest > 0].tolist(), *worst.tolist()], iteration)

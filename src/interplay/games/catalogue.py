@@ -16,7 +16,7 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints, Seed, as_count, as_generator
 from interplay.core.errors import InputError, name_some
 from interplay.core.limits import MAX_AGENTS, MAX_PAYOFFS, check_limit
-from interplay.games.normal_form import Game
+from interplay.games.normal_form import MAX_PLAYERS, Game
 from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_control import tug_of_war
 
@@ -37,9 +37,11 @@ def load(name: str) -> Game | QuadraticGame:
     if builder is None:
         known = name_some(names(quadratic=True), most=99)
         raise InputError(f"The catalogue has no {key!r}. It has {known}.")
+    if not arguments.strip():
+        return builder()
     signature = inspect.signature(builder)
     try:
-        numbers = [float(text) for text in arguments.split(",")] if arguments.strip() else []
+        numbers = [float(text) for text in arguments.split(",")]
         bound = signature.bind(*(int(x) if x.is_integer() else x for x in numbers))
     except (TypeError, ValueError):
         listed = (key for key, own in signature.parameters.items() if own.kind != own.KEYWORD_ONLY)
@@ -117,6 +119,8 @@ def shapley() -> Game:
 @_listed
 def travellers_dilemma(lowest: int = 2, highest: int = 100, bonus: float = 2) -> Game:
     """Both are paid the lower claim, and `bonus` passes to whoever made it."""
+    if not abs(lowest) < 1e15:  # past it, claims would round to each other
+        raise InputError(f"The lowest claim must be within ±1e15, not {lowest:g}.")
     first = int(lowest) if lowest % 1 == 0 else lowest  # the claims are also the names
     claims = first + np.arange(_agents(highest - lowest + 1))
     payoffs = np.minimum.outer(claims, claims) - bonus * np.sign(_leads(claims.astype(float)))
@@ -151,17 +155,20 @@ def blotto(soldiers: int = 10, fields: int = 5) -> Game:
     """Colonel Blotto: fields won less fields lost, for every split in lexicographic order."""
     soldiers, fields = _whole(soldiers, "soldiers"), _whole(fields, "fields")
     check_limit(soldiers, MAX_AGENTS, "soldiers")
+    check_limit(fields, MAX_AGENTS, "fields")
     slots = soldiers + fields - 1
     size = _agents(math.comb(slots, min(fields - 1, soldiers, 64)))  # 64 is far past the limit
-    dividers = np.array(list(itertools.combinations(range(slots), fields - 1)), np.int64)
-    splits = np.diff(dividers.reshape(size, -1), prepend=-1, append=slots) - 1
+    splits = np.empty((size, fields), np.int16)
+    for row, dividers in enumerate(itertools.combinations(range(slots), fields - 1)):
+        splits[row] = [end - start - 1 for start, end in itertools.pairwise((-1, *dividers, slots))]
     payoffs = np.zeros((size, size), np.int16)
     for field in splits.T:
         # Only the splits that man a field can win it, and with many fields those are few.
         manned = np.flatnonzero(field)
         payoffs[manned] += field[manned, None] > field
     payoffs = payoffs - payoffs.T
-    return Game.symmetric(payoffs, ["-".join(map(str, split)) for split in splits], title="Blotto")
+    names = ["-".join(map(str, split.tolist())) for split in splits]
+    return Game.symmetric(payoffs, names, title="Blotto")
 
 
 @_listed
@@ -203,9 +210,17 @@ def random_game_of_skill(agents: int = 100, noise: float = 1, seed: Seed = 0) ->
 
 def random_game(shape: Sequence[int], seed: Seed = 0) -> Game:
     """Independent standard normal payoffs, for players with these numbers of actions."""
+    check_limit(len(shape), MAX_PLAYERS, "players")
     sizes = [_whole(size, "actions") for size in shape]
     check_limit(len(sizes) * math.prod(sizes), MAX_PAYOFFS, "payoffs")
     return Game(as_generator(seed).standard_normal((len(sizes), *sizes)), title="Random")
+
+
+__all__ = ["load", "names", "random_game", *(builder.__name__ for builder in _BUILDERS.values())]
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def _leads(skill: Floats) -> Floats:
@@ -216,8 +231,11 @@ def _leads(skill: Floats) -> Floats:
 def _noisy_leads(agents: int, noise: float, seed: Seed) -> Floats:
     rng, agents = as_generator(seed), _agents(agents)
     leads = _leads(rng.standard_normal(agents))
-    upper = np.triu(rng.standard_normal((agents, agents)), 1)
-    return leads + noise * (upper - upper.T)
+    for agent in range(agents if noise else 0):
+        luck = noise * rng.standard_normal(agents)[agent + 1 :]
+        leads[agent, agent + 1 :] += luck
+        leads[agent + 1 :, agent] -= luck
+    return leads
 
 
 def _two_way_choices(players: int) -> Ints:

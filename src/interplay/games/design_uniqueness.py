@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from interplay.core.arrays import Bools
+from interplay.core.interrupts import interruptible
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 
@@ -67,7 +68,7 @@ def of_network(game: NetworkGame) -> Uniqueness:
                 "The target is an equilibrium. Whether it is the only one is decided for up to "
                 f"{MAX_DENSE_SHARES:,} free shares on cycles, and here there are {rank:,}.",
             )
-        rank = int(np.linalg.matrix_rank(skew.toarray()))
+        rank = int(interruptible(lambda: np.linalg.matrix_rank(skew.toarray()), len(rows) ** 3))
     if rank == len(rows):
         return Uniqueness(True, _UNIQUE)
     return Uniqueness(False, f"{_NOT_UNIQUE}some agents' changes can cancel on every edge.")

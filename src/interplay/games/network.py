@@ -13,7 +13,7 @@ from interplay.core.arrays import Floats, Ints, as_count
 from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary, plain
-from interplay.games.network_agents import PerAgent, one_or_each, require_each
+from interplay.games.network_agents import PerAgent, checked_actions, one_or_each, require_each
 from interplay.games.network_edges import (
     MAX_EDGES,
     MAX_NETWORK_AGENTS,
@@ -21,10 +21,10 @@ from interplay.games.network_edges import (
     action_counts,
     check_simple,
     edge_attribute,
-    leads,
     read_bundles,
     read_graph,
 )
+from interplay.games.network_expansion import edges_between, stacked_matrix
 from interplay.games.normal_form import Game, Names, checked_names, numbered_actions
 
 if TYPE_CHECKING:
@@ -200,18 +200,7 @@ class NetworkGame(Result):
         check_limit(int(sizes.sum()), MAX_NETWORK_ACTIONS, "actions in a network")
         for array in (sizes, self.groups, self.links):
             array.setflags(write=False)
-        names = None
-        if actions is not None and not any(map(np.ndim, actions)):
-            rule = f"There are names for {len(actions)} actions"
-            require_each(sizes == len(actions), sizes, rule, self.describe_agent)
-            names = (checked_names(actions, len(actions), "actions"),) * len(sizes)
-        elif actions is not None:
-            if len(actions) != len(sizes):
-                raise InputError(f"Give one list of actions, or one per agent ({len(sizes):,}).")
-            names = tuple(
-                checked_names(own, size, f"actions of {self.describe_agent(agent)}")
-                for agent, (own, size) in enumerate(zip(actions, sizes, strict=True))
-            )
+        names = None if actions is None else checked_actions(actions, sizes, self.describe_agent)
         vars(self).update(sizes=sizes, _actions=names)
 
     @property
@@ -271,12 +260,7 @@ class NetworkGame(Result):
         if not self.grouped:
             return self
         check_limit(self.n_edges, MAX_EDGES, "edges to list", "Simulating needs no such list.")
-        widths = self.group_widths
-        counts = widths[self.links].prod(axis=1)
-        link = np.repeat(np.arange(len(counts)), counts)
-        place = np.arange(len(link)) - (np.cumsum(counts) - counts)[link]
-        within = np.column_stack(np.divmod(place, widths[self.links[:, 1]][link]))
-        edges = (np.cumsum(widths) - widths)[self.links][link] + within
+        edges, link = edges_between(self.links, self.group_widths)
         bundle = self.bundles[0].part(link)._replace(links=np.arange(len(link)))
         game = type(self).__new__(type(self))
         fields = vars(game)
@@ -293,23 +277,9 @@ class NetworkGame(Result):
         summed strategies, ``M x`` stacks what their actions earn. With `centred`, each column of
         each link's matrix is measured from a middling entry, which changes no incentive.
         """
-        from scipy import sparse
-
         entries = sum(2 * len(own.links) * math.prod(own.A.shape[1:]) for own in self.bundles)
         check_limit(entries, MAX_EXPANDED_PAYOFFS, "entries of a network's payoff matrix")
-        firsts, size = np.cumsum(self.group_sizes) - self.group_sizes, int(self.group_sizes.sum())
-        parts: list[Any] = [(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))]
-        for bundle in self.bundles:
-            for side, table in enumerate(bundle.own_tables()):
-                own, other = firsts[self.links[bundle.links].T[[side, 1 - side]], None, None]
-                rows, columns = np.indices(table.shape[1:])
-                values = leads(table) if centred else table
-                values = self.weights[bundle.links, None, None] * values
-                parts.append([a.ravel() for a in (values, own + rows, other + columns)])
-        values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
-        matrix = sparse.csr_array((values, (rows, columns)), (size, size))
-        matrix.eliminate_zeros()
-        return matrix
+        return stacked_matrix(self.links, self.bundles, self.weights, self.group_sizes, centred)
 
     def to_normal_form(self) -> Game:
         """The same game as a `Game`, whose size is exponential in the number of agents."""

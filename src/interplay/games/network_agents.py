@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from interplay.core.arrays import Floats, as_floats
+from interplay.core.arrays import Floats, Ints, as_floats
 from interplay.core.errors import InputError
 from interplay.games.network_edges import Describe
+from interplay.games.normal_form import Names, checked_names
 
 Item = TypeVar("Item")
 
@@ -44,6 +45,21 @@ def one_or_each(values: ArrayLike, count: int, what: str, owner: Describe) -> Fl
     each = np.broadcast_to(array, (count,))
     require_each(np.isfinite(each), each, f"{what} must be finite", owner)
     return each
+
+
+def checked_actions(actions: Sequence[Any], sizes: Ints, agent: Describe) -> tuple[Names, ...]:
+    """Each agent's names for its actions, from one list for all or one for each."""
+    if not any(map(np.ndim, actions)):
+        require_each(
+            sizes == len(actions), sizes, f"There are names for {len(actions)} actions", agent
+        )
+        return (checked_names(actions, len(actions), "actions"),) * len(sizes)
+    if len(actions) != len(sizes):
+        raise InputError(f"Give one list of actions, or one per agent ({len(sizes):,}).")
+    return tuple(
+        checked_names(own, size, f"actions of {agent(number)}")
+        for number, (own, size) in enumerate(zip(actions, sizes, strict=True))
+    )
 
 
 def require_each(

@@ -7,7 +7,8 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints, as_floats
 from interplay.core.errors import InputError
-from interplay.core.limits import check_limit
+from interplay.core.limits import MAX_PAYOFFS, check_limit
+from interplay.games.exact import count_entries
 
 MAX_NETWORK_AGENTS = 10_000_000
 MAX_EDGES = 50_000_000
@@ -202,6 +203,7 @@ def _read_matrices(values: Any, what: str, count: int, edge: Describe) -> list[t
 
 
 def _stacks(values: Any, what: str, count: int, edge: Describe) -> list[tuple[Ints, Floats]]:
+    check_limit(count_entries(values), MAX_PAYOFFS, f"payoffs in {what}")
     try:
         stack = as_floats(values, what)
     except InputError:

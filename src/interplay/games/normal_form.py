@@ -17,6 +17,7 @@ from interplay.core.results import Result, Summary
 from interplay.games.exact import Exact, IntegerPayoffs, count_entries, integer_payoffs, split_exact
 
 Names = tuple[str, ...]
+MAX_PLAYERS = 32  # in a file, or a game made to a shape
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)

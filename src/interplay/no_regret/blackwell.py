@@ -11,8 +11,8 @@ from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.simplex import solve_matrix
 from interplay.no_regret.opponents import Opponent, as_moves
-from interplay.no_regret.targets import ROUNDING, Orthant, Target, length
-from interplay.no_regret.vector_game import MAX_NUMBERS, VectorGame, checked_pair
+from interplay.no_regret.targets import MAX_NUMBERS, ROUNDING, Orthant, Target, length
+from interplay.no_regret.vector_game import VectorGame, checked_pair
 
 # Shares of the reach D: a distance that counts as none, and a miss that disproves approachability.
 ARRIVED, CLEAR_MISS = 1e-12, 1e-9
@@ -83,18 +83,19 @@ def approach(
     bound, witness = reach / np.sqrt(times), None
     noise = ARRIVED * reach + ROUNDING * float(np.abs(payoffs).max())
     mean = nearest = np.zeros(dimensions)
+    by_action, even = payoffs.reshape(m, -1), np.full(m, 1 / m)
     with track(progress, "Playing") as report:
         for t in range(rounds):
-            strategy = np.full(m, 1 / m)
+            strategy = even
             if t and distance[t - 1] > noise:
                 direction = (mean - nearest) / distance[t - 1]
                 strategy, miss, counter = _steer(game, direction, nearest)
                 # The direction is a difference of near points, so rounding tilts it.
                 if witness is None and miss > reach * (CLEAR_MISS + noise / distance[t - 1]):
                     witness, bound[t:] = counter, np.nan
-            outcomes = mean + (np.tensordot(strategy, payoffs, 1) - mean) / (t + 1)
+            outcomes = mean + ((strategy @ by_action).reshape(n, -1) - mean) / (t + 1)
             if moves is None:
-                away = length(outcomes - np.array([target.project(z) for z in outcomes]))
+                away = target.distances(outcomes)
                 mixtures[t, (away >= away.max() - noise).argmax()] = 1.0
             else:
                 mixtures[t] = moves(t, strategy)

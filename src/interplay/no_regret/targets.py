@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, as_finite, as_floats
 from interplay.core.errors import InputError, SolverError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 
 __all__ = ["Ball", "Box", "Orthant", "Polytope", "Projection", "Target"]
@@ -17,10 +18,19 @@ ROUNDING = 16 * float(np.finfo(np.float64).eps)
 PROJECTION_ERROR = 1e-7  # what a projection may leave of the excess over a face
 FLAT = 1e-12  # corners this thin in some direction, beside their size, have no extent in it
 MAX_HULL_DIMENSIONS = 8
+MAX_NUMBERS = 10**8
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def length(vectors: Floats) -> Floats:
     """Euclidean lengths along the last axis, with no squares to overflow or vanish."""
+    if vectors.size > 300:  # hypot is slow, and only extreme lengths need it
+        squares = np.einsum("...i,...i", vectors, vectors)
+        if squares.max() < 1e290 and not vectors[squares < 1e-290].any():
+            return np.asarray(np.sqrt(squares))
     return np.asarray(np.hypot.reduce(vectors, axis=-1, initial=0.0))
 
 
@@ -36,6 +46,10 @@ class Target(ABC):
     @abstractmethod
     def project(self, point: Floats) -> Floats:
         """The point of the set that is nearest to this one."""
+
+    def distances(self, points: Floats) -> Floats:
+        """How far each row of `points` is from the set."""
+        return length(points - np.array([self.project(point) for point in points]))
 
     def halfspaces(self, dimensions: int) -> tuple[Floats, Floats]:
         """Unit `normals` and `offsets` for which the set is ``normals @ z <= offsets``."""
@@ -62,11 +76,18 @@ class Box(Target):
         """See `Target.project`."""
         return np.asarray(np.minimum(np.maximum(point, self.low), self.high))
 
+    def distances(self, points: Floats) -> Floats:
+        """See `Target.distances`."""
+        return length(points - self.project(points))
+
     def halfspaces(self, dimensions: int) -> tuple[Floats, Floats]:
         """See `Target.halfspaces`."""
-        axes = np.eye(dimensions)
         offsets = np.concatenate([np.broadcast_to(e, dimensions) for e in (self.high, -self.low)])
-        return np.vstack([axes, -axes])[offsets < np.inf], offsets[offsets < np.inf]
+        faces = np.flatnonzero(offsets < np.inf)
+        check_limit(len(faces) * dimensions, MAX_NUMBERS, "faces × coordinates")
+        normals = np.zeros((len(faces), dimensions))
+        normals[np.arange(len(faces)), faces % dimensions] = np.where(faces < dimensions, 1, -1)
+        return normals, offsets[faces]
 
 
 class Orthant(Box):
@@ -91,6 +112,10 @@ class Ball(Target):
         away = point - self.centre
         distance = float(length(away))
         return point if distance <= self.radius else self.centre + away * (self.radius / distance)
+
+    def distances(self, points: Floats) -> Floats:
+        """See `Target.distances`."""
+        return np.asarray(np.maximum(length(points - self.centre) - self.radius, 0.0))
 
 
 class Polytope(Target):
@@ -129,7 +154,9 @@ class Polytope(Target):
         normals = np.vstack([axes, -axes])
         if rank > 1:
             whiten = axes[:rank] / extents[:rank, None]
-            faces = np.unique(ConvexHull(centred @ whiten.T).equations[:, :-1], axis=0)
+            work = 1000 * len(points) * 4**rank
+            hull = interruptible(lambda: ConvexHull(centred @ whiten.T), work)
+            faces = np.unique(hull.equations[:, :-1], axis=0)
             normals = np.vstack([faces @ whiten, axes[rank:], -axes[rank:]])
         return cls(normals, [(points @ normal).max() for normal in normals])
 

@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError
-from interplay.core.limits import check_limit
+from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.core.results import Result, Summary
+from interplay.games.exact import count_entries
 from interplay.games.normal_form import Game
-from interplay.no_regret.targets import Target
-
-MAX_NUMBERS = 10**8
+from interplay.no_regret.targets import MAX_NUMBERS, Target
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -31,6 +30,7 @@ class VectorGame(Result):
     of_regrets: bool = field(repr=False)
 
     def __init__(self, payoffs: ArrayLike) -> None:
+        check_limit(count_entries(payoffs), MAX_PAYOFFS, "payoffs")
         tensor = as_finite(payoffs, "Payoffs")
         if tensor.ndim != 3 or not tensor.size:
             raise InputError(
@@ -47,7 +47,7 @@ class VectorGame(Result):
         if A.ndim != 2:
             raise InputError(f"Regret vectors need two players, but the game has {A.ndim}.")
         check_limit(A.size * len(A), MAX_NUMBERS, "regrets", "Use OnlineLearner.")
-        regrets = cls(A.T[None] - A[:, :, None])
+        regrets = cls(np.ascontiguousarray(A.T) - A[:, :, None])
         vars(regrets)["of_regrets"] = True
         return regrets
 

@@ -66,6 +66,13 @@ def test_version_1(path, encoding):
     assert_kept(game, path)
 
 
+def test_numbers_as_other_programs_write_them(path):
+    text = '{"kind": "network", "A": [[1, 0e-999]], "B": "zero-sum", "edges": [[0.0, 1.0]]}'
+    assert read(path, text).edges.tolist() == [[0, 1]]
+    with pytest.raises(ip.InputError, match="1e-999 would become 0"):
+        read(path, text.replace("0e-", "1e-"))
+
+
 def test_layers_of_version_1(path):
     game = read(path, FROZEN_LAYERS)
     assert game.edges.tolist() == [[0, 1], [0, 2], [3, 1], [3, 2]]

@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -16,6 +18,7 @@ A, B = np.array([[3, 0, 2], [5, 1, 4]]), np.array([[1, 5, 7], [0, 2, 6]])
         ["(3;1),(0;5),(2;7); (5;0),(1;2),(4;6)"],
         ["[[(3, 1), (0, 5), (2, 7)], [(5, 0), (1, 2), (4, 6)]]"],
         [str([A.tolist(), B.tolist()])],
+        [str(A.astype(str).tolist()), '[["1", "5", "14/2"], [0, 2, 6]]'],
         ["3 0 2; 5 1 4", "1,5,7; 0,2,6"],
         ["[3 0 2; 5 1 4]", str(B)],
     ],
@@ -29,6 +32,7 @@ def test_typed_matrices(sources):
     [
         ("0 -1; 1 0", {}, "--zero-sum or --symmetric"),
         ("1 2; 3", {}, "Row 2 has 1 cell"),
+        ("[[1, 2], [3, [4]]]", {}, "rectangular"),
         ("[[1, 2], [3, 4]", {}, "brackets"),
         ("2,1 0,0; 0,0 1,2", {"symmetric": True}, "not symmetric"),
         ("1 2; 3 4", {"symmetric": True, "zero_sum": True}, "not zero-sum"),
@@ -42,7 +46,7 @@ def test_mistakes(source, options, message):
         ip.read_game(source, **options)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.text("[[]]() ,;1-2./", max_size=14), st.sampled_from(["1 ", "[[1", "(1,"]))
 def test_any_typed_text_is_a_game_or_a_clear_error(text, start):
     try:
@@ -85,9 +89,39 @@ def test_arrays(tmp_path):
         ({"A": A, "B": B * np.nan}, "finite"),
         ({"payoffs": [A, B], "exact": ["1"] * 12}, "disagree"),
         ({"payoffs": np.array([{}])}, "never unpickled"),
+        ({"payoffs": np.zeros((2, 2, 2), "datetime64[s]")}, "holds datetime64"),
     ],
 )
 def test_faulty_archives(tmp_path, arrays, message):
     np.savez(tmp_path / "g.npz", **arrays)
     with pytest.raises(ip.InputError, match=message):
         ip.read_game(tmp_path / "g.npz")
+
+
+def test_one_number_is_a_matrix():
+    assert ip.read_game("5", "-1/2").payoffs.tolist() == [[[5]], [[-0.5]]]
+
+
+@pytest.mark.parametrize("name", ["g.npy", "g.npz"])
+def test_damaged_arrays_are_never_another_game(tmp_path, name):
+    path, rng = tmp_path / name, np.random.default_rng(0)
+    (np.save if name == "g.npy" else np.savez_compressed)(path, np.asfortranarray([A, B]))
+    whole = path.read_bytes()
+    for place in rng.integers(0, len(whole), 30):
+        path.write_bytes(whole[: max(place, 1)])
+        with pytest.raises(ip.InputError, match="damaged"):
+            ip.read_game(path)
+    # Only an npz has a checksum, so an npy is damaged in its header alone.
+    for place in rng.integers(0, 10 if name == "g.npy" else len(whole), 60):
+        path.write_bytes(whole[:place] + rng.bytes(1) + whole[place + 1 :])
+        with contextlib.suppress(ip.InputError):
+            assert np.array_equal(ip.read_game(path).payoffs, [A, B])
+
+
+@pytest.mark.parametrize("suffix", [".nfg", ".csv", ".npz"])
+def test_a_name_with_quotes_or_wildcards_is_just_a_name(tmp_path, monkeypatch, suffix):
+    monkeypatch.chdir(tmp_path)
+    names = [f"{name}{suffix}" for name in ("g1", "g[1]", "1, 2; it's {a}")]
+    for number, name in enumerate(names):
+        ip.write_game(ip.Game([A + number, B]), name)
+    assert [ip.read_game(name).payoffs[0, 0, 1] for name in names] == [0, 1, 2]

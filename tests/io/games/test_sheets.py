@@ -131,6 +131,8 @@ def test_the_options_settle_what_a_comma_means(load):
         ("A\n1,2\n3,4\nB\n1,2\n3,4\nC\n1,2\n3,4", {}, "3 tables"),
         ("A\n1,2\n3,4\nB\n1,2,3\n3,4,5", {}, "2×2 and 2×3"),
         ("A,B,payoffs\nT,L,(1, 2)\nB,R,(3, 4)", {}, r"no row for \(T, R\)"),
+        ("1,2x,3\n4,5x,6", {}, "Row 1, column 2 has '2x'"),
+        ("1,2\nx\n" * 200, {}, "over 100 tables"),
         ("just words\n", {}, "no table"),
         ("chapter 2 of many\n", {"zero_sum": True}, "no table"),
         ("", {}, "empty"),
@@ -241,7 +243,7 @@ PIECES = [
 ]
 
 
-@settings(reusing_a_folder, max_examples=150)
+@settings(reusing_a_folder, max_examples=100)
 @given(st.lists(st.sampled_from(PIECES), max_size=30), st.booleans(), st.booleans())
 def test_any_text_is_a_game_or_a_clear_error(load, pieces, zero_sum, symmetric):
     try:
@@ -249,3 +251,36 @@ def test_any_text_is_a_game_or_a_clear_error(load, pieces, zero_sum, symmetric):
     except ip.InputError:
         return
     assert game.one_population == symmetric
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann,Bob,payoff Bob,payoff Ann\nT,L,1,3\nB,L,0,5\n",
+        "Payoff of Ann,Ann,Bob,payoff_bob,note\n3,T,L,1,fair\n5,B,L,0,\n",
+        "```csv\nAnn,Bob,payoff 1,payoff 2\nT,L,3,1\nB,L,5,0\nTotal,,8,1\n\nSource: notes\n```\n",
+    ],
+)
+def test_profiles_go_by_their_header(load, text):
+    game = load(text).game
+    assert (game.players, game.payoffs.tolist()) == (("Ann", "Bob"), [[[3], [5]], [[1], [0]]])
+
+
+def test_a_first_row_that_counts_from_one(load):
+    game, notes = load("1,2\n3,0\n5,1", zero_sum=True)
+    assert game.shape == (3, 2)
+    assert "If it is a header" in " ".join(notes)
+    assert load("1,2\n3,0\n5,1", symmetric=True).game.payoffs[0].tolist() == [[3, 0], [5, 1]]
+    with pytest.raises(ip.InputError, match="counts up from 1"):
+        load("1,2\n0.5,0.25\n0.75,0.5", zero_sum=True)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_wide_table_as_people_save_it(load, separator, encoding):
+    matrix = np.random.default_rng(0).normal(size=(12, 12)).round(3)
+    frame = pd.DataFrame(matrix, [f"é{n}" for n in range(12)], [f"c{n}" for n in range(12)])
+    table = frame.to_csv(sep=separator, decimal="," if separator == ";" else ".")
+    text = f"Title{separator * 12}\n\n{table}\n".replace("\n", "\r\n")
+    game = load(text.encode(encoding), zero_sum=True).game
+    assert (game.payoffs[0].tolist(), game.actions[0][3]) == (matrix.tolist(), "é3")

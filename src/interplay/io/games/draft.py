@@ -13,7 +13,6 @@ from interplay.io.games.documents import DocumentGame
 from interplay.io.games.numbers import Numbers
 from interplay.io.labels import distinct_names, match_labels
 
-MAX_PLAYERS = 32
 Labels = Sequence[str] | None
 
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from interplay.core.errors import InputError, counted
+from interplay.games.normal_form import MAX_PLAYERS
 from interplay.io.games.archives import array_draft
-from interplay.io.games.draft import MAX_PLAYERS, Draft, Kind
+from interplay.io.games.draft import Draft, Kind
 from interplay.io.games.numbers import NUMBER
 from interplay.io.games.payoff_cells import NO_PAYOFFS, is_pair, read_cells, read_matrix
 

@@ -14,8 +14,8 @@ import numpy as np
 
 from interplay.core.errors import InputError, counted
 from interplay.core.limits import MAX_PAYOFFS, check_limit
-from interplay.games.normal_form import Game
-from interplay.io.games.draft import MAX_PLAYERS, Draft
+from interplay.games.normal_form import MAX_PLAYERS, Game
+from interplay.io.games.draft import Draft
 from interplay.io.games.numbers import NumberError, Numbers, quoted, read_numbers, spell_payoffs
 
 # Lines of the comment, for what the format has no place for.

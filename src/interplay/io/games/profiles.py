@@ -13,9 +13,9 @@ import numpy as np
 
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
-from interplay.games.normal_form import Game
+from interplay.games.normal_form import MAX_PLAYERS, Game
 from interplay.io.cells import as_key
-from interplay.io.games.draft import MAX_PLAYERS, Draft
+from interplay.io.games.draft import Draft
 from interplay.io.games.numbers import spell_payoffs
 from interplay.io.games.payoff_cells import as_cell, read_cells
 from interplay.io.games.regions import Line

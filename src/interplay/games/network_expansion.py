@@ -1,0 +1,41 @@
+"""A network's compact links spelt out, as a list of edges or as one sparse matrix."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from interplay.core.arrays import Floats, Ints
+from interplay.games.network_edges import Bundle, leads
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+
+def edges_between(links: Ints, widths: Ints) -> tuple[Ints, Ints]:
+    """Every edge between linked groups of these widths, and the link that each belongs to."""
+    counts = widths[links].prod(axis=1)
+    link = np.repeat(np.arange(len(counts)), counts)
+    place = np.arange(len(link)) - (np.cumsum(counts) - counts)[link]
+    within = np.column_stack(np.divmod(place, widths[links[:, 1]][link]))
+    return (np.cumsum(widths) - widths)[links][link] + within, link
+
+
+def stacked_matrix(
+    links: Ints, bundles: Sequence[Bundle], weights: Floats, sizes: Ints, centred: bool
+) -> "sparse.csr_array":
+    """`NetworkGame.link_matrix`, for groups with these numbers of actions."""
+    from scipy import sparse
+
+    firsts, size = np.cumsum(sizes) - sizes, int(sizes.sum())
+    parts: list[Any] = [(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))]
+    for bundle in bundles:
+        for side, table in enumerate(bundle.own_tables()):
+            own, other = firsts[links[bundle.links].T[[side, 1 - side]], None, None]
+            rows, columns = np.indices(table.shape[1:])
+            values = weights[bundle.links, None, None] * (leads(table) if centred else table)
+            parts.append([a.ravel() for a in (values, own + rows, other + columns)])
+    values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
+    matrix = sparse.csr_array((values, (rows, columns)), (size, size))
+    matrix.eliminate_zeros()
+    return matrix
