@@ -30,7 +30,7 @@ def test_ranks(name, rank):
 def test_blotto_is_the_published_game(soldiers, fields):
     published = np.load(DATA / "metagames" / f"blotto_{soldiers}_{fields}.npz")["payoffs"]
     payoffs = catalogue.blotto(soldiers, fields).payoffs[0]
-    assert payoffs / payoffs.max() == pytest.approx(published)
+    np.testing.assert_allclose(payoffs / payoffs.max(), published, rtol=1e-6, atol=1e-12)
 
 
 def test_payoffs_follow_the_rules():

@@ -63,16 +63,16 @@ def test_format_one_stays_readable(tmp_path):
 
 
 def test_format_one_of_a_network_and_of_gradient_play_stays_readable(tmp_path):
-    def read(key, document, **arrays):
-        arrays[key] = np.frombuffer(document, np.uint8)
-        np.savez(tmp_path / "a.npz", trajectory_format=1, rules=["Old()"], times=[7], **arrays)
+    def read(key, document, rules=1, **arrays):
+        arrays |= {key: np.frombuffer(document, np.uint8), "rules": ["Old()"] * rules}
+        np.savez(tmp_path / "a.npz", trajectory_format=1, times=[7], **arrays)
         return ip.read_trajectory(tmp_path / "a.npz")
 
-    document = b"""{"kind": "network", "version": 1, "A": [[1, 0], [0, 1]], "B": "zero-sum",
-        "edges": [[0, 1]]}"""
-    shares = [[0.5, 0.5, 0.25, 0.75]]
-    run = read("network_game", document, cohorts=[0, 0], strategies=shares, average=shares)
-    assert run.average[1].tolist() == [[0.25, 0.75]]
+    document = b"""{"kind": "network", "version": 1, "sizes": [2, 3, 2, 2], "edges": [[0, 2]],
+        "A": [[1, 0], [0, 1]], "B": "zero-sum"}"""
+    rows = [np.arange(9.0)]  # in the order in which version 1 stores shares
+    run = read("network_game", document, 3, cohorts=[0, 2, 0, 1], strategies=rows, average=rows)
+    assert [own[0].tolist() for own in run.average] == [[0, 2], [4, 5, 6], [1, 3], [7, 8]]
     document = b'{"kind": "quadratic", "version": 1, "sizes": [1, 1], "jacobian": [[1, 2], [0, 1]]}'
     details = {"step_sizes": [0.1, 0.2], "alternating": True, "diverged": False, "overflow": 0}
     run = read("quadratic_game", document, strategies=[[1.0, 2]], average=[[3.0, 4]], **details)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from interplay.boosting.rounds import Signs
 from interplay.core.arrays import Floats, Ints, as_finite, sum_by
 from interplay.core.errors import InputError, name_some
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 
 Table: TypeAlias = Any
@@ -37,8 +38,9 @@ class Examples(NamedTuple):
 
         With `merge`, copies of an example become one that has their total weight.
         """
-        kind = _content_ranks(self.X) * len(self.classes) + self.y
-        order = np.lexsort((self.weights, kind))
+        work = 300 * len(self.y)
+        kind = interruptible(lambda: _content_ranks(self.X), work) * len(self.classes) + self.y
+        order = interruptible(lambda: np.lexsort((self.weights, kind)), work)
         weights = self.weights[order]
         if merge:
             first = np.diff(kind[order], prepend=-1) > 0

@@ -8,18 +8,21 @@ Tops" (2020): they are antisymmetric, with payoffs in [-1, 1].
 import inspect
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Ints, Seed, as_count, as_generator
 from interplay.core.errors import InputError, name_some
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import MAX_AGENTS, MAX_PAYOFFS, check_limit
 from interplay.games.normal_form import MAX_PLAYERS, Game
 from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_control import tug_of_war
 
+T = TypeVar("T")
 Builder = TypeVar("Builder", bound=Callable[..., Game])
 _BUILDERS: dict[str, Callable[..., Game]] = {}
 _QUADRATIC: dict[str, Callable[..., QuadraticGame]] = {"tug-of-war": tug_of_war}
@@ -94,7 +97,8 @@ def battle_of_the_sexes() -> Game:
 @_listed
 def coordination(actions: int = 2) -> Game:
     """Both earn 1 if they choose alike."""
-    return Game([np.eye(_agents(actions))] * 2, title="Coordination")
+    count = _agents(actions)
+    return _patiently(lambda: Game([np.eye(count)] * 2, title="Coordination"), count**2)
 
 
 @_listed
@@ -123,8 +127,12 @@ def travellers_dilemma(lowest: int = 2, highest: int = 100, bonus: float = 2) ->
         raise InputError(f"The lowest claim must be within ±1e15, not {lowest:g}.")
     first = int(lowest) if lowest % 1 == 0 else lowest  # the claims are also the names
     claims = first + np.arange(_agents(highest - lowest + 1))
-    payoffs = np.minimum.outer(claims, claims) - bonus * np.sign(_leads(claims.astype(float)))
-    return Game.symmetric(payoffs, claims, title="Traveller's dilemma")
+
+    def payoffs() -> ArrayLike:
+        lower: Floats = np.minimum.outer(claims, claims)
+        return lower - bonus * np.sign(_leads(claims.astype(float)))
+
+    return _population(payoffs, len(claims), "Traveller's dilemma", claims)
 
 
 @_listed
@@ -137,17 +145,23 @@ def jordan_pennies() -> Game:
 @_listed
 def public_goods(players: int = 3, multiplier: float = 2) -> Game:
     """Contributions of 1 are multiplied, and shared among all."""
-    gives = _two_way_choices(players)
-    payoffs = multiplier * gives.mean(axis=0) - gives
-    return Game(payoffs, [["keep", "give"]] * len(gives), title="Public goods")
+    return _two_way_choices(
+        players,
+        lambda gives: multiplier * gives.mean(axis=0) - gives,
+        ["keep", "give"],
+        "Public goods",
+    )
 
 
 @_listed
 def volunteers_dilemma(players: int = 3, benefit: float = 2, cost: float = 1) -> Game:
     """Everyone benefits if anyone volunteers, and volunteers bear a cost."""
-    volunteers = _two_way_choices(players)
-    payoffs = benefit * volunteers.max(axis=0) - cost * volunteers
-    return Game(payoffs, [["wait", "volunteer"]] * len(volunteers), title="Volunteer's dilemma")
+    return _two_way_choices(
+        players,
+        lambda volunteers: benefit * volunteers.max(axis=0) - cost * volunteers,
+        ["wait", "volunteer"],
+        "Volunteer's dilemma",
+    )
 
 
 @_listed
@@ -161,36 +175,34 @@ def blotto(soldiers: int = 10, fields: int = 5) -> Game:
     splits = np.empty((size, fields), np.int16)
     for row, dividers in enumerate(itertools.combinations(range(slots), fields - 1)):
         splits[row] = [end - start - 1 for start, end in itertools.pairwise((-1, *dividers, slots))]
-    payoffs = np.zeros((size, size), np.int16)
+    wins = np.zeros((size, size), np.int16)
     for field in splits.T:
         # Only the splits that man a field can win it, and with many fields those are few.
         manned = np.flatnonzero(field)
-        payoffs[manned] += field[manned, None] > field
-    payoffs = payoffs - payoffs.T
+        wins[manned] += field[manned, None] > field
     names = ["-".join(map(str, split.tolist())) for split in splits]
-    return Game.symmetric(payoffs, names, title="Blotto")
+    return _population(lambda: wins - wins.T, size, "Blotto", names)
 
 
 @_listed
 def triangular(agents: int = 100) -> Game:
     """Every agent beats all those before it."""
-    return Game.symmetric(
-        np.sign(_leads(np.arange(_agents(agents), dtype=float))), title="Triangular"
-    )
+    skill = np.arange(_agents(agents), dtype=float)
+    return _population(lambda: np.sign(_leads(skill)), len(skill), "Triangular")
 
 
 @_listed
 def transitive(agents: int = 100, seed: Seed = 0) -> Game:
     """The payoff is the difference of two skills, uniform on [0, 1]. It has rank 2."""
     skill = as_generator(seed).random(_agents(agents))
-    return Game.symmetric(_leads(skill), title="Transitive")
+    return _population(lambda: _leads(skill), len(skill), "Transitive")
 
 
 @_listed
 def elo_game(agents: int = 100, noise: float = 0, seed: Seed = 0) -> Game:
     """Twice the win rate less 1, from normal strengths, with `noise` on each pair's log-odds."""
     log_odds = _noisy_leads(agents, noise, seed)
-    return Game.symmetric(np.tanh(log_odds / 2), title="Elo game")
+    return _population(lambda: np.tanh(log_odds / 2), len(log_odds), "Elo game")
 
 
 @_listed
@@ -198,22 +210,25 @@ def disc(agents: int = 100, seed: Seed = 0) -> Game:
     """The cross product of two points of the unit disc: cycles and nothing else, at rank 2."""
     area, turn = as_generator(seed).random((2, _agents(agents)))
     x, y = np.sqrt(area) * np.cos(2 * np.pi * turn), np.sqrt(area) * np.sin(2 * np.pi * turn)
-    return Game.symmetric(np.outer(x, y) - np.outer(y, x), title="Disc")
+    return _population(lambda: np.outer(x, y) - np.outer(y, x), len(x), "Disc")
 
 
 @_listed
 def random_game_of_skill(agents: int = 100, noise: float = 1, seed: Seed = 0) -> Game:
     """A difference of standard normal skills plus `noise` for each pair, scaled into [-1, 1]."""
-    payoffs = _noisy_leads(agents, noise, seed)
-    return Game.symmetric(payoffs / (payoffs.max() or 1.0), title="Random game of skill")
+    leads = _noisy_leads(agents, noise, seed)
+    return _population(lambda: leads / (leads.max() or 1.0), len(leads), "Random game of skill")
 
 
 def random_game(shape: Sequence[int], seed: Seed = 0) -> Game:
     """Independent standard normal payoffs, for players with these numbers of actions."""
     check_limit(len(shape), MAX_PLAYERS, "players")
     sizes = [_whole(size, "actions") for size in shape]
-    check_limit(len(sizes) * math.prod(sizes), MAX_PAYOFFS, "payoffs")
-    return Game(as_generator(seed).standard_normal((len(sizes), *sizes)), title="Random")
+    check_limit(count := len(sizes) * math.prod(sizes), MAX_PAYOFFS, "payoffs")
+    rng, payoffs = as_generator(seed), np.empty((len(sizes), *sizes))
+    for part in np.array_split(payoffs.ravel(), 1 + count // 10**6):
+        rng.standard_normal(out=part)
+    return _patiently(lambda: Game(payoffs, title="Random"), count)
 
 
 __all__ = ["load", "names", "random_game", *(builder.__name__ for builder in _BUILDERS.values())]
@@ -223,6 +238,17 @@ def __dir__() -> list[str]:
     return __all__
 
 
+def _patiently(build: Callable[[], T], entries: int) -> T:
+    """Fill tables of this size, in which one step of NumPy's can take seconds, and hear Ctrl-C."""
+    return interruptible(build, 10 * entries)
+
+
+def _population(
+    payoffs: Callable[[], ArrayLike], size: int, title: str, actions: Iterable[object] | None = None
+) -> Game:
+    return _patiently(lambda: Game.symmetric(payoffs(), actions, title=title), size**2)
+
+
 def _leads(skill: Floats) -> Floats:
     leads: Floats = np.subtract.outer(skill, skill)
     return leads
@@ -230,7 +256,8 @@ def _leads(skill: Floats) -> Floats:
 
 def _noisy_leads(agents: int, noise: float, seed: Seed) -> Floats:
     rng, agents = as_generator(seed), _agents(agents)
-    leads = _leads(rng.standard_normal(agents))
+    skill = rng.standard_normal(agents)
+    leads = _patiently(lambda: _leads(skill), agents**2)
     for agent in range(agents if noise else 0):
         luck = noise * rng.standard_normal(agents)[agent + 1 :]
         leads[agent, agent + 1 :] += luck
@@ -238,10 +265,15 @@ def _noisy_leads(agents: int, noise: float, seed: Seed) -> Floats:
     return leads
 
 
-def _two_way_choices(players: int) -> Ints:
-    """Each player's choice, 0 or 1, in every profile."""
-    check_limit(players := _whole(players, "players"), 24, "players")
-    return np.indices((2,) * players)
+def _two_way_choices(
+    players: int, payoffs: Callable[[Ints], ArrayLike], actions: list[str], title: str
+) -> Game:
+    """`payoffs` gets each player's choice, 0 or 1, in every profile."""
+    check_limit(count := _whole(players, "players"), 24, "players")
+    return _patiently(
+        lambda: Game(payoffs(np.indices((2,) * count)), [actions] * count, title=title),
+        count << count,
+    )
 
 
 def _agents(count: int) -> int:

@@ -19,7 +19,7 @@ def is_inline(text: str) -> bool:
     """Whether a text is meant as a matrix, and not as a file such as ``2x2.nfg``."""
     if NUMBER.fullmatch(text):
         return True
-    begins = re.match(r"[\s\[(]*[-−+]?\.?\d", text)
+    begins = re.match(r"""[\s\[(]*(\[["'])?[-−+]?\.?\d""", text)
     return bool(begins and re.search(r"[\s,;\]]", text) and not re.search(r"\.[a-zA-Z]\w+$", text))
 
 

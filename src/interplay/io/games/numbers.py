@@ -14,8 +14,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from interplay.core.arrays import Floats
-from interplay.core.errors import InputError, name_some
+from interplay.core.errors import InputError, quote
+from interplay.core.interrupts import interruptible
 from interplay.games.normal_form import Game
 from interplay.games.readings import TOGETHER, read_decimals
 
@@ -27,7 +27,7 @@ MAX_CHARACTERS = 4000  # Python converts no longer integers
 SHORT = TOGETHER.digits  # from its float, `Game` recovers a decimal of this many digits
 PRINTED_DIGITS = range(16, 20)  # from repr to NumPy's savetxt
 SMALLEST_FULL_FLOAT = 1e-307
-_AT_ONCE = 1 << 16  # texts, between which Ctrl-C is heard
+AT_ONCE = 1 << 16  # texts, between which Ctrl-C is heard
 _DECIMAL_CHARACTERS = b"0123456789eE+.-"
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 # With more distinct payoffs a game was computed and not typed, and fractions are not looked for.
@@ -46,7 +46,7 @@ class NumberError(InputError):
 
 def quoted(text: str) -> str:
     """The start of a user's text, for a message."""
-    return name_some([text if len(text) <= 40 else text[:39] + "…"])
+    return quote(text if len(text) <= 40 else text[:39] + "…")
 
 
 def all_match(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
@@ -61,8 +61,8 @@ def all_match(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
 def read_numbers(texts: list[str]) -> Numbers:
     """The values of texts such as ``-3``, ``0.1``, ``2e-9`` and ``1/3``, as a vector."""
     floats, longest = np.empty(len(texts)), 0
-    for start in range(0, len(texts), _AT_ONCE):
-        part = texts[start : start + _AT_ONCE]
+    for start in range(0, len(texts), AT_ONCE):
+        part = texts[start : start + AT_ONCE]
         try:
             if "".join(part).encode("ascii").translate(None, _DECIMAL_CHARACTERS):
                 raise ValueError
@@ -131,19 +131,18 @@ def _is_printed_float(text: str, value: float, digits: int) -> bool:
 
 def spell_payoffs(game: Game) -> NDArray[np.object_]:
     """The payoffs as texts from which `read_numbers` restores `game.exact_payoffs`."""
-    if not game.is_rounded and read_decimals(game.payoffs.ravel()):
-        return _spell_floats(game.payoffs, f"{{:.{SHORT}g}}".format)
-    if game.is_rounded or len(np.unique(game.payoffs)) <= _MOST_TYPED_VALUES:
-        texts = np.stack([own.each(_spell_exact) for own in game.integer_payoffs])
-        if game.is_rounded or max(map(len, texts.ravel().tolist())) <= SHORT + len("-.e-99"):
-            return texts
-    return _spell_floats(game.payoffs, _spell_float)
-
-
-def _spell_floats(values: Floats, spell: Callable[[float], str]) -> NDArray[np.object_]:
-    distinct, places = np.unique(values.ravel() + 0.0, return_inverse=True)  # −0 + 0 is 0
+    values, work = game.payoffs.ravel(), 30 * game.payoffs.size
+    spell: Callable[[float], str] = f"{{:.{SHORT}g}}".format
+    # Adding 0 turns −0 into 0.
+    distinct, places = interruptible(lambda: np.unique(values + 0.0, return_inverse=True), work)
+    if game.is_rounded or not read_decimals(distinct):
+        if game.is_rounded or len(distinct) <= _MOST_TYPED_VALUES:
+            texts = np.stack([own.each(_spell_exact) for own in game.integer_payoffs])
+            if game.is_rounded or max(map(len, texts.ravel().tolist())) <= SHORT + len("-.e-99"):
+                return texts
+        spell = _spell_float
     texts = np.array([spell(value) for value in distinct.tolist()], dtype=object)
-    return texts[places].reshape(values.shape)
+    return texts[places].reshape(game.payoffs.shape)
 
 
 def _spell_exact(number: Fraction) -> str:

@@ -12,7 +12,15 @@ import numpy as np
 from interplay.core.errors import InputError
 from interplay.io.cells import as_keyword, as_name, decimal_mark, plain_number
 from interplay.io.games.draft import Draft, Kind, finish
-from interplay.io.games.numbers import NUMBER, NumberError, Numbers, all_match, quoted, read_numbers
+from interplay.io.games.numbers import (
+    AT_ONCE,
+    NUMBER,
+    NumberError,
+    Numbers,
+    all_match,
+    quoted,
+    read_numbers,
+)
 from interplay.io.output import FORMULA_STARTS
 
 Where = Callable[[int], str]
@@ -88,12 +96,15 @@ def _needs_apostrophe(name: str) -> bool:
 def read_cells(cells: Sequence[str], where: Where, count: int) -> Numbers:
     """Cells that hold `count` payoffs each, as an array of shape ``(count, cells)``."""
     parts = list(cells) if count == 1 else []
-    if count == 2 and all_match(USUAL_PAIR, cells):
-        parts = "".join(cells).translate(_PAIR_MARKS).split()
-    for index, cell in enumerate(() if parts else cells):
-        if (own := split_payoffs(cell, count)) is None:
-            raise InputError(f"{where(index)} has {quoted(cell)}, and not {count} payoffs.")
-        parts += own
+    for start in range(0, len(cells) if count > 1 else 0, AT_ONCE):
+        batch = cells[start : start + AT_ONCE]
+        if count == 2 and all_match(USUAL_PAIR, batch):
+            parts += "".join(batch).translate(_PAIR_MARKS).split()
+            continue
+        for index, cell in enumerate(batch, start):
+            if (own := split_payoffs(cell, count)) is None:
+                raise InputError(f"{where(index)} has {quoted(cell)}, and not {count} payoffs.")
+            parts += own
     if "," not in "".join(parts):
         with contextlib.suppress(NumberError):  # most tables need no respelling
             return read_numbers(parts).reshape(-1, count).T
