@@ -18,19 +18,19 @@ SPARSE_PLAYERS = 10_000
 
 def by_powers(J: np.ndarray) -> np.ndarray:
     """The theorem as it is written, with a threshold on each block of each power."""
-    W = np.eye(DIMENSION) - STEP * J
-    power, largest = np.eye(DIMENSION), np.zeros_like(W)
-    for _ in range(DIMENSION - 1):
+    W, players = np.eye(len(J)) - STEP * J, len(J) // SIZE
+    power, largest = np.eye(len(J)), np.zeros_like(W)
+    for _ in range(len(J) - 1):
         power = W @ power
         np.maximum(largest, np.abs(power), out=largest)
-    return largest.reshape(PLAYERS, SIZE, PLAYERS, SIZE).max(axis=(1, 3)) < 1e-12
+    return largest.reshape(players, SIZE, players, SIZE).max(axis=(1, 3)) < 1e-12
 
 
-def linked(rng: np.random.Generator) -> np.ndarray:
+def linked(rng: np.random.Generator, players: int = PLAYERS) -> np.ndarray:
     """Each player hears three others, at random."""
-    blocks = (rng.random((PLAYERS, PLAYERS)) < 3 / PLAYERS) | np.eye(PLAYERS, dtype=bool)
-    weights = rng.normal(size=(DIMENSION, DIMENSION)) * np.kron(blocks, np.ones((SIZE, SIZE)))
-    return weights + 10 * np.eye(DIMENSION)
+    blocks = (rng.random((players, players)) < 3 / players) | np.eye(players, dtype=bool)
+    mask = np.kron(blocks, np.ones((SIZE, SIZE)))
+    return rng.normal(size=mask.shape) * mask + 10 * np.eye(len(mask))
 
 
 def cancelling(rng: np.random.Generator, whole: bool) -> np.ndarray:

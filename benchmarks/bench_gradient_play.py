@@ -1,6 +1,6 @@
 """Gradient play against the loop that one would write in NumPy."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -34,25 +34,40 @@ def loop(game: ip.QuadraticGame, steps: int, runs: int | None, noise: float, alt
     return x.T
 
 
-def compare(
-    work: str,
+def contest(
     game: ip.QuadraticGame,
     steps: int,
     runs: int | None = None,
     noise: float = 0,
     alternating: bool = False,
-) -> Row:
-    """Both from zero. Their noise differs, so with noise only the shielded last player counts."""
+) -> tuple[Callable, Callable, Callable]:
+    """Our call and the loop, both from zero, and the gap between their answers.
+
+    Their noise differs, so with noise only the shielded last player counts.
+    """
     pushes = {0: Noise(noise)} if noise else None
     rule = GradientPlay(STEP, alternating=alternating, disturbance=pushes)
-    seconds, ours = timed(
-        partial(ip.simulate, game, rule, steps=steps, runs=runs, save=10, seed=0), budget=0.5
-    )
-    rival_seconds, theirs = timed(partial(loop, game, steps, runs, noise, alternating), budget=0.5)
     part = game.coordinates(game.n_players - 1) if noise else slice(None)
-    gap = np.abs(ours.profiles[..., -1, part] - theirs[..., part]).max()
-    check = f"{'shielded actions' if noise else 'actions'} agree to {gap:.0e}"
+    return (
+        partial(ip.simulate, game, rule, steps=steps, runs=runs, save=10, seed=0),
+        partial(loop, game, steps, runs, noise, alternating),
+        lambda ours, theirs: np.abs(ours.profiles[..., -1, part] - theirs[..., part]).max(),
+    )
+
+
+def compare(work: str, game: ip.QuadraticGame, steps: int, **options: object) -> Row:
+    play, rival, gap = contest(game, steps, **options)
+    (seconds, ours), (rival_seconds, theirs) = timed(play, budget=0.5), timed(rival, budget=0.5)
+    check = f"{'shielded ' * ('noise' in options)}actions agree to {gap(ours, theirs):.0e}"
     return Row(f"{work}, {steps:,} steps", seconds, "NumPy loop", rival_seconds, check)
+
+
+def consensus_inputs(agents: int) -> tuple:
+    """Two features, and five random links for each agent."""
+    random = np.random.default_rng(0)
+    ends = random.integers(agents, size=(2, 5 * agents))
+    links = sparse.coo_array((np.ones(5 * agents), ends), (agents, agents))
+    return random.normal(size=(4, 2)), random.normal(size=4), links
 
 
 def run() -> Iterator[Row]:
@@ -63,9 +78,5 @@ def run() -> Iterator[Row]:
     yield compare("Gradient play, tug of war with noise", tug, 50_000, noise=NOISE)
     yield compare("Alternating gradient play, tug of war", tug, 20_000, alternating=True)
     yield compare("Gradient play, 1,000 noisy tugs of war", tug, 500, runs=1_000, noise=NOISE)
-    agents, random = 10_000, np.random.default_rng(0)
-    links = sparse.coo_array(
-        (np.ones(5 * agents), random.integers(agents, size=(2, 5 * agents))), (agents, agents)
-    )
-    game = ip.consensus_game(random.normal(size=(4, 2)), random.normal(size=4), links)
+    game = ip.consensus_game(*consensus_inputs(10_000))
     yield compare("Gradient play, consensus of 10,000 agents", game, 500)
