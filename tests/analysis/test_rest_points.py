@@ -55,6 +55,13 @@ def test_the_kind_of_rock_paper_scissors_is_exact(tilt, kind, unit):
     ]
 
 
+@pytest.mark.parametrize(("outsider", "kind"), [(1, "saddle"), (-1, "centre")])
+def test_a_cycle_that_can_be_invaded_is_no_centre(outsider, kind):
+    payoffs = [[0, -1, 1, 0], [1, 0, -1, 0], [-1, 1, 0, 0], [outsider] * 4]
+    (cycle,) = (p for p in ip.rest_points(ip.Game.symmetric(payoffs)) if p.strategies[0][:3].all())
+    assert (cycle.kind, cycle.nash) == (kind, outsider < 0)
+
+
 def test_a_zero_eigenvalue_is_settled_only_where_an_ess_tells():
     weak = np.array([[1, 0], [1, 1]])
     assert [p.kind for p in ip.rest_points(ip.Game.symmetric(weak))] == ["source", "sink"]

@@ -40,9 +40,10 @@ class RestPoint(Result):
 
     Attributes:
         strategies: One for each population. For a continuum, the mean of its corners.
-        kind: From a *sink* every direction decays, and from a *source* every one grows. A *saddle*
-            has some of each. At a *centre* the rest rotate, to first order. A *continuum* is not
-            isolated, and at a *degenerate* point a zero eigenvalue leaves the matter open.
+        kind: From a *sink* every direction decays, and from a *source* every one grows. From a
+            *saddle* some grow, and others decay or rotate. At a *centre* some rotate and none
+            grows, to first order. A *continuum* is not isolated, and at a *degenerate* point a
+            zero eigenvalue leaves the matter open.
         nash: Whether it is a Nash equilibrium; for a continuum, whether all of it is.
         eigenvalues: Of the motion along the simplices, in payoff units, by falling real part.
         dimension: 0 unless it is a continuum.
@@ -262,10 +263,10 @@ def _nash_part(search: _Search, piece: _Piece) -> Corners | None:
 
 
 def _kind(game: Game, linear: Spectrum, strategy: Sequence[Fraction]) -> Kind:
-    if linear.growing and linear.decaying:
+    rotating = linear.growing + linear.decaying + linear.zero < len(linear.eigenvalues)
+    if linear.growing and (linear.decaying or rotating):
         return "saddle"
     if not linear.zero:
-        rotating = linear.growing + linear.decaying < len(linear.eigenvalues)
         return "centre" if rotating else "source" if linear.growing else "sink"
     if game.one_population:  # an ESS attracts however slowly, and repels if time runs backwards
         if is_ess(game, strategy):
