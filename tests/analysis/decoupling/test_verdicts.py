@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.linalg import block_diag
 
 import interplay as ip
 from interplay.analysis.decoupling import decide, walks
@@ -207,6 +208,19 @@ def test_a_planted_cancellation_survives_a_rotation_but_not_a_change_of_1e_9(siz
     result = judge(Q.T @ J @ Q, 0.01, sizes)
     assert result.first_step[2, 0] == 4
     assert "some leaks cancel to within" in repr(result)
+
+
+def test_a_break_near_the_tolerance_is_found_at_every_target():
+    rng = np.random.default_rng(0)
+    J, sizes = rng.normal(size=(90, 90)) + 15 * np.eye(90), [3] * 30
+    J[45:, :45] = 0
+    Q = block_diag(np.eye(30), rotation(rng, [30]), np.eye(30))
+    J = Q.T @ J @ Q
+    assert judge(J, 0.01, sizes).decoupled[-10:, :10].all()
+    J[40, 50] += 2e-11
+    broken = judge(J, 0.01, sizes)
+    assert not broken.decoupled.any()
+    assert (broken.margin < broken.tolerance).any()
 
 
 def test_a_leak_that_no_one_length_shows_is_found_by_the_inverses():

@@ -26,6 +26,7 @@ GRADUAL = -2  # the length of a leak whose first step is lost in rounding
 SCREEN_WORK = 0.02
 FREE_WORK = 5_000_000
 ALWAYS_SCREENED = 1000
+FAINT = 10  # a margin within this factor of the tolerance
 # The most pairs, and pairs times edges, for which long paths are searched apart from short ones.
 FAR_PAIRS, FAR_WORK = 20_000, 100_000_000
 
@@ -130,8 +131,13 @@ class Decision:
             if not cancelling.any() or self._involved_size > ALWAYS_SCREENED:
                 return
             self._screen = self._invert(self.network)
-        self.lengths[cancelling & self._screen.leaking] = GRADUAL
-        np.maximum(self.margins, self._screen.margins, out=self.margins, where=cancelling)
+        shown, tolerance = self._screen.margins, self.network.play.tolerance
+        np.maximum(self.margins, shown, out=self.margins, where=cancelling)
+        self.lengths[cancelling & (shown > tolerance)] = GRADUAL
+        # One small break reaches many targets, and by chance leaves some just under the tolerance.
+        # So beside a faint leak from the same source, whatever stands clear of rounding is one too.
+        faint = (self.lengths != NEVER) & (self.margins < FAINT * tolerance)
+        self.lengths[self.cancelling & faint.any(axis=0) & (shown > tolerance / FAINT)] = GRADUAL
 
     @cached_property
     def _involved(self) -> Bools:

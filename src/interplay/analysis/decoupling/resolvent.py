@@ -21,10 +21,9 @@ LARGEST, SMALLEST = 1e50, 1e-80
 
 
 class Screen(NamedTuple):
-    """What the inverses say of each pair ``[target, column]``. It may be neither."""
+    """Which pairs ``[target, column]`` the inverses clear, and the least that each margin is."""
 
     cleared: Bools
-    leaking: Bools
     margins: Floats
 
 
@@ -60,8 +59,7 @@ def screen(network: Network, kept: Bools, sources: Ints, pairs: Bools) -> Screen
     for table, bound in zip((low, high), bounds, strict=True):
         by_node = np.maximum.reduceat(np.maximum.reduceat(bound, down), across, axis=1)
         table[np.ix_(targets, columns)] = by_node
-    # Near the tolerance, the walk sums have the last word.
-    return Screen(high <= network.play.tolerance, low > 10 * network.play.tolerance, low)
+    return Screen(high <= network.play.tolerance, low)
 
 
 def _modular_inverse(A: Floats, L: Floats, prime: int) -> Floats:
