@@ -210,17 +210,17 @@ def test_a_planted_cancellation_survives_a_rotation_but_not_a_change_of_1e_9(siz
     assert "some leaks cancel to within" in repr(result)
 
 
-def test_a_break_near_the_tolerance_is_found_at_every_target():
+def test_a_break_near_the_tolerance_is_found_at_every_pair():
     rng = np.random.default_rng(0)
     J, sizes = rng.normal(size=(90, 90)) + 15 * np.eye(90), [3] * 30
     J[45:, :45] = 0
     Q = block_diag(np.eye(30), rotation(rng, [30]), np.eye(30))
     J = Q.T @ J @ Q
     assert judge(J, 0.01, sizes).decoupled[-10:, :10].all()
-    J[40, 50] += 2e-11
+    J[40, 50] += 1e-11
     broken = judge(J, 0.01, sizes)
+    assert (broken.margin < broken.tolerance).sum() > 10
     assert not broken.decoupled.any()
-    assert (broken.margin < broken.tolerance).any()
 
 
 def test_a_leak_that_no_one_length_shows_is_found_by_the_inverses():

@@ -16,7 +16,7 @@ from interplay.analysis.decoupling.rational import ExactWeights
 from interplay.analysis.decoupling.resolvent import MAX_SCREENED, Screen, screen
 from interplay.analysis.decoupling.rounding import far_nodes, through
 from interplay.analysis.decoupling.routes import UNREACHED
-from interplay.analysis.decoupling.walk_kernel import NEVER
+from interplay.analysis.decoupling.walk_kernel import NEVER, OPENING
 from interplay.analysis.decoupling.walks import Network
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.progress import Report
@@ -134,10 +134,11 @@ class Decision:
         shown, tolerance = self._screen.margins, self.network.play.tolerance
         np.maximum(self.margins, shown, out=self.margins, where=cancelling)
         self.lengths[cancelling & (shown > tolerance)] = GRADUAL
-        # One small break reaches many targets, and by chance leaves some just under the tolerance.
-        # So beside a faint leak from the same source, whatever stands clear of rounding is one too.
+        # One small break reaches many pairs, and by chance leaves some under the tolerance. So in
+        # the row or the column of a faint leak, whatever stands clear of rounding is a leak too.
         faint = (self.lengths != NEVER) & (self.margins < FAINT * tolerance)
-        self.lengths[self.cancelling & faint.any(axis=0) & (shown > tolerance / FAINT)] = GRADUAL
+        beside = faint.any(axis=0) | faint.any(axis=1, keepdims=True)
+        self.lengths[self.cancelling & beside & (shown > OPENING)] = GRADUAL
 
     @cached_property
     def _involved(self) -> Bools:
