@@ -4,10 +4,12 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import sparse, special
 
 import interplay as ip
 from interplay import InputError, QuadraticGame, simulate
+from interplay.dynamics.gradient.noise import fill
+from interplay.dynamics.rounds.draws import stream_keys
 from interplay.dynamics.rules import GradientPlay, Noise
 
 TUG = ip.tug_of_war()
@@ -112,6 +114,24 @@ def test_the_laws_of_noise():
     assert np.abs(np.corrcoef(normal.reshape(70, -1)) - np.eye(70)).max() < 0.1
 
 
+def test_normal_noise_has_the_normal_shape_and_tails():
+    table = np.empty((2_000, 2_000))
+    fill(table, stream_keys(0, slice(0, 2_000), 1).ravel(), 0, True, 1.0)
+    edges = np.r_[-np.inf, np.linspace(-4.25, 4.25, 171), np.inf]
+    expected = table.size * np.diff(special.ndtr(edges))
+    misfit = ((np.histogram(table, edges)[0] - expected) ** 2 / expected).sum()
+    assert special.chdtrc(len(expected) - 1, misfit) > 1e-3
+
+
+def test_pushes_on_one_player_add_up():
+    each = [GradientPlay(0.01, disturbance={1: [[push] * 9] * 5}) for push in (1, 2, 3, 4)]
+    first, second = (
+        simulate(TUG, rule, steps=5).profiles
+        for rule in (each, GradientPlay(0.01, disturbance={1: 10}))
+    )
+    assert first == pytest.approx(second, abs=1e-14)
+
+
 def test_only_the_seed_changes_the_noise():
     rule = GradientPlay(0.01, disturbance={2: Noise(1), 0: Noise(5, "sphere")})
 
@@ -144,6 +164,9 @@ def test_slow_divergence_is_told_from_cycles_and_rest(copies):
 def test_the_response_to_noise():
     found = ip.noise_response(TUG, GradientPlay(0.01), 0, [0, 10, 50], steps=100, runs=64, seed=0)
     assert found.errors[:, 3].max() < 1e-12
+    rule = GradientPlay(0.01, disturbance={0: Noise(10, "sphere")})
+    costs = simulate(TUG, rule, steps=100, runs=64, seed=0).costs[:, -1]
+    assert found.costs[1] == pytest.approx(costs.mean(axis=0), rel=1e-12)
     assert found.errors[2, :3] == pytest.approx(5 * found.errors[1, :3])
     assert found.costs[0] == pytest.approx(found.calm_costs)
     assert found.cost_spread[2, 3] > 0.5

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
 from interplay.dynamics.routine import call, routine, window
+from interplay.games.quadratic_matrices import Entries
 
 # Past this an action has diverged. Its square, and so its cost, is still far from overflow.
 LARGEST_ACTION = 1e100
 # Arithmetic on anything smaller is many times slower, and play that tends to 0 would stay there.
 _SMALLEST_NORMAL = float(np.finfo(float).tiny)
+_SORTED_ROWS = 2048  # few enough that their products stay in the nearest cache
 _u = np.uint64  # an unsigned index needs no test for wrapping round, which would stop vectorising
 
 
@@ -24,30 +26,48 @@ class Jacobian(NamedTuple):
 
     Attributes:
         products: For each turn, the handle of a routine that multiplies by its rows.
-        starts: Where each row begins in `columns` and `values`.
+        order: The rows, as they are stored. Each stays within its turn.
+        starts: Where each of those begins in `columns` and `values`.
         columns: Those of the entries that are not zero.
         values: Those entries or, if there are no `starts`, all of J column by column.
     """
 
     products: Ints
+    order: Ints
     starts: Ints
     columns: NDArray[np.uint32]
     values: Floats
 
 
-class Block(NamedTuple):
-    """The actions, their sum over the steps so far, and scratch; then what each row is given.
+def by_rows(entries: Entries, turns: Ints) -> Jacobian:
+    """The sparse form. Rows of one length come together, so the processor foresees their ends."""
+    rows = np.arange(turns[-1])
+    lengths = np.bincount(entries.rows, minlength=len(rows))
+    order = np.lexsort((lengths, rows // _SORTED_ROWS, np.searchsorted(turns, rows, "right")))
+    starts = np.append(0, lengths[order].cumsum())
+    places = np.arange(starts[-1]) + (lengths.cumsum()[order] - starts[1:]).repeat(lengths[order])
+    columns = entries.columns[places].astype(np.uint32)
+    return Jacobian(np.empty(0, np.int64), order, starts, columns, entries.values[places])
 
-    `actions` is `x` as ``(rows, lanes)``, and `product` is scratch of that shape.
+
+class Block(NamedTuple):
+    """What the steps work on.
+
+    Attributes:
+        x: The actions: ``(rows, lanes)``.
+        product: Zeros of that shape, in which a turn forms ``J x``.
+        totals: The sum of the actions over the steps so far. It and the rest are flat.
+        offset: r, with the constant disturbances.
+        forcing: A copy of it, to which each step's pushes are added.
+        rates: The step sizes.
     """
 
     x: Floats
-    totals: Floats
-    gradient: Floats
-    offset: Floats
-    rates: Floats
-    actions: Floats
     product: Floats
+    totals: Floats
+    offset: Floats
+    forcing: Floats
+    rates: Floats
 
 
 @kernel(_nrt=False, no_cfunc_wrapper=True, fastmath={"contract"})
@@ -55,7 +75,7 @@ def descend(
     jacobian: Jacobian,
     turns: Ints,
     block: Block,
-    pushed: Ints,
+    spans: Ints,
     pushes: Floats,
     first: int,
     last: int,
@@ -69,8 +89,8 @@ def descend(
         jacobian: J.
         turns: The rows from one of these to the next move together.
         block: The runs.
-        pushed: The entries of the block that are disturbed.
-        pushes: ``(last - first, pushed)``.
+        spans: The stretches of the block that are disturbed: ``(count, 2)``. They may overlap.
+        pushes: A row for each step, with those stretches side by side.
         first: How many steps have been taken.
         last: How many should have been.
         saves: The steps to keep.
@@ -80,28 +100,25 @@ def descend(
     Returns:
         The last good step, and the new count of saves.
     """
-    x, totals, gradient, offset, rates, actions, product = block
+    actions, products, totals, offset, forcing, rates = block
     lanes, rows = len(out), turns[-1]
+    x, product = window(actions, 0, 1, rows)[0], window(products, 0, 1, rows)[0]
     for step in range(first, last):
-        for k in range(len(x)):
-            totals[k] += x[k]
-            gradient[k] = offset[k]
-        for k in range(len(pushed)):
-            gradient[_u(pushed[k])] += pushes[step - first, k]
+        if len(spans):
+            _push(offset, spans, pushes[step - first], forcing)
         wild = 0
         for turn in range(len(turns) - 1):
             low, high = turns[turn], turns[turn + 1]
             if len(jacobian.products):
-                call(jacobian.products[turn], actions, window(product, 0, high - low, 1))
-                terms, base = window(product, 0, 1, high - low), _u(low * lanes)
-                for entry in range(_u(terms.shape[1])):
-                    gradient[base + entry] += terms[0, entry]
+                call(jacobian.products[turn], actions, window(products, low, high - low, 1))
             elif len(jacobian.starts) == 0:
-                _add_columns(jacobian.values, x, gradient, low, high)
+                _by_columns(jacobian.values, x, product, low, high)
             else:
-                _add_rows(jacobian, x, gradient, low, high, lanes)
+                _by_rows(jacobian, x, product, low, high, lanes)
             for k in range(_u(low * lanes), _u(high * lanes)):
-                moved = x[k] - rates[k] * gradient[k]
+                now = x[k]
+                moved = now - rates[k] * (product[k] + forcing[k])
+                totals[k], product[k] = totals[k] + now, 0.0
                 wild += 0 if abs(moved) <= LARGEST_ACTION else 1
                 x[k] = 0.0 if abs(moved) < _SMALLEST_NORMAL else moved
         if wild:
@@ -116,8 +133,21 @@ def descend(
 
 
 @routine
-def _add_columns(values: Floats, x: Floats, total: Floats, low: int, high: int) -> None:
-    """``total[low:high] += J[low:high] @ x`` for one lane, vectorised down the columns."""
+def _push(offset: Floats, spans: Ints, pushes: Floats, forcing: Floats) -> None:
+    for span in range(len(spans)):
+        for k in range(_u(spans[span, 0]), _u(spans[span, 1])):
+            forcing[k] = offset[k]
+    used = _u(0)
+    for span in range(len(spans)):
+        low, count = _u(spans[span, 0]), _u(spans[span, 1] - spans[span, 0])
+        for k in range(count):
+            forcing[low + k] += pushes[used + k]
+        used += count
+
+
+@routine
+def _by_columns(values: Floats, x: Floats, total: Floats, low: int, high: int) -> None:
+    """``total[low:high] = J[low:high] @ x``, from zero, for one lane: down the columns."""
     n = len(x)
     for c in range(0, n - 3, 4):
         x0, x1, x2, x3 = x[c], x[c + 1], x[c + 2], x[c + 3]
@@ -132,19 +162,18 @@ def _add_columns(values: Floats, x: Floats, total: Floats, low: int, high: int) 
 
 
 @routine
-def _add_rows(
-    jacobian: Jacobian, x: Floats, total: Floats, low: int, high: int, lanes: int
-) -> None:
-    """``total[low:high] += J[low:high] @ x``, vectorised across the lanes."""
-    _, starts, columns, values = jacobian
-    for row in range(low, high):
-        begin, end, r = starts[row], starts[row + 1], _u(row * lanes)
-        if lanes == 1:
-            running = total[r]
-            for k in range(_u(begin), _u(end)):
+def _by_rows(jacobian: Jacobian, x: Floats, total: Floats, low: int, high: int, lanes: int) -> None:
+    """``total[low:high] = J[low:high] @ x``, from zero, vectorised across the lanes."""
+    _, order, starts, columns, values = jacobian
+    if lanes == 1:
+        for place in range(_u(low), _u(high)):
+            running = 0.0
+            for k in range(_u(starts[place]), _u(starts[place + _u(1)])):
                 running += values[k] * x[_u(columns[k])]
-            total[r] = running
-            continue
+            total[_u(order[place])] = running
+        return
+    for place in range(low, high):
+        begin, end, r = starts[place], starts[place + 1], _u(order[place] * lanes)
         for k in range(begin, end - 3, 4):
             v0, v1, v2, v3 = values[k], values[k + 1], values[k + 2], values[k + 3]
             c0, c1 = _u(columns[k] * lanes), _u(columns[k + 1] * lanes)

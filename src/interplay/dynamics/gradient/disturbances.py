@@ -7,6 +7,8 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError, counted
+from interplay.dynamics.gradient.noise import fill
+from interplay.dynamics.rounds.draws import Keys, stream_keys
 from interplay.dynamics.rules.gradient import Noise
 from interplay.games.quadratic import QuadraticGame
 
@@ -31,7 +33,7 @@ class Disturbances:
 
     Attributes:
         constant: The sum of those that never change.
-        rows: The rows that the others push.
+        spans: The first row that each of the others pushes, and the one after its last.
         reactive: Whether any depends on the actions, and so is known only a step ahead.
     """
 
@@ -44,14 +46,17 @@ class Disturbances:
                     self._add(game.index(name), each)
             else:
                 self._add(player, own)
-        # Noise is drawn in the order of the players, however they were listed.
+        # Functions are called in the order of the players, however they were listed.
         self._sources.sort(key=lambda source: source.rows[0])
-        self.rows = np.concatenate([np.empty(0, np.int64), *(own.rows for own in self._sources)])
+        ends = [(own.rows[0], own.rows[-1] + 1) for own in self._sources]
+        self.spans: Ints = np.array(ends, np.int64).reshape(-1, 2)
         self.reactive = any(callable(source.given) for source in self._sources)
 
-    def pushes(self, root: int, first_run: int) -> Pushes:
-        """The pushes of one block of runs. Ask for its steps in order."""
-        parts = [self._pushes(source, [root, first_run]) for source in self._sources]
+    def pushes(self, root: int, runs: slice) -> Pushes:
+        """The pushes of one block of runs."""
+        # Each row's stream is its own, so noise on one player does not change another's.
+        keys = stream_keys(root, runs, self._game.dimension) if self._sources else None
+        parts = [self._pushes(source, keys) for source in self._sources]
 
         def together(first: int, count: int, x: Floats) -> Floats:
             tables = [part(first, count, x) for part in parts] or [np.empty((count, 0, 1))]
@@ -82,28 +87,22 @@ class Disturbances:
                 )
         self._sources.append(_Source(given, rows, what))
 
-    def _pushes(self, source: _Source, seed: list[int]) -> Pushes:
+    def _pushes(self, source: _Source, keys: Any) -> Pushes:
         if isinstance(source.given, Noise):
-            # Each player's stream is their own, so noise on one does not change another's.
-            random = np.random.default_rng([*seed, int(source.rows[0])])
-            return _drawn(source.given, self._game.owners[source.rows], random)
+            return _drawn(source.given, self._game.owners[source.rows], keys[source.rows])
         return _called(source) if callable(source.given) else _listed(source.given)
 
 
-def _drawn(noise: Noise, owners: Ints, random: np.random.Generator) -> Pushes:
-    players = owners - owners[0]
-    firsts = np.flatnonzero(np.diff(players, prepend=-1))
+def _drawn(noise: Noise, owners: Ints, keys: Keys) -> Pushes:
+    players, size = owners - owners[0], float(noise.size)
 
-    def pushes(_: int, count: int, x: Floats) -> Floats:
-        shape = (count, len(owners), x.shape[1])
-        table = (
-            random.uniform(-1, 1, shape)
-            if noise.law == "uniform"
-            else random.standard_normal(shape)
-        )
-        if noise.law == "sphere":
-            table /= np.sqrt(np.add.reduceat(table * table, firsts, axis=1))[:, players]
-        table *= float(noise.size)
+    def pushes(first: int, count: int, _: Floats) -> Floats:
+        table, sphere = np.empty((count, *keys.shape)), noise.law == "sphere"
+        flat = table.reshape(count, -1)
+        fill(flat, keys.ravel(), first, noise.law != "uniform", 1.0 if sphere else size)
+        if sphere:
+            firsts = np.flatnonzero(np.diff(players, prepend=-1))
+            table *= (size / np.sqrt(np.add.reduceat(table * table, firsts, axis=1)))[:, players]
         return table
 
     return pushes

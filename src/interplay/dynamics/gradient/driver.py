@@ -11,7 +11,7 @@ from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
 from interplay.dynamics.arena import rule_for_each
 from interplay.dynamics.blocks import block_width, run_blocks, slices
-from interplay.dynamics.gradient.descent import LARGEST_ACTION, Block, Jacobian, descend
+from interplay.dynamics.gradient.descent import LARGEST_ACTION, Block, Jacobian, by_rows, descend
 from interplay.dynamics.gradient.disturbances import Disturbances
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.normal_form import blas_product
@@ -26,7 +26,7 @@ MAX_STEPS = 2**53
 # Dense products pay if a turn moves this many rows, and BLAS for one run from this dimension.
 _LONG_TURN, _BLAS_DIMENSION = 8, 100
 # A table of pushes this long stays in the cache.
-_PUSHES_AT_ONCE = 1 << 16
+_PUSHES_AT_ONCE = 1 << 15
 # Up to this dimension, eigenvalues are the quicker way to tell whether play is unstable.
 _QUICK_SPECTRUM = 300
 # A radius of 1 can be rounded up by the square root of the machine's precision.
@@ -109,21 +109,20 @@ class _Play:
 
         def job(own: slice) -> Iterator[float]:
             x = np.array(starts[own].T, order="C")
-            lanes, pushes = x.shape[1], disturbances.pushes(self._root, own.start)
-            offset, rates = (np.repeat(values, lanes) for values in (self._offset, self._rates))
-            block = Block(
-                x.ravel(), np.zeros(x.size), np.empty(x.size), offset, rates, x, np.empty_like(x)
-            )
-            pushed = (disturbances.rows[:, None] * lanes + np.arange(lanes)).ravel()
-            most = max(1, _PUSHES_AT_ONCE // len(pushed)) if len(pushed) else last
+            lanes, pushes = x.shape[1], disturbances.pushes(self._root, own)
+            offset, rates = (values.repeat(lanes) for values in (self._offset, self._rates))
+            block = Block(x, np.zeros(x.shape), np.zeros(x.size), offset, offset.copy(), rates)
+            spans = disturbances.spans * lanes
+            pushed = int((spans[:, 1] - spans[:, 0]).sum())
+            most = max(1, _PUSHES_AT_ONCE // pushed) if pushed else last
             step, done, out = 0, int(saves[0] == 0), saved[own]
             for count in slices(lanes * cost):
                 end = min(step + min(count, 1 if disturbances.reactive else most), last)
                 if end == step:
                     return
-                table = pushes(step, end - step, x).reshape(end - step, len(pushed))
+                table = pushes(step, end - step, x).reshape(end - step, pushed)
                 step, done = descend(
-                    jacobian, self._turns, block, pushed, table, step, end, saves, done, out
+                    jacobian, self._turns, block, spans, table, step, end, saves, done, out
                 )
                 if step < end:
                     stops.append(step)
@@ -139,7 +138,7 @@ class _Play:
     def _jacobian(self, runs: int) -> tuple[Jacobian, list[Routine]]:
         """J in the form that is quickest, and the routines that must outlive its handles."""
         game, matrix, none = self._game, self._game.jacobian, np.empty(0, np.int64)
-        unused = Jacobian(none, none, np.empty(0, np.uint32), np.empty(0))
+        unused = Jacobian(none, none, none, np.empty(0, np.uint32), np.empty(0))
         long_turns = game.dimension >= _LONG_TURN * (len(self._turns) - 1)
         if (
             long_turns
@@ -150,9 +149,7 @@ class _Play:
                 return unused._replace(values=matrix.flatten("F")), []
             parts = [Routine(blas_product, rows) for rows in np.split(matrix, self._turns[1:-1])]
             return unused._replace(products=np.array([part.handle for part in parts])), parts
-        rows, columns, values = game.entries
-        starts = np.searchsorted(rows, np.arange(game.dimension + 1))
-        return Jacobian(none, starts, columns.astype(np.uint32), np.array(values)), []
+        return by_rows(game.entries, self._turns), []
 
 
 def _settings(game: QuadraticGame, rule: Any) -> tuple[Floats, bool, Disturbances]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, Seed, as_finite, as_generator
+from interplay.core.arrays import Floats, Seed, as_finite
 from interplay.core.errors import InputError, SolverError
-from interplay.core.progress import Progress, track
+from interplay.core.progress import Progress
 from interplay.core.results import Result, Summary
 from interplay.dynamics.rules.gradient import GradientPlay, Noise
 from interplay.dynamics.simulate import simulate
@@ -57,7 +57,8 @@ def noise_response(
     steps: int = 1000,
     runs: int = 200,
     law: str = "sphere",
-    seed: Seed = None,
+    seed: Seed = 0,
+    threads: int | None = None,
     progress: Progress = False,
 ) -> NoiseResponse:
     """Play from zero with `Noise` of each size on one player, and compare with calm play.
@@ -73,7 +74,8 @@ def noise_response(
         runs: How many runs to make for each size.
         law: That of `Noise`; by default its size is its norm.
         seed: For the noise.
-        progress: Counts the sizes.
+        threads: As for `simulate`.
+        progress: Likewise.
 
     Raises:
         SolverError: Play diverges.
@@ -84,18 +86,27 @@ def noise_response(
     source, levels = game.index(player), np.atleast_1d(as_finite(sizes, "sizes"))
     if levels.ndim > 1 or not levels.size:
         raise InputError(f"sizes must be a list of numbers, but has shape {levels.shape}.")
-    noises, root = [Noise(size, law) for size in levels], int(as_generator(seed).integers(2**63))
+    loudest = max((Noise(size, law) for size in levels), key=lambda noise: noise.size)
     calm = simulate(game, rule, steps=steps, save=1)
-    errors, costs, spread = np.empty((3, len(levels), game.n_players))
-    with track(progress, "Simulating") as report:
-        for k, noise in enumerate(noises):
-            disturbed = replace(rule, step_size=calm.step_sizes, disturbance={source: noise})
-            run = simulate(game, disturbed, steps=steps, save=1, runs=runs, seed=root)
-            if calm.diverged or np.any(run.diverged):
-                raise SolverError("Play diverges at these steps. See converging_steps.")
-            gaps = game.norms(run.profiles[:, -1] - calm.profiles[-1])
-            errors[k] = np.sqrt((gaps**2).mean(axis=0))
-            costs[k], spread[k] = run.costs[:, -1].mean(axis=0), run.costs[:, -1].std(axis=0)
-            report(k + 1, len(levels))
+    disturbed = replace(rule, step_size=calm.step_sizes, disturbance={source: loudest})
+    run = simulate(
+        game,
+        disturbed,
+        steps=steps,
+        save=1,
+        runs=runs,
+        seed=seed,
+        threads=threads,
+        progress=progress,
+    )
+    if calm.diverged or np.any(run.diverged):
+        raise SolverError("Play diverges at these steps. See converging_steps.")
+    # Play is linear, so weaker noise moves every action in proportion.
+    shares, gaps = levels / (loudest.size or 1), run.profiles[:, -1] - calm.profiles[-1]
+    errors = np.outer(shares, np.sqrt((game.norms(gaps) ** 2).mean(axis=0)))
+    costs, spread = np.empty((2, len(levels), game.n_players))
+    for k, share in enumerate(shares):
+        paid = game.costs(calm.profiles[-1] + share * gaps)
+        costs[k], spread[k] = paid.mean(axis=0), paid.std(axis=0)
     name = game.players[source]
     return NoiseResponse(name, levels, errors, costs, spread, calm.costs[-1], game.players)

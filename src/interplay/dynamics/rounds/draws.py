@@ -35,7 +35,7 @@ def stream_keys(root: int, runs: slice, seats: int) -> Keys:
     return np.asarray(_hash(of_runs, np.arange(seats, dtype=np.uint64)[:, None]))
 
 
-_compiled_hash = kernel(forceinline=True)(_hash)
+hashed = kernel(forceinline=True)(_hash)
 
 
 @routine
@@ -45,7 +45,7 @@ def draw(x: Floats, keys: Keys, first: int, counter: int, action: Floats, rest: 
     # Draws stop short of 1 by more than the chances can, so that none falls past them all.
     reach = 1.0 - actions * _ROUNDING
     for lane in range(lanes):
-        bits = _compiled_hash(keys[np.uint64(first + lane)], np.uint64(counter))
+        bits = hashed(keys[np.uint64(first + lane)], np.uint64(counter))
         above_one = np.uint64(bits >> np.uint64(12) | _BITS_OF_ONE).view(np.float64)
         rest[0, lane], action[0, lane] = (above_one - 1.0) * reach, 0.0
     for a in range(0, actions - 1, 2):  # two actions a pass; the last is never passed
