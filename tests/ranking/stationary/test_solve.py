@@ -12,11 +12,12 @@ from interplay.ranking.alpharank import alpharank
 from interplay.ranking.fixation import fixation_chain, stand_in_chain
 from interplay.ranking.response_graph import moves_of
 from interplay.ranking.stationary import chain as chains
-from interplay.ranking.stationary import sparse
+from interplay.ranking.stationary import sparse, traps
 from interplay.ranking.stationary.chain import Weights
 from interplay.ranking.stationary.complete import solve_complete
 from interplay.ranking.stationary.elimination import solve_by_elimination
 from interplay.ranking.stationary.excursions import exit_rates, follow_excursions
+from interplay.ranking.stationary.pockets import shortcuts_of
 from tests.ranking.alpharank_oracle import leagues, many_player_games
 
 
@@ -77,27 +78,48 @@ def test_sparse_solver_finds_the_closed_form_of_a_potential_game(alpha):
     assert_same_ratios(chain, found.weights, exact, found.error)
 
 
+@pytest.mark.parametrize("largest", [0, 3])
+@pytest.mark.parametrize("alpha", [1, math.inf])
+def test_traps_that_fit_no_pocket_are_followed_one_by_one(largest, alpha, monkeypatch):
+    monkeypatch.setattr(traps, "MAX_POCKET", largest)
+    chain = chain_of(many_player_games((4, 4, 3, 3))["many traps"], alpha)
+    assert len(traps.find_traps(chain, exit_rates(chain), 0.3)[0]) > 1
+    found, expected = sparse.solve_sparse(chain, ignore), solve_by_elimination(chain, ignore)
+    assert_same_ratios(chain, found.weights, expected.weights, found.error)
+
+
+def test_hundreds_of_equilibria_take_one_solve():
+    chain = chain_of(many_player_games((3,) * 8)["many traps"], 100)
+    steps = []
+    assert sparse.solve_sparse(chain, lambda _, total: steps.append(total)).error < 1e-6
+    assert np.count_nonzero(chain.gain.max(axis=1) < 0) > 300
+    assert steps == [2]
+
+
 def test_a_missed_trap_is_not_certified():
     # Two cycles, each of which is left about once in exp(49) jumps.
     pennies = np.array([[1, -1], [-1, 1]])
     payoffs = [np.kron(np.eye(2), 2 + sign * pennies) for sign in (1, -1)]
     chain = chain_of(Game(payoffs), 1)
-    exits = exit_rates(chain)
+    exits, none = exit_rates(chain), shortcuts_of({})
     both = Weights(np.zeros(2), np.zeros(2))
-    assert follow_excursions(chain, exits, np.array([0, 15]), both, 1e-6)[1] < 1e-11
+    assert follow_excursions(chain, exits, none, np.array([0, 15]), both, 1e-6)[1] < 1e-11
     with pytest.raises(SolverError):
-        follow_excursions(chain, exits, np.array([0]), Weights(np.zeros(1), np.zeros(1)), 1e-6)
+        follow_excursions(
+            chain, exits, none, np.array([0]), Weights(np.zeros(1), np.zeros(1)), 1e-6
+        )
 
 
 def test_too_many_traps_fall_back_on_elimination_or_raise(monkeypatch):
     game = many_player_games((5, 5, 5))["many traps"]
     expected = alpharank(game)
     monkeypatch.setattr(sparse, "MAX_TRAPS", 1)
+    monkeypatch.setattr(traps, "MAX_POCKET", 0)
     result = alpharank(game)
     assert (expected.method, result.method) == ("sparse", "elimination")
     assert_allclose(result.log_mass, expected.log_mass, atol=1e-9)
     with pytest.raises(SolverError, match=r"\d+ traps"):
-        alpharank(many_player_games((8, 8, 8, 8))["many traps"])
+        alpharank(many_player_games((8, 8, 8, 6))["many traps"])
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from interplay.core.arrays import Floats
+from interplay.core.arrays import Floats, Ints
 from interplay.core.exponential import split_exp
 from interplay.core.jit import kernel
 
@@ -25,6 +25,8 @@ EPSILON = float(np.finfo(np.float64).eps)
 # At β = ∞, costs that agree to this share are equal: 0.1 + 0.2 must tie with 0.3.
 TIE = 64 * EPSILON
 MOVES_PER_SLICE = 2**22
+# The series of 2 atanh(z) / z in z², as pairs of an even and an odd term, highest first.
+_ATANH = tuple((2 / (2 * k + 1), 2 / (2 * k + 3)) for k in range(14, -1, -2))
 
 
 class Chain(NamedTuple):
@@ -64,6 +66,10 @@ class Weights(NamedTuple):
     cost: Floats
     log: Floats
 
+    def over(self, other: "Weights") -> "Weights":
+        """The quotients."""
+        return Weights(self.cost - other.cost, self.log - other.log)
+
 
 class Solution(NamedTuple):
     """Unnormalised stationary weights, and a bound on the error of the log of any ratio of two."""
@@ -87,23 +93,65 @@ def excess(cost: float, other: float, beta: float, slack: float) -> float:
     return 0.0 if tied else beta * gap
 
 
-@kernel(forceinline=True)
+@kernel(fastmath={"contract"}, forceinline=True)
 def add(
     cost: float, log: float, other_cost: float, other_log: float, beta: float, slack: float
 ) -> tuple[float, float]:
-    """The sum of two weights, the second of them not zero, at the lower of their costs."""
-    if log == -math.inf:
-        return other_cost, other_log
-    gap = excess(other_cost, cost, beta, slack)
-    if gap < 0:
-        cost, log = other_cost, log + gap
-    else:
-        other_log -= gap
-    if log < other_log:
-        log, other_log = other_log, log
-    if log - other_log < 40:
-        log += math.log(1 + math.exp(other_log - log))
-    return cost, log
+    """The sum of two weights, at the lower cost of those that are not zero.
+
+    It neither branches nor calls libm, so that loops over it vectorise.
+    """
+    empty, other_empty = log == -math.inf, other_log == -math.inf
+    gap = 0.0 if empty | other_empty else excess(other_cost, cost, beta, slack)
+    log += gap if gap < 0 else 0.0
+    other_log -= gap if gap > 0 else 0.0
+    apart = abs(log - other_log)
+    power, rest = split_exp(-apart if apart < 40 else -40.0)
+    # log(1 + t) = 2 atanh(z), where z = t / (2 + t) is at most 1/3.
+    z = (power + rest) / (2 + power + rest)
+    square, series = z * z, 0.0
+    for even, odd in _ATANH:
+        series = series * (square * square) + (even + odd * square)
+    larger = log if log > other_log else other_log
+    return other_cost if empty | (gap < 0) else cost, larger + (z * series if apart < 40 else 0.0)
+
+
+def total_by(chain: Chain, labels: Ints, weights: Weights, size: int) -> Weights:
+    """The sum of the weights with each label from 0 to ``size - 1``."""
+    totals = Weights(np.zeros(size), np.full(size, -np.inf))
+    _accumulate(labels, *weights, chain.beta, chain.slack, *totals)
+    return totals
+
+
+@kernel
+def _accumulate(
+    labels: Ints,
+    cost: Floats,
+    log: Floats,
+    beta: float,
+    slack: float,
+    total_cost: Floats,
+    total_log: Floats,
+) -> None:
+    for k in range(len(labels)):
+        if log[k] > -math.inf:
+            at = labels[k]
+            total_cost[at], total_log[at] = add(
+                total_cost[at], total_log[at], cost[k], log[k], beta, slack
+            )
+
+
+def log_ratios(chain: Chain, weights: Weights, others: Weights) -> Floats:
+    """The logarithm of each weight over the other, as a plain number."""
+    result = weights.log - others.log
+    _subtract_excess(result, weights.cost, others.cost, chain.beta, chain.slack)
+    return result
+
+
+@kernel
+def _subtract_excess(log: Floats, cost: Floats, other: Floats, beta: float, slack: float) -> None:
+    for k in range(len(log)):
+        log[k] -= excess(cost[k], other[k], beta, slack)
 
 
 def inflows(

@@ -22,6 +22,7 @@ from interplay.core.jit import kernel
 from interplay.core.progress import Report
 from interplay.ranking.stationary.chain import Chain, Solution, Weights, inflows
 from interplay.ranking.stationary.elimination import rounding_bound
+from interplay.ranking.stationary.pockets import shortcuts_of
 from interplay.ranking.stationary.scaling import estimate_flows
 
 # The product of two numbers above this is not subnormal, which would slow BLAS many times over.
@@ -44,7 +45,8 @@ def solve_complete(chain: Chain, report: Report) -> Solution:
         del rates
         exit_rates[root] = 1  # it may have underflowed, and any unit will do
         exits = Weights(zeros, np.log(exit_rates))
-        flows, _ = estimate_flows(chain, exits, np.array([root]), Weights(zeros[:1], zeros[:1]))
+        released = Weights(zeros[:1], zeros[:1])
+        flows, _ = estimate_flows(chain, exits, shortcuts_of({}), np.array([root]), released)
         flows.cost[root] = flows.log[root] = 0
         scale = Weights(flows.cost, flows.log - exits.log)
         rates = inflows(chain, zeros, scale, scale, floor)

@@ -67,6 +67,7 @@ def _censor(
 ) -> None:
     """Remove the states `first` to `last`, sending the flow into each on to where it goes next."""
     n = len(cost)
+    onward_cost, onward_log = np.empty(n), np.empty(n)
     for k in range(first, last):
         _bring_forward_shallowest(cost, log, order, k)
         for j in range(k + 1, n):
@@ -74,18 +75,19 @@ def _censor(
                 exit_cost[k], exit_log[k] = add(
                     exit_cost[k], exit_log[k], cost[k, j], log[k, j], beta, slack
                 )
-        for j in range(k + 1, n):
-            cost[k, j] -= exit_cost[k]
-            log[k, j] -= exit_log[k]
+        for j in range(n - k - 1):
+            onward_cost[j] = cost[k, k + 1 + j] - exit_cost[k]
+            onward_log[j] = log[k, k + 1 + j] - exit_log[k]
         for i in range(k + 1, n):
             if log[i, k] == -math.inf:
                 continue
-            for j in range(k + 1, n):
-                if log[k, j] > -math.inf:
-                    via_cost, via_log = cost[i, k] + cost[k, j], log[i, k] + log[k, j]
-                    cost[i, j], log[i, j] = add(
-                        cost[i, j], log[i, j], via_cost, via_log, beta, slack
-                    )
+            into_cost, into_log = cost[i, k], log[i, k]
+            for j in range(n - k - 1):
+                at = np.uint64(k + 1 + j)  # unsigned, to skip the test for a negative index
+                via_cost, via_log = into_cost + onward_cost[j], into_log + onward_log[j]
+                cost[i, at], log[i, at] = add(
+                    cost[i, at], log[i, at], via_cost, via_log, beta, slack
+                )
 
 
 @kernel
@@ -101,6 +103,8 @@ def _bring_forward_shallowest(cost: Floats, log: Floats, order: Ints, k: int) ->
         for j in range(k, n):
             if cost[i, j] < least and log[i, j] > -math.inf and i != j:
                 least, shallowest = cost[i, j], i
+        if least <= 0:
+            break
     order[k], order[shallowest] = order[shallowest], order[k]
     for matrix in (cost, log):
         for j in range(n):

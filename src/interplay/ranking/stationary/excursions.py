@@ -12,11 +12,12 @@ huge if a slow region was missed: a small residual alone cannot pass.
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Floats, Ints, sum_by
 from interplay.core.errors import SolverError
 from interplay.core.exponential import split_exp
 from interplay.core.jit import VECTORISE, kernel
@@ -27,15 +28,17 @@ from interplay.ranking.stationary.chain import (
     Weights,
     excess,
     inflows,
+    log_ratios,
     row_slices,
 )
+from interplay.ranking.stationary.pockets import Shortcuts
 from interplay.ranking.stationary.scaling import estimate_flows
 
 # The log of a share of a state's inflow that is far below rounding.
 NEGLIGIBLE_LOG = -45.0
 MAX_ROUNDS = 8
 MAX_SWEEPS = 200
-MAX_ITERATIONS = 300
+MAX_ITERATIONS = 1_500
 
 
 def exit_rates(chain: Chain, base: Floats | None = None) -> Weights:
@@ -56,26 +59,34 @@ def exit_rates(chain: Chain, base: Floats | None = None) -> Weights:
 
 
 def follow_excursions(
-    chain: Chain, exits: Weights, traps: Ints, released: Weights, tolerance: float
+    chain: Chain,
+    exits: Weights,
+    shortcuts: Shortcuts,
+    traps: Ints,
+    released: Weights,
+    tolerance: float,
 ) -> tuple[Weights, float]:
     """The flow into every state, traps included, when `released` flow leaves the traps.
 
     Returns the flows and a bound on the error of their logs, or raises if that bound would be
     above `tolerance`.
     """
-    flows, order = estimate_flows(chain, exits, traps, released)
+    flows, order = estimate_flows(chain, exits, shortcuts, traps, released)
     sent = Weights(flows.cost.copy(), flows.log.copy())
     sent.cost[traps] = released.cost
     exits = exit_rates(chain, sent.cost)
+    terms = chain.gain.shape[1] + np.bincount(shortcuts.exits).max(initial=0)
     for _ in range(MAX_ROUNDS):
         sent.log[:] = flows.log
         sent.log[traps] = released.log
+        bypasses = _bypasses(chain, shortcuts, sent, flows)
         sent.log[:] -= exits.log
+        sent.log[shortcuts.centres] = -np.inf
         rates = inflows(chain, exits.cost, sent, flows, NEGLIGIBLE_LOG)
-        system = _System.of(rates, chain.neighbours, traps, order)
+        system = _System.of(rates, chain.neighbours, bypasses, traps, order)
         del rates
         # Rounding in a row's sum, and in the exponents of its entries.
-        noise = EPSILON * (chain.gain.shape[1] + 8 + 2 * np.abs(flows.log[order]).max())
+        noise = EPSILON * (terms + 8 + 2 * np.abs(flows.log[order]).max())
         residual = system.source - system.net(np.ones(len(order)))
         imbalance = float(np.abs(residual).max())
         if imbalance <= 4 * noise:
@@ -88,37 +99,74 @@ def follow_excursions(
     raise SolverError("The chain mixes too slowly between its traps.")
 
 
+class _Bypasses(NamedTuple):
+    """The share of each row's inflow that comes from a column by a shortcut."""
+
+    rows: Ints
+    columns: Ints
+    shares: Floats
+
+
+def _bypasses(chain: Chain, shortcuts: Shortcuts, sent: Weights, flows: Weights) -> _Bypasses:
+    centres, exits, chance = shortcuts
+    if not centres.size:
+        return _Bypasses(exits, centres, chance.log)
+    base = Weights(sent.cost[centres], np.zeros(len(centres)))
+    cost = base.cost + chance.cost
+    # As in `exit_rates`, the chances must sum to 1 after their costs were rounded.
+    total = sum_by(centres, np.exp(log_ratios(chain, Weights(cost, chance.log), base)))
+    carried = Weights(cost, sent.log[centres] + chance.log - np.log(total[centres]))
+    with np.errstate(invalid="ignore"):  # neither end was reached
+        log = log_ratios(chain, carried, Weights(flows.cost[exits], flows.log[exits]))
+    kept = log > NEGLIGIBLE_LOG
+    return _Bypasses(exits[kept], centres[kept], np.exp(log[kept]))
+
+
 @dataclass(frozen=True)
 class _System:
-    """``y = source + A y`` on the states reached, in the order of their flows. A is in CSR form."""
+    """``y = source + A y`` on the states reached, in the order of their flows.
+
+    A is in CSR form, except for its `bypasses`.
+    """
 
     source: Floats
     starts: Ints
     columns: NDArray[np.uint32]
     shares: Floats
+    bypasses: _Bypasses
 
     @classmethod
-    def of(cls, rates: Floats, neighbours: States, traps: Ints, order: Ints) -> "_System":
+    def of(
+        cls, rates: Floats, neighbours: States, bypasses: _Bypasses, traps: Ints, order: Ints
+    ) -> "_System":
         position = np.zeros(len(rates), dtype=np.int32)
         position[order] = np.arange(len(order))
+        into = position[bypasses.rows].astype(np.int64)
         position[traps] = -1
+        out_of = position[bypasses.columns].astype(np.int64)
+        source = sum_by(into, bypasses.shares * (out_of < 0), len(order))
         count = np.count_nonzero(rates)
         starts = np.zeros(len(order) + 1, dtype=np.int64)
-        arrays = np.zeros(len(order)), starts, np.empty(count, dtype=np.uint32), np.empty(count)
+        arrays = source, starts, np.empty(count, dtype=np.uint32), np.empty(count)
         for rows in row_slices(len(order), rates.shape[1]):
             _compress(rates, neighbours, order, position, rows.start, rows.stop, *arrays)
-        return cls(*arrays)
+        inner = out_of >= 0
+        return cls(*arrays, _Bypasses(into[inner], out_of[inner], bypasses.shares[inner]))
+
+    def _bypassing(self, y: Floats) -> Floats:
+        rows, columns, shares = self.bypasses
+        return sum_by(rows, shares * y[columns], len(y))
 
     def net(self, y: Floats) -> Floats:
         """``y - A y``."""
         arriving = np.empty_like(y)
-        _propagate(self.starts, self.columns, self.shares, np.zeros_like(y), y, arriving)
+        _propagate(self.starts, self.columns, self.shares, self._bypassing(y), y, arriving)
         return y - arriving
 
     def sweep(self, y: Floats, source: Floats) -> Floats:
         """One Gauss-Seidel pass over ``y = source + A y``."""
         y = y.copy()
-        _propagate(self.starts, self.columns, self.shares, source, y, y)
+        _propagate(self.starts, self.columns, self.shares, source + self._bypassing(y), y, y)
         return y
 
     def solve(self, source: Floats, reduction: float) -> Floats:
@@ -150,7 +198,8 @@ class _System:
             if (y / before).max() < 1.5 or y.max() > 1e100:
                 break
         if y.max() < 1e8 * y.min():
-            better = self.solve(self.source, 1e-10)
+            # From the bare source, which is nearly all zeros, BiCGSTAB tends to break down.
+            better = y + self.solve(self.source - self.net(y), 1e-10)
             y = self.sweep(np.maximum(better, y / 100), self.source)
         return np.log(np.clip(y, 1e-200, 1e200))
 

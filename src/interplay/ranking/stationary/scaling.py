@@ -12,18 +12,20 @@ import numpy as np
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.jit import kernel
 from interplay.ranking.stationary.chain import Chain, States, Weights, add, excess, row_slices
+from interplay.ranking.stationary.pockets import Shortcuts
 
 _UNSEEN, _SETTLED = -1, -2
 
 
 def estimate_flows(
-    chain: Chain, exits: Weights, traps: Ints, released: Weights
+    chain: Chain, exits: Weights, shortcuts: Shortcuts, traps: Ints, released: Weights
 ) -> tuple[Weights, Ints]:
     """Follow flow that leaves the traps until it falls into one again.
 
     Args:
         chain: The chain.
         exits: The total rate out of each state.
+        shortcuts: The jumps that replace the moves of some states.
         traps: The states that absorb flow.
         released: The flow that leaves each trap.
 
@@ -41,10 +43,11 @@ def estimate_flows(
     visits = np.full(len(sources) + n, _UNSEEN)
     visits[: len(sources)] = sources
     heap, place, size = np.empty(n, dtype=np.int64), np.full(n, _UNSEEN), 0
+    starts = np.searchsorted(shortcuts.centres, np.arange(n + 1))
     for steps in row_slices(len(visits), chain.gain.shape[1]):
         size = _visit(
-            *chain, *exits, absorbing, *start, *flows, visits, steps.start, steps.stop,
-            heap, place, size,
+            *chain, *exits, starts, shortcuts.exits, *shortcuts.chance, absorbing, *start, *flows,
+            visits, steps.start, steps.stop, heap, place, size,
         )  # fmt: skip
     settled = visits[len(sources) :]
     return flows, settled[settled != _UNSEEN]
@@ -59,6 +62,10 @@ def _visit(
     slack: float,
     least_loss: Floats,
     log_exit: Floats,
+    shortcut_starts: Ints,
+    shortcut_exits: Ints,
+    shortcut_cost: Floats,
+    shortcut_log: Floats,
     absorbing: Bools,
     start_cost: Floats,
     start_log: Floats,
@@ -78,7 +85,7 @@ def _visit(
     for step in range(first, last):
         i = visits[step]
         if i != _UNSEEN:
-            sent_cost, sent_log = start_cost[i], start_log[i] - log_exit[i]
+            sent_cost, sent_log = start_cost[i], start_log[i]
         elif size == 0:
             break
         else:
@@ -88,21 +95,28 @@ def _visit(
             place[i] = _SETTLED
             if absorbing[i]:
                 continue
-            sent_cost, sent_log = cost[i], log[i] - log_exit[i]
+            sent_cost, sent_log = cost[i], log[i]
         row = i if len(neighbours) > 1 else 0
-        for k in range(gain.shape[1]):
-            j = neighbours[row, k]
+        offset = shortcut_starts[i]
+        shortcuts = shortcut_starts[i + 1] - offset
+        for k in range(shortcuts if shortcuts else gain.shape[1]):
+            j = shortcut_exits[offset + k] if shortcuts else neighbours[row, k]
             at = place[j]
             if at == _SETTLED or j == i:
                 continue
-            loss = -gain[i, k] if gain[i, k] < 0 else 0.0
-            path_cost = sent_cost + (loss - least_loss[i])
+            if shortcuts:
+                path_cost = sent_cost + shortcut_cost[offset + k]
+                path_log, factor = sent_log + shortcut_log[offset + k], 1.0
+            else:
+                loss = -gain[i, k] if gain[i, k] < 0 else 0.0
+                path_cost = sent_cost + (loss - least_loss[i])
+                path_log, factor = sent_log - log_exit[i], prefactor[i, k]
             if at == _UNSEEN:
                 at = size
                 size += 1
-            elif sent_log - excess(path_cost, cost[j], beta, slack) < log[j] - 8:
+            elif path_log - excess(path_cost, cost[j], beta, slack) < log[j] - 8:
                 continue  # too little to change an estimate
-            path_log = sent_log + math.log(prefactor[i, k])
+            path_log += math.log(factor)
             cost[j], log[j] = add(cost[j], log[j], path_cost, path_log, beta, slack)
             while at > 0:
                 parent = heap[(at - 1) >> 1]
