@@ -1,12 +1,12 @@
 """α-rank against OpenSpiel, and on many-player games too large for it."""
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
-from open_spiel.python.egt import alpharank as open_spiel
+from scipy.linalg import lu_factor
 
 from benchmarks.harness import Row, in_fresh_process, timed
+from benchmarks.wide.ranking import ladder, near_potential, open_spiel_mass
 from interplay.games.normal_form import Game
 from interplay.ranking.alpharank import alpharank
 
@@ -32,30 +32,30 @@ print(time.perf_counter() - start, result.error)
 """
 
 
-def league(agents: int) -> Game:
-    """Noisy win rates on a ladder of skill: cycles among neighbours, and a long tail of losers."""
-    rng = np.random.default_rng(0)
-    skill = rng.normal(size=agents)
-    noise = np.triu(rng.normal(scale=0.3, size=(agents, agents)), 1)
-    return Game.symmetric(1 / (1 + np.exp(skill - skill[:, None] + noise - noise.T)))
-
-
 def against_open_spiel(work: str, game: Game, alpha: float) -> Row:
     seconds, result = timed(lambda: alpharank(game, alpha))
-    tables = list(game.payoffs[: len(game.sizes)])
-    with warnings.catch_warnings(action="ignore"):  # its exponentials overflow
-        rival_seconds, answer = timed(lambda: open_spiel.compute(tables, alpha=alpha), warm=False)
-    difference = np.abs(answer[2] - result.mass.ravel()).max()
+    rival_seconds, mass = timed(lambda: open_spiel_mass(game, alpha), warm=False)
+    difference = np.abs(mass - result.mass.ravel()).max()
     check = f"masses within {difference:.0e}; least log mass {result.log_mass.min():,.0f}"
+    if game.sizes == (1000,):
+        check += f"; {seconds / timed(lambda: lu_factor(game.payoffs[0]))[0]:.1f} times one LU"
     return Row(f"α-rank, {work}, α = {alpha:g}", seconds, "OpenSpiel", rival_seconds, check)
+
+
+def many_equilibria(game: Game, noise: float, alpha: float) -> Row:
+    seconds, result = timed(lambda: alpharank(game, alpha), warm=False)
+    work = f"α-rank, {result.mass.size:,} profiles within {noise} of a potential, α = {alpha}"
+    return Row(work, seconds, check=f"log mass certified to {result.error:.0e}")
 
 
 def run() -> Iterator[Row]:
     for agents, alpha in [(10, 1), (100, 1), (100, 100), (1000, 1), (1000, 100)]:
-        yield against_open_spiel(f"{agents:,} agents", league(agents), alpha)
+        yield against_open_spiel(f"{agents:,} agents", ladder(agents), alpha)
     for shape in [(4, 4), (10, 10), (10, 10, 10)]:
         game = Game(np.random.default_rng(0).random((len(shape), *shape)))
         yield against_open_spiel(f"{'×'.join(map(str, shape))} profiles", game, 1)
+    for noise, alpha in [(0.1, 100), (0.01, 5), (0.01, 100)]:
+        yield many_equilibria(near_potential(5, 10, noise), noise, alpha)
     for players, alpha in [(5, 1), (5, 100), (6, 1), (6, 100)]:
         printed, megabytes = in_fresh_process(LARGE_GAME, [str(players), str(alpha)])
         seconds, error = map(float, printed.split())
