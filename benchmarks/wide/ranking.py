@@ -88,7 +88,7 @@ def response_graph(agents: int) -> Call:
     game = ladder(agents)
 
     def sinks() -> list[set[int]]:
-        moves = game.payoffs[0].T >= game.payoffs[0]
+        moves = game.payoffs[0] <= game.payoffs[0].T
         return list(nx.attracting_components(nx.DiGraph(np.argwhere(moves).tolist())))
 
     def agrees(ours: ip.ResponseGraph, theirs: list[set[int]]) -> bool:

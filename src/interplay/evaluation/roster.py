@@ -7,7 +7,7 @@ from typing import Any
 
 from interplay.core.errors import InputError
 from interplay.evaluation.tally import listed_agents
-from interplay.ranking.matches import index_of
+from interplay.ranking.names import index_of
 
 
 def tidy(label: str) -> str:

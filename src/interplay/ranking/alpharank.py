@@ -33,6 +33,8 @@ __all__ = [
     "alpha_sweep",
     "alpharank",
     "alpharank_log_mass",
+    "as_alpha",
+    "as_population",
     "response_graph",
 ]
 
@@ -158,7 +160,7 @@ def alpharank(
         SolverError: The error of a large game's answer could not be bounded by 10⁻⁶.
     """
     check_game(game)
-    alpha, population = _checked_alpha(alpha), _checked_population(population)
+    alpha, population = as_alpha(alpha), as_population(population)
     if epsilon is None:
         moves = moves_of(game, round_ties=alpha == math.inf)
         chain = fixation_chain(moves, alpha, float(population))
@@ -205,12 +207,12 @@ def alpha_sweep(
     nearly neutral to where all but the smallest hundredth of the gains are decisive.
     """
     check_game(game)
-    population = _checked_population(population)
+    population = as_population(population)
     grid = _default_alphas(game, population) if alphas is None else as_floats(alphas, "alphas")
     if grid.ndim != 1 or grid.size == 0:
         raise InputError("alphas must be a list of one or more numbers, such as [0.1, 1, 10].")
     for alpha in grid.tolist():
-        _checked_alpha(alpha)
+        as_alpha(alpha)
     log_mass, error = np.empty((len(grid), *game.sizes)), 0.0
     with track(progress, "α sweep") as report:
         for step, alpha in enumerate(grid):
@@ -253,13 +255,15 @@ def _resistance(chain: Chain, weights: Weights) -> Floats:
     return merged[level] - merged[:1]
 
 
-def _checked_alpha(alpha: Any) -> float:
+def as_alpha(alpha: Any) -> float:
+    """A checked selection intensity."""
     if not (isinstance(alpha, numbers.Real) and float(alpha) >= 0):
         raise InputError(f"alpha must be a number from 0 to infinity, not {alpha!r}.")
     return float(alpha)
 
 
-def _checked_population(population: Any) -> int:
+def as_population(population: Any) -> int:
+    """A checked size of population."""
     size: Any = population if isinstance(population, numbers.Real) else 0
     if not (2 <= size <= MAX_POPULATION and size == int(size)):
         raise InputError(

@@ -9,24 +9,26 @@ league this is close to ``θ ~ N(0, σ²)``. Unlike that prior, it does not flat
 agents meet only their neighbours. The posterior is summarised at its mode (Laplace's method).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import lapack
 from scipy.special import expit
 
 from interplay.core.arrays import Floats, sum_by
 from interplay.core.errors import SolverError
+from interplay.ranking.laplacian import Laplacian, centred
 from interplay.ranking.matches import Matches
 
-# Above this many agents, conjugate gradients find a Newton step sooner than a factorisation.
-DIRECT_STEP_AGENTS = 300
+# Above this many agents, inverting the Hessian is the main cost, and is done as seldom as possible.
+MANY_AGENTS = 300
 MAX_STEPS = 200
 # ln σ has the hyperprior N(ln 2, 1): 350 Elo points, give or take a factor of e. Without it, a
 # small log would drive σ to 0 (everyone equal, and certainly so) or to infinity.
 TYPICAL_SPREAD = 2.0
 LOG_SPREAD_RANGE = (-6.0, 4.0)
+# Missing ln σ by this much moves a rating by about a hundredth of its error, or less.
+CLOSE_SPREAD = 0.01
 LEAST_DISPERSION = 0.02
 
 
@@ -91,11 +93,17 @@ class Fit:
 
 
 class League:
-    """The likelihood of a connected group's matches, with `advantage` for whoever moved first."""
+    """The likelihood of a connected group's matches, with `advantage` for whoever moved first.
 
-    def __init__(self, matches: Matches, advantage: float = 0.0) -> None:
-        self.matches = matches
+    `tick` is called after each step of a fit.
+    """
+
+    def __init__(
+        self, matches: Matches, advantage: float = 0.0, tick: Callable[[], None] = lambda: None
+    ) -> None:
+        self.matches, self.tick = matches, tick
         self.size = len(matches.names)
+        self.hessian = Laplacian(self.size, matches.first, matches.second)
         self.offset = advantage * matches.sided
         # ω. The entries of a pair that met on several grounds share it.
         share = matches.played / sum_by(matches.pair_index, matches.played)[matches.pair_index]
@@ -128,18 +136,18 @@ class League:
         """The prior's precision on each `lead`, in the units of the weights."""
         return self.bond * (dispersion / spread**2)
 
-    def fit(self, spread: float, earlier: Fit | None = None) -> Fit:
-        """The posterior for a given σ, starting from an `earlier` fit if there is one."""
-        strength = earlier.strength if earlier else np.zeros(self.size)
-        if earlier is None and spread < np.inf:
+    def fit(self, spread: float, start: Floats | None = None) -> Fit:
+        """The posterior for a given σ, starting from earlier strengths if there are any."""
+        strength = np.zeros(self.size) if start is None else start
+        if spread == np.inf:
+            strength = self._mode(np.zeros_like(self.bond), strength)
+        elif start is None:
             strength = self._mode(self.pull(self._dispersion(strength), spread), strength)
         dispersion = self._dispersion(strength)
-        strength = self._mode(self.pull(dispersion, spread), strength)
-        if spread == np.inf:
-            dispersion = self._dispersion(strength)
-        covariance = self._inverse_hessian(
-            self.moments(strength)[2] + self.pull(dispersion, spread)
-        )
+        pull = self.pull(dispersion, spread)
+        if spread < np.inf:
+            strength = self._mode(pull, strength)
+        covariance = self.hessian.inverse(self.moments(strength)[2] + pull, self.tick)
         covariance *= dispersion
         widening, skew, drifts = np.ones(self.size), np.zeros(self.size), np.empty((0, self.size))
         fit = Fit(strength, covariance, widening, skew, dispersion, spread, drifts)
@@ -152,24 +160,41 @@ class League:
         secants kept inside a bracket, until what is left is small beside σ's own uncertainty.
         """
         low, high = LOG_SPREAD_RANGE
-        log_spread = np.log(earlier.spread) if earlier else 0.0
-        fit, last = earlier, None
+        log_spread, start, last = 0.0, None, None
+        if earlier:
+            log_spread, start = np.log(earlier.spread), earlier.strength
+        elif self.size > MANY_AGENTS:
+            log_spread, start = self._rough_spread()
         for _ in range(MAX_STEPS):
-            fit = self.fit(float(np.exp(log_spread)), fit)
+            fit = self.fit(float(np.exp(log_spread)), start)
             slope, information, sensitivity = self._evidence_slope(fit)
             low, high = (log_spread, high) if slope > 0 else (low, log_spread)
-            if abs(slope) < 0.05 * np.sqrt(information) or high - low < 1e-3:
+            near = self.size > MANY_AGENTS and abs(slope) < CLOSE_SPREAD * information
+            if near or abs(slope) < 0.05 * np.sqrt(information) or high - low < 1e-3:
                 fit = fit.with_drift(sensitivity / np.sqrt(information))
                 return fit.with_drift(self._compression(fit, sensitivity / 2))
             step = np.log(max(1 + 2 * slope / information, 0.05)) / 2  # exact for normal data
             if last is not None:
                 fall = (last[1] - slope) / (log_spread - last[0])
                 step = slope / fall if fall > 0 else np.sign(slope)
-            last = (log_spread, slope)
+            last, start = (log_spread, slope), fit.strength
+            del fit  # its covariance makes room for the next
             log_spread += np.clip(step, -1.5, 1.5)
             if not low < log_spread < high:
                 log_spread = (low + high) / 2
         raise SolverError("The prior of the ratings did not settle. Give prior= a number.")
+
+    def _rough_spread(self) -> tuple[float, Floats]:
+        """A start for ln σ and θ, with each agent's error taken from its own matches alone."""
+        spread, strength = 1.0, np.zeros(self.size)
+        for _ in range(3):
+            dispersion = self._dispersion(strength)
+            pull = self.pull(dispersion, spread)
+            strength = self._mode(pull, strength, tolerance=0.1)
+            stiffness = self.credit(self.moments(strength)[2] + pull, 1.0)
+            determined = self.size - np.sum(self.credit(pull, 1.0) / stiffness)
+            spread = np.sqrt((self.bond @ self.lead(strength) ** 2 + 1) / (determined + 1))
+        return float(np.clip(np.log(spread), *LOG_SPREAD_RANGE)), strength
 
     def _beyond_laplace(self, fit: Fit) -> Fit:
         """Allow for a skewed posterior, without which agents with few matches look too certain.
@@ -219,7 +244,7 @@ class League:
         for _ in range(3):
             term = np.einsum("ij,j", fit.covariance, self.credit(precision * self.lead(term)))
             moved = moved + term
-        return _centred(moved)
+        return centred(moved)
 
     def _dispersion(self, strength: Floats) -> float:
         """φ, from ``E s(1-s) = (1-φ) p(1-p)``. The added 1 stands for four decisive matches."""
@@ -227,72 +252,24 @@ class League:
         dispersion = 1 - closeness / (self.moments(strength)[2].sum() + 1)
         return float(max(dispersion, LEAST_DISPERSION))
 
-    def _mode(self, pull: Floats, strength: Floats) -> Floats:
-        """Newton's method, converged to rounding."""
+    def _mode(self, pull: Floats, strength: Floats, tolerance: float = 1e-7) -> Floats:
+        """Newton's method, which by default converges to rounding."""
         for _ in range(MAX_STEPS):
             _, surplus, weight = self.moments(strength)
             gradient = self.credit(surplus - pull * self.lead(strength))
-            step = self._newton_step(weight + pull, gradient)
+            step = self.hessian.solve(weight + pull, gradient)
+            self.tick()
             # A step that moves no log-odds by more than 1 is sure to descend (Bach 2010).
             if (reach := np.abs(self.lead(step)).max()) > 1:
                 loss = self._loss(pull, strength)
                 while reach > 1 and not self._loss(pull, strength + step) < loss:
                     step, reach = step / 2, reach / 2
             strength = strength + step
-            if reach < 1e-7:  # the next step would be of the order of its square
-                return _centred(strength)
+            if reach < tolerance:  # the next step would be of the order of its square
+                return centred(strength)
         raise SolverError(f"The ratings did not converge in {MAX_STEPS} Newton steps.")
 
     def _loss(self, pull: Floats, strength: Floats) -> float:
         log_odds = self.lead(strength) + self.offset
         loss = self.matches.played * np.logaddexp(0, log_odds) - self.matches.score * log_odds
         return float(np.sum(loss + pull * self.lead(strength) ** 2 / 2))
-
-    def _newton_step(self, weight: Floats, gradient: Floats) -> Floats:
-        if self.size > DIRECT_STEP_AGENTS:
-            from scipy.sparse.linalg import LinearOperator, cg
-
-            shape = (self.size, self.size)
-            row_starts = np.searchsorted(self.matches.first, np.arange(self.size + 1))
-            links = sparse.csr_array((weight, self.matches.second, row_starts), shape=shape)
-            back, diagonal = links.T, self.credit(weight, 1.0)
-            hessian = LinearOperator(
-                shape, lambda x: diagonal * x - links @ x - back @ x, dtype=np.float64
-            )
-            scaling = LinearOperator(shape, lambda x: x / diagonal, dtype=np.float64)
-            step, unfinished = cg(
-                hessian, _centred(gradient), rtol=1e-7, maxiter=self.size, M=scaling
-            )
-            if not unfinished:
-                return _centred(step)
-        return _centred(lapack.dpotrs(self._factor(weight)[0], gradient, lower=True)[0])
-
-    def _factor(self, weight: Floats) -> tuple[Floats, float]:
-        """The Hessian's Cholesky factor, and its eigenvalue along the all-ones vector.
-
-        The posterior is flat along that vector, so a constant is added to every entry.
-        """
-        first, second, size = self.matches.first, self.matches.second, self.size
-        upper = np.minimum(first, second) * size + np.maximum(first, second)
-        diagonal = self.credit(weight, 1.0)
-        constant = diagonal.min() / size
-        hessian = sum_by(upper, -weight, size * size)
-        hessian[:: size + 1] += diagonal
-        hessian += constant
-        factor, failed = lapack.dpotrf(hessian.reshape(size, size).T, lower=True, overwrite_a=True)
-        if failed:
-            raise SolverError("The results are too lopsided to rate without a prior.")
-        return factor, constant * size
-
-    def _inverse_hessian(self, weight: Floats) -> Floats:
-        """The inverse on vectors of mean 0."""
-        factor, along_ones = self._factor(weight)
-        triangle, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-        inverse: Floats = triangle + triangle.T
-        np.fill_diagonal(inverse, triangle.diagonal())
-        inverse -= 1 / (self.size * along_ones)
-        return inverse
-
-
-def _centred(values: Floats) -> Floats:
-    return values - float(values.mean())

@@ -1,12 +1,12 @@
 """Find the cycles of agents, each beating the next, that the results support best."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from interplay.core.arrays import Ints
+from interplay.ranking.components import components
 from interplay.ranking.matches import Matches
 
 
@@ -26,6 +26,8 @@ def strongest_cycles(matches: Matches, most: int) -> tuple[Cycle, ...]:
     A win is as sure as ``(rate - ½) √matches``. Ties go by name, so the order of a table's rows
     does not matter.
     """
+    if most < 1:
+        return ()
     pairs, size = matches.pairs, len(matches.names)
     by_name = np.argsort(matches.names)
     position = np.argsort(by_name)
@@ -37,64 +39,51 @@ def strongest_cycles(matches: Matches, most: int) -> tuple[Cycle, ...]:
     sureness = np.abs(lead[wins]) * np.sqrt(pairs.played[wins])
     wins = wins[np.lexsort((winner[wins] * size + loser[wins], -sureness))]
     winner, loser, rate = winner[wins], loser[wins], 0.5 + np.abs(lead[wins])
-    if not wins.size or most < 1:
+    if not wins.size:
         return ()
     loops = _surest_triangles(winner, loser, size, most) or [_surest_loop(winner, loser, size)]
-    return tuple(
-        Cycle(
-            tuple(matches.names[by_name[agent]] for agent in loop),
-            tuple(
-                float(rate[(winner == a) & (loser == b)][0])
-                for a, b in zip(loop, np.roll(loop, -1), strict=True)
-            ),
-        )
-        for loop in (np.roll(loop, -np.argmin(loop)) for loop in loops)
-    )
-
-
-def _graph(winner: Ints, loser: Ints, size: int) -> "sparse.csr_array[np.float64]":
-    """An edge for each win, holding its position in the list, counted from 1."""
-    return sparse.csr_array((np.arange(1.0, len(winner) + 1), (winner, loser)), shape=(size, size))
+    keys, found = winner * size + loser, []
+    for agents in loops:
+        turn = agents.index(min(agents))
+        loop = agents[turn:] + agents[:turn]
+        steps = [(keys == a * size + b).argmax() for a, b in itertools.pairwise([*loop, loop[0]])]
+        names = tuple(matches.names[agent] for agent in by_name[loop])
+        found.append(Cycle(names, tuple(rate[steps].tolist())))
+    return tuple(found)
 
 
 def _on_cycles(winner: Ints, loser: Ints, size: int) -> Ints:
-    _, component = connected_components(_graph(winner, loser, size), connection="strong")
+    component = components(winner, loser, size, strong=True)
     return np.flatnonzero(component[winner] == component[loser])
 
 
 def _surest_triangles(winner: Ints, loser: Ints, size: int, most: int) -> list[list[int]]:
-    """Admit the wins, surest first and in doubling batches, until enough triangles close."""
-    admitted = 8 * size
-    while True:
-        graph = _graph(winner[:admitted], loser[:admitted], size)
-        back = graph.T.tocsr()
-        closing = graph.multiply((back @ back).sign()).tocoo()
-        triangles: list[list[int]] = []
-        for order in np.sort(closing.data[closing.data > 0]):
-            a, b = winner[int(order) - 1], loser[int(order) - 1]
-            thirds = np.intersect1d(_surer_than(order, graph, b), _surer_than(order, back, a))
-            triangles += [[a, b, c] for c in thirds[:most]]
-            if len(triangles) >= most:
-                return triangles[:most]
-        if admitted >= len(winner):
-            return triangles
-        admitted *= 2
-
-
-def _surer_than(order: float, graph: "sparse.csr_array[np.float64]", agent: int) -> Ints:
-    row = slice(graph.indptr[agent], graph.indptr[agent + 1])
-    return graph.indices[row][graph.data[row] < order].astype(np.int64)
+    """Admit the wins one by one until enough triangles close. Sets of agents are held as bits."""
+    beaten_by, victors_over = [0] * size, [0] * size
+    triangles = []
+    for a, b in zip(winner.data, loser.data, strict=True):
+        thirds = beaten_by[b] & victors_over[a]
+        while thirds:
+            triangles.append([a, b, (thirds & -thirds).bit_length() - 1])
+            if len(triangles) == most:
+                return triangles
+            thirds &= thirds - 1
+        beaten_by[a] |= 1 << b
+        victors_over[b] |= 1 << a
+    return triangles
 
 
 def _surest_loop(winner: Ints, loser: Ints, size: int) -> list[int]:
     """The shortest cycle through the first win that closes one."""
+    from scipy.sparse import csgraph, csr_array
+
     acyclic, cyclic = 0, len(winner)
     while cyclic - acyclic > 1:
         middle = (acyclic + cyclic) // 2
         closed = _on_cycles(winner[:middle], loser[:middle], size).size
         acyclic, cyclic = (acyclic, middle) if closed else (middle, cyclic)
-    graph = _graph(winner[:cyclic], loser[:cyclic], size)
-    _, previous = breadth_first_order(graph, int(loser[acyclic]), return_predecessors=True)
+    graph = csr_array((np.ones(cyclic), (winner[:cyclic], loser[:cyclic])), shape=(size, size))
+    _, previous = csgraph.breadth_first_order(graph, int(loser[acyclic]), return_predecessors=True)
     loop = [int(winner[acyclic])]
     while loop[-1] != loser[acyclic]:
         loop.append(int(previous[loop[-1]]))

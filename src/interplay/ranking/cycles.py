@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import gammaincc
 
 from interplay.core.arrays import Floats, Ints, as_count, sum_by
 from interplay.core.errors import InputError
+from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.ranking.bradley_terry import Fit, League
 from interplay.ranking.cycle_search import Cycle, strongest_cycles
+from interplay.ranking.laplacian import SLICE_OPERATIONS
 from interplay.ranking.matches import Matches, require_matches
 from interplay.ranking.ratings import ELO_PER_LOGIT, Ratings, ratings
 
@@ -55,9 +58,14 @@ class _Residuals(NamedTuple):
     variance: Floats  # of `surplus` at the true ratings
     leverage: Floats  # the share of that variance which the fit absorbs
     explained: Floats  # (p - ½)² on neutral ground
+    noise: (
+        float  # the share of `variance` that the scores bear out, which is less if nearly all draw
+    )
 
 
-def cycles(matches: Matches, fitted: Ratings | None = None, *, most: int = 5) -> Cycles:
+def cycles(
+    matches: Matches, fitted: Ratings | None = None, *, most: int = 5, progress: Progress = False
+) -> Cycles:
     """Test the results against one scale, and name up to `most` cycles.
 
     Under Bradley-Terry ratings the residuals ``score - p`` of different matches are unrelated.
@@ -68,14 +76,28 @@ def cycles(matches: Matches, fitted: Ratings | None = None, *, most: int = 5) ->
     Args:
         matches: The results.
         fitted: Their ratings, to save fitting them again or to allow for a first-move advantage.
+        progress: True for a bar, or a function of ``(done, total)``.
     """
     require_matches(matches)
     most = as_count(most, "The number of cycles", least=0)
-    fitted = fitted or ratings(matches)
-    if fitted.names != matches.names:
+    if fitted is not None and not isinstance(fitted, Ratings):
+        raise InputError(f"fitted must be the result of ratings, not {type(fitted).__name__}.")
+    if fitted and (fitted.names != matches.names or (fitted.group != matches.group).any()):
         raise InputError("The ratings were fitted to other agents than those of the matches.")
+    with track(progress, "Cycles") as report:
+        fitted = fitted or ratings(matches)
+        report(1, 3)
+        share, p_value = _share_and_p_value(matches, fitted)
+        report(2, 3)
+        strongest = strongest_cycles(matches, most)
+        report(3, 3)
+    return Cycles(1 - share, share, p_value, strongest)
+
+
+def _share_and_p_value(matches: Matches, fitted: Ratings) -> tuple[float, float]:
     advantage = fitted.advantage.value / ELO_PER_LOGIT if fitted.advantage else 0.0
     repeats, loops, variances = np.zeros(4), np.zeros(4), np.zeros(2)
+    misfit = False
     for (agents, part), fit in zip(matches.split(), fitted.fits, strict=True):
         if len(agents) == 1:
             continue
@@ -87,6 +109,7 @@ def cycles(matches: Matches, fitted: Ratings | None = None, *, most: int = 5) ->
         excess = has_loop * _repeat_agreement(left)
         variances += np.sum((left.played - 1) * left.explained), np.sum(excess / left.played)
         if has_loop:
+            misfit |= bool(left.squares.max() > 1e-12)
             repeats += _repeat_statistic(left, excess)
             if (
                 len(agents) >= LEAST_AGENTS_FOR_LOOPS
@@ -99,7 +122,7 @@ def cycles(matches: Matches, fitted: Ratings | None = None, *, most: int = 5) ->
     p_value = np.nan
     if tails:  # 1 - (1 - p)^k for k of 1 or 2, written so that a tiny p survives
         p_value = tails[0] if len(tails) == 1 else min(tails) * (2 - min(tails))
-    return Cycles(1 - share, share, p_value, strongest_cycles(matches, most))
+    return share, 1.0 if tails and not misfit else p_value
 
 
 def _residuals(league: League, fit: Fit) -> _Residuals:
@@ -114,15 +137,18 @@ def _residuals(league: League, fit: Fit) -> _Residuals:
         for column in (signed, squares, weight * fit.dispersion, absorbed)
     )
     explained = (np.tanh(lead / 2) / 2) ** 2
+    # The fit's dispersion leans toward decisive results, and has a floor.
+    spread = max(weight.sum() - np.sum(matches.score - matches.squares), squares.sum(), 0.0)
+    noise = min(spread / variance.sum(), 1.0)
     return _Residuals(
-        *pairs[:3], surplus, squares, variance, np.minimum(leverage, 1 - 1e-12), explained
+        *pairs[:3], surplus, squares, variance, np.minimum(leverage, 1 - 1e-12), explained, noise
     )
 
 
 def _repeat_agreement(left: _Residuals) -> Floats:
     """Σ over distinct meetings of a pair of their residuals' product, less its null mean."""
     played, leverage = np.maximum(left.played, 1.0), left.leverage
-    fitted_away = left.variance * leverage * (played - 1) / (played - leverage)
+    fitted_away = left.noise * left.variance * leverage * (played - 1) / (played - leverage)
     agreement: Floats = (played > 1) * (left.surplus**2 - left.squares + fitted_away)
     return agreement
 
@@ -144,15 +170,14 @@ def _loop_statistic(left: _Residuals, agents: int, spread: float) -> Floats:
     """
 
     def two_step_paths(outward: Floats, backward: Floats) -> tuple[Floats, float]:
-        """Summed path weights between distinct ends, and the summed weight of all loops."""
+        """`_path_moments` for these weights of the edges, and the summed weight of all loops."""
         matrix = np.zeros((agents, agents), np.float32)
         matrix[left.first, left.second], matrix[left.second, left.first] = outward, backward
-        paths = matrix @ matrix.T
-        np.fill_diagonal(paths, 0.0)
+        moments = _path_moments(matrix)
         squares = np.concatenate([outward, backward]) ** 2
         at_middle = np.bincount(np.concatenate([left.second, left.first]), squares)
         retraced = np.sum(at_middle**2) - np.sum(squares**2)
-        return paths.astype(np.float64), (np.sum(np.square(paths), dtype=np.float64) - retraced) / 8
+        return moments, (moments[0] - retraced) / 8
 
     scale = 1 / np.sqrt(left.variance + 1)
     _, observed = two_step_paths(left.surplus * scale, -left.surplus * scale)
@@ -161,11 +186,23 @@ def _loop_statistic(left: _Residuals, agents: int, spread: float) -> Floats:
     pull = left.variance * scale
     _, fitted = two_step_paths(pull * reach[left.second], pull * reach[left.first])
     noise = (left.surplus * scale) ** 2  # the variance given the residuals' sizes
-    paths, second = two_step_paths(noise, noise)
+    (paths_squared, paths_cubed), second = two_step_paths(noise, noise)
     # Skewness comes from three different paths between the same ends.
-    different = 8 * second / max(np.einsum("ij,ij", paths, paths), 1e-300)
-    third = np.einsum("ij,ij,ij", paths, paths, paths) / 2 * different * max(2 * different - 1, 0.1)
+    different = 8 * second / max(paths_squared, 1e-300)
+    third = paths_cubed / 2 * different * max(2 * different - 1, 0.1)
     return np.array([observed, 2 * fitted, second, third])
+
+
+def _path_moments(matrix: NDArray[np.float32]) -> Floats:
+    """The sums of the squares and of the cubes of ``matrix @ matrix.T``, off its diagonal."""
+    size, moments = len(matrix), np.zeros(2)
+    height = min(max(SLICE_OPERATIONS // size**2, 32), 256)
+    for start in range(0, size, height):
+        paths = (matrix[start : start + height] @ matrix[: start + height].T).astype(np.float64)
+        paths[:, start:] = np.tril(paths[:, start:], -1)
+        squares = paths * paths
+        moments += squares.sum(), np.vdot(squares, paths)
+    return 2 * moments
 
 
 def _upper_tail(observed: float, mean: float, variance: float, third: float) -> float:

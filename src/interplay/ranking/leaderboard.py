@@ -10,9 +10,11 @@ from interplay.core.errors import InputError
 from interplay.core.progress import Progress, track
 from interplay.core.results import Summary, plain
 from interplay.games.normal_form import Game
+from interplay.ranking.alpharank import as_alpha, as_population
 from interplay.ranking.caveats import caveats
 from interplay.ranking.cycles import Cycles, cycles
-from interplay.ranking.matches import Matches, as_matches, index_of
+from interplay.ranking.matches import Matches, as_matches
+from interplay.ranking.names import index_of
 from interplay.ranking.ratings import ELO_PER_LOGIT, Anchor, Prior, Ratings, ratings
 from interplay.ranking.shares import Shares, shares
 from interplay.ranking.win_rates import (
@@ -174,12 +176,12 @@ def rank(
         seed: For the draws behind the intervals of α-rank and Nash weights, and nothing else.
     """
     matches = as_matches(source)
-    if not (seed is None or isinstance(seed, np.random.Generator)):
-        seed = as_count(seed, "seed", 0)
+    size, rng = len(matches.names), as_generator(seed)
+    population = as_population(population)
+    as_alpha(alpha)
     with track(progress, "Ranking") as report:
         rated = ratings(matches, prior, advantage=advantage, anchor=anchor)
         report(1, 3)
-        size, rng = len(matches.names), as_generator(seed)
         log_mass, weight, score, mean_mass = np.empty((4, size))
         low, high = np.empty((2, 2, size))
         first_move = rated.advantage.value / ELO_PER_LOGIT if rated.advantage else 0.0
@@ -204,6 +206,7 @@ def rank(
             models.append(model)
         report(2, 3)
         departure = cycles(matches, rated)
+        report(3, 3)
     sizes = np.bincount(rated.group)
     return Leaderboard(
         **{each.name: getattr(rated, each.name) for each in fields(rated)},

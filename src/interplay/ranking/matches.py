@@ -1,7 +1,5 @@
 """Match results, totalled by pairing so that their size follows the pairs and not the rows."""
 
-import difflib
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,11 +9,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Bools, Floats, Ints, as_finite, as_floats, sum_by
-from interplay.core.errors import InputError, counted, name_some
-from interplay.core.limits import MAX_AGENTS, check_limit
+from interplay.core.arrays import Bools, Floats, Ints, as_finite, sum_by
+from interplay.core.errors import InputError, counted
 from interplay.core.results import Result, Summary
 from interplay.games.normal_form import Game
+from interplay.ranking.components import components
+from interplay.ranking.names import check_agents, number_agents
+from interplay.ranking.tables import leads_of_pairs, rates_of_pairs, square_table
 
 
 class Pairs(NamedTuple):
@@ -81,13 +81,13 @@ class Matches(Result):
     ) -> Self:
         """Merge totals that are already checked, in any order. Self-play is set aside and noted."""
         size = len(names)
-        check_limit(size, MAX_AGENTS, "agents", "Are these really the columns of names?")
+        check_agents(size)
         notes = tuple(notes)
         if self_play := played[first == second].sum():
             notes += (f"Set aside {counted(self_play, 'match', 'matches')} of self-play.",)
         kept = (first != second) & (played > 0)
         keys = 2 * (first.astype(np.int64) * size + second) + sided
-        keys, entry = np.unique(keys[kept], return_inverse=True)
+        keys, entry = _distinct(keys[kept], 2 * size**2)
         first, second = np.divmod(keys // 2, max(size, 1))
         played, score, squares = (sum_by(entry, total[kept]) for total in (played, score, squares))
         return cls(tuple(names), first, second, keys % 2 == 1, played, score, squares, notes=notes)
@@ -97,18 +97,16 @@ class Matches(Result):
         cls, first: Iterable[object], second: Iterable[object], score: ArrayLike
     ) -> Self:
         """One match per position: two names and the first one's score in [0, 1]."""
-        sides = [_agent_names(first), _agent_names(second)]
+        names, (a, b) = number_agents(first, second)
         scores = as_finite(score, "Scores")
-        if not (len(sides[0]),) == (len(sides[1]),) == scores.shape:
+        if not a.shape == b.shape == scores.shape:
             raise InputError("Give two names and one score for each match.")
         if (outside := np.flatnonzero((scores < 0) | (scores > 1))).size:
             row = outside[0]
             raise InputError(f"Scores must lie in [0, 1], but match {row} has {scores[row]:g}.")
-        names = sorted({*sides[0], *sides[1]})
-        index = {name: position for position, name in enumerate(names)}
-        a, b = (np.fromiter(map(index.get, side), np.int64, len(side)) for side in sides)
         matches = cls.from_totals(names, a, b, np.ones(len(a)), scores, scores**2, sided=True)
-        return replace(matches, history=History(a[a != b], b[a != b], scores[a != b]))
+        rivals = a != b
+        return replace(matches, history=History(a[rivals], b[rivals], scores[rivals]))
 
     @classmethod
     def from_win_rates(
@@ -124,25 +122,8 @@ class Matches(Result):
         The diagonal is ignored. A pair given on both sides of it gets the mean of the two
         views, ``(P[i, j] + 1 - P[j, i]) / 2``. Intervals need `matches_per_pair`.
         """
-        table, labels = _square_table(rates, names, "Win rates")
-        if (outside := np.argwhere((table < 0) | (table > 1))).size:
-            i, j = outside[0]
-            raise InputError(
-                f"Win rates must lie in [0, 1], but {labels[i]!r} has {table[i, j]:g} "
-                f"against {labels[j]!r}."
-            )
-        if matches_per_pair is not None and not (
-            isinstance(matches_per_pair, Real) and 0 < float(matches_per_pair) < np.inf
-        ):
-            raise InputError(f"Matches per pair must be positive, not {matches_per_pair!r}.")
-        given = ~np.isnan(table)
-        first, second = np.nonzero(np.triu(given | given.T))
-        upper, lower = table[first, second], 1 - table[second, first]
-        rate = (np.fmin(upper, lower) + np.fmax(upper, lower)) / 2  # these skip a missing view
-        played = np.full(len(rate), matches_per_pair or 1.0, dtype=np.float64)
-        score = played * rate
-        matches = cls.from_totals(labels, first, second, played, score, score, notes=notes)
-        return replace(matches, has_counts=matches_per_pair is not None)
+        table, _, labels = square_table(rates, names, "Win rates")
+        return cls._from_rates(labels, *rates_of_pairs(table, labels), matches_per_pair, notes)
 
     @classmethod
     def from_payoffs(
@@ -160,21 +141,31 @@ class Matches(Result):
         mirror image is blank is measured from an even result: the mean of the pairs given both
         ways, or of the diagonal, or else 0.
         """
-        table, labels = _square_table(payoffs, names, "Payoffs")
-        given = ~np.isnan(table)
-        if (lone := given & ~given.T).any():
-            both_ways, diagonal = table[given & given.T], as_floats(payoffs, "Payoffs").diagonal()
-            level = both_ways if both_ways.size else diagonal[np.isfinite(diagonal)]
-            table[lone.T] = 2 * (level.mean() if level.size else 0.0) - table.T[lone.T]
-        lead = table / 2 - table.T / 2
-        widest = float(np.nanmax(lead, initial=0.0))
+        table, diagonal, labels = square_table(payoffs, names, "Payoffs")
+        first, second, lead = leads_of_pairs(table, diagonal)
+        widest = float(np.abs(lead).max(initial=0.0))
         note = (
             f"Payoffs became win rates: a tie is 50%, and the widest lead, {2 * widest:.4g}, 100%."
         )
-        rates = 0.5 + lead / (widest or 1.0) / 2
-        return cls.from_win_rates(
-            rates, labels, matches_per_pair=matches_per_pair, notes=[*notes, note]
-        )
+        rate = 0.5 + lead / (widest or 1.0) / 2
+        return cls._from_rates(labels, first, second, rate, matches_per_pair, [*notes, note])
+
+    @classmethod
+    def _from_rates(
+        cls,
+        names: list[str],
+        first: Ints,
+        second: Ints,
+        rate: Floats,
+        per_pair: float | None,
+        notes: Iterable[str],
+    ) -> Self:
+        has_counts = per_pair is not None
+        if has_counts and not (isinstance(per_pair, Real) and 0 < float(per_pair) < np.inf):
+            raise InputError(f"Matches per pair must be positive, not {per_pair!r}.")
+        played = np.full(len(rate), per_pair or 1.0, dtype=np.float64)
+        score, sided = played * rate, np.zeros(len(rate), np.bool_)
+        return cls(tuple(names), first, second, sided, played, score, score, has_counts, (*notes,))
 
     @property
     def total(self) -> int | None:
@@ -185,7 +176,7 @@ class Matches(Result):
     def pair_index(self) -> Ints:
         """For each entry, its position in `pairs`."""
         low, high = np.minimum(self.first, self.second), np.maximum(self.first, self.second)
-        return np.unique(low * len(self.names) + high, return_inverse=True)[1]
+        return _distinct(low * len(self.names) + high, len(self.names) ** 2)[1]
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -202,13 +193,11 @@ class Matches(Result):
     @cached_property
     def group(self) -> Ints:
         """For each agent, the group of those linked to it by matches. Group 0 is the largest."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
         size = len(self.names)
-        graph = coo_array((self.played, (self.first, self.second)), shape=(size, size))
-        count, labels = connected_components(graph, directed=False)
-        least_name = np.full(count, size)
+        labels = components(self.first, self.second, size, strong=False)
+        if not labels.any():
+            return labels
+        least_name = np.full(labels.max() + 1, size)
         np.minimum.at(least_name, labels, np.argsort(np.argsort(self.names)))
         return np.argsort(np.lexsort((least_name, -np.bincount(labels))))[labels]
 
@@ -283,47 +272,17 @@ def require_matches(matches: object) -> None:
         raise InputError(" ".join(["There is no result between two agents.", *matches.notes]))
 
 
-def index_of(names: Sequence[str], agent: object) -> int:
-    """The position of an agent, or an error that suggests the nearest names."""
-    if str(agent) in names:
-        return names.index(str(agent))
-    close = difflib.get_close_matches(str(agent), list(map(str, names)))
-    hint = f"Close names: {name_some(close)}." if close else f"There are {name_some(names)}."
-    raise InputError(f"No agent is called {str(agent)!r}. {hint}")
-
-
-def _agent_names(agents: Iterable[object]) -> list[str]:
-    """One name for each match, with ``7.0`` and ``7`` as one agent."""
-    names = []
-    for match, agent in enumerate(agents):
-        name = str(agent)
-        if not name.strip() or (not isinstance(agent, str) and name in ("None", "nan", "<NA>")):
-            raise InputError(f"Match {match} has {agent!r} for a name. Fill it in, or remove it.")
-        names.append(name.removesuffix(".0") if isinstance(agent, float | np.floating) else name)
-    return names
+def _distinct(keys: Ints, span: int) -> tuple[Ints, Ints]:
+    """The sorted distinct keys, all under `span`, and each key's position among them."""
+    if span > 16 * len(keys):
+        return np.unique(keys, return_inverse=True)
+    present = np.zeros(span, np.bool_)  # counting is quicker than sorting
+    present[keys] = True
+    distinct, position = np.flatnonzero(present), np.empty(span, np.int64)
+    position[distinct] = np.arange(len(distinct))
+    return distinct, position[keys]
 
 
 def _indices_by_label(labels: Ints, count: int) -> list[Ints]:
     ends = np.bincount(labels, minlength=count).cumsum()
     return np.split(np.argsort(labels, kind="stable"), ends[:-1])
-
-
-def _square_table(
-    values: ArrayLike, names: Iterable[object] | None, what: str
-) -> tuple[Floats, list[str]]:
-    """A checked copy of a table with its diagonal blanked, and its names."""
-    table = as_floats(values, what)
-    if table.ndim != 2 or table.shape[0] != table.shape[1]:
-        raise InputError(f"{what} must be a square table, not shape {table.shape}.")
-    labels = list(map(str, range(len(table)) if names is None else names))
-    if len(labels) != len(table):
-        raise InputError(f"The table has {len(table)} agents, but there are {len(labels)} names.")
-    if repeated := [name for name, times in Counter(labels).items() if times > 1]:
-        raise InputError(f"Agents need distinct names: {name_some(repeated)} repeated.")
-    if (infinite := np.argwhere(np.isinf(table))).size:
-        i, j = infinite[0]
-        raise InputError(
-            f"{what} must be finite, but {labels[i]!r} has {table[i, j]} against {labels[j]!r}."
-        )
-    np.fill_diagonal(table, np.nan)
-    return table, labels

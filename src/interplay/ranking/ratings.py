@@ -1,18 +1,22 @@
 """Bradley-Terry ratings on the Elo scale, with their uncertainty."""
 
+import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, ndtr
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, name_some
+from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.ranking.bradley_terry import Fit, League
-from interplay.ranking.matches import Matches, index_of, require_matches
+from interplay.ranking.components import components
+from interplay.ranking.matches import Matches, require_matches
+from interplay.ranking.names import index_of
 
 ELO_PER_LOGIT = 400 / np.log(10)
 MEAN_RATING = 1000.0
@@ -98,7 +102,12 @@ class Ratings(Result):
 
 
 def ratings(
-    matches: Matches, prior: Prior = "auto", *, advantage: bool = False, anchor: Anchor = None
+    matches: Matches,
+    prior: Prior = "auto",
+    *,
+    advantage: bool = False,
+    anchor: Anchor = None,
+    progress: Progress = False,
 ) -> Ratings:
     """Fit Bradley-Terry ratings. A draw is half a win, and each group averages 1000.
 
@@ -110,6 +119,7 @@ def ratings(
         advantage: Also fit what moving first, or playing at home, is worth.
         anchor: An agent to hold at 1000, or ``(agent, rating)``. Its group's intervals are then
             for the difference from it.
+        progress: True for a bar, or a function of ``(done, total)``.
 
     Raises:
         InputError: `prior` is None and some agents have no finite rating.
@@ -125,10 +135,17 @@ def ratings(
         rates = np.clip(matches.score, 1 - SUREST_RATE, SUREST_RATE)
         matches, spread = replace(matches, score=rates, squares=rates), np.inf
     members, parts = zip(*matches.split(), strict=True)
-    if advantage:
-        fits, first_move = _fit_with_advantage(parts, spread)
-    else:
-        fits, first_move = [_fit(League(part), spread) for part in parts], None
+    with track(progress, "Rating") as report:
+        steps = itertools.count(1)
+
+        def tick() -> None:
+            report(next(steps), None)
+
+        if advantage:
+            fits, first_move = _fit_with_advantage(parts, spread, tick)
+        else:
+            fits, first_move = [_fit(League(part, 0.0, tick), spread) for part in parts], None
+        report(last := next(steps), last)
 
     size = len(matches.names)
     rating, margin = np.empty(size), np.full(size, np.nan)
@@ -155,11 +172,13 @@ def _fit(league: League, spread: float | None, earlier: Fit | None = None) -> Fi
         return Fit(
             np.zeros(1), np.zeros((1, 1)), np.ones(1), np.zeros(1), 1.0, np.nan, np.empty((0, 1))
         )
-    return league.fit_with_best_spread(earlier) if spread is None else league.fit(spread, earlier)
+    if spread is None:
+        return league.fit_with_best_spread(earlier)
+    return league.fit(spread, earlier.strength if earlier else None)
 
 
 def _fit_with_advantage(
-    parts: tuple[Matches, ...], spread: float | None
+    parts: tuple[Matches, ...], spread: float | None, tick: Callable[[], None]
 ) -> tuple[list[Fit], Estimate]:
     """Newton's method on the one advantage that all groups share, with their ratings profiled out.
 
@@ -168,7 +187,7 @@ def _fit_with_advantage(
     precision = 0.0 if spread == np.inf else 1.0
     advantage, fits = 0.0, list[Fit]()
     for _ in range(50):
-        leagues = [League(part, advantage) for part in parts]
+        leagues = [League(part, advantage, tick) for part in parts]
         fits = [_fit(one, spread, fits[k] if fits else None) for k, one in enumerate(leagues)]
         slope, curvature, information = -precision * advantage, precision, precision
         confounded = []
@@ -219,9 +238,9 @@ def _prior_spread(prior: Prior) -> float | None:
     """σ in natural-log units: infinite for no prior, and None when it is to be fitted."""
     if prior is None:
         return np.inf
-    if prior == "auto":
+    if isinstance(prior, str) and prior == "auto":
         return None
-    if isinstance(prior, str | bool) or not 0 < prior < np.inf:
+    if isinstance(prior, str | bool) or not (isinstance(prior, Real) and 0 < prior < np.inf):
         raise InputError(f'prior must be "auto", None or a positive number, not {prior!r}.')
     return float(prior / ELO_PER_LOGIT)
 
@@ -230,9 +249,11 @@ def _anchor(anchor: Anchor, names: tuple[str, ...]) -> tuple[int, float]:
     """The anchored agent's index, or -1, and its rating."""
     if anchor is None:
         return -1, MEAN_RATING
-    name, rating = anchor if isinstance(anchor, tuple) else (anchor, MEAN_RATING)
-    if not np.isfinite(rating):
-        raise InputError(f"The anchor's rating must be finite, not {rating}.")
+    name, rating = (
+        anchor if isinstance(anchor, tuple) and len(anchor) == 2 else (anchor, MEAN_RATING)
+    )
+    if not (isinstance(rating, Real) and np.isfinite(rating)):
+        raise InputError(f"The anchor's rating must be finite, not {rating!r}.")
     return index_of(names, name), float(rating)
 
 
@@ -241,9 +262,7 @@ def _require_finite_optimum(matches: Matches) -> None:
     won, lost = matches.score > 0, matches.score < matches.played
     scorer = np.concatenate([matches.first[won], matches.second[lost]])
     victim = np.concatenate([matches.second[won], matches.first[lost]])
-    size = len(matches.names)
-    graph = sparse.coo_array((np.ones(len(scorer)), (scorer, victim)), shape=(size, size))
-    _, circle = connected_components(graph, connection="strong")
+    circle = components(scorer, victim, len(matches.names), strong=True)
     crossing = circle[scorer] != circle[victim]
     if not crossing.any():
         return

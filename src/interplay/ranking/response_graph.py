@@ -13,7 +13,7 @@ from interplay.core.limits import MAX_AGENTS, check_limit
 from interplay.core.results import Result, Summary
 from interplay.games.normal_form import Game, Names
 from interplay.ranking.stationary.chain import EPSILON, TIE, States, row_slices
-from interplay.ranking.stationary.sinks import sink_labels
+from interplay.ranking.stationary.sinks import sinks_of_edges
 
 MAX_MOVES = 200_000_000
 MAX_PAYOFF = 1e300
@@ -71,9 +71,9 @@ def response_graph(game: Game) -> ResponseGraph:
     kept: Bools = gain >= 0
     if game.one_population:
         np.fill_diagonal(kept, False)
-    sink = sink_labels(neighbours, kept)
     sources = np.repeat(np.arange(len(gain), dtype=np.int32), kept.sum(axis=1))
-    edges = np.column_stack([sources, np.broadcast_to(neighbours, gain.shape)[kept]])
+    targets = np.broadcast_to(neighbours, gain.shape)[kept]
+    edges, sink = np.column_stack([sources, targets]), sinks_of_edges(sources, targets, len(gain))
     actions = game.actions[: len(game.sizes)]
     sinks: list[list[str]] = [[] for _ in range(sink.max() + 1)]
     for name, label in zip(state_names(actions), sink.tolist(), strict=True):

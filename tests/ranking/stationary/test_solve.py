@@ -17,7 +17,7 @@ from interplay.ranking.stationary.chain import Weights
 from interplay.ranking.stationary.complete import solve_complete
 from interplay.ranking.stationary.elimination import solve_by_elimination
 from interplay.ranking.stationary.excursions import exit_rates, follow_excursions
-from interplay.ranking.stationary.pockets import shortcuts_of
+from interplay.ranking.stationary.pockets import NO_SHORTCUTS
 from tests.ranking.alpharank_oracle import leagues, many_player_games
 
 
@@ -101,12 +101,12 @@ def test_a_missed_trap_is_not_certified():
     pennies = np.array([[1, -1], [-1, 1]])
     payoffs = [np.kron(np.eye(2), 2 + sign * pennies) for sign in (1, -1)]
     chain = chain_of(Game(payoffs), 1)
-    exits, none = exit_rates(chain), shortcuts_of({})
+    exits = exit_rates(chain)
     both = Weights(np.zeros(2), np.zeros(2))
-    assert follow_excursions(chain, exits, none, np.array([0, 15]), both, 1e-6)[1] < 1e-11
+    assert follow_excursions(chain, exits, NO_SHORTCUTS, np.array([0, 15]), both, 1e-6)[1] < 1e-11
     with pytest.raises(SolverError):
         follow_excursions(
-            chain, exits, none, np.array([0]), Weights(np.zeros(1), np.zeros(1)), 1e-6
+            chain, exits, NO_SHORTCUTS, np.array([0]), Weights(np.zeros(1), np.zeros(1)), 1e-6
         )
 
 

@@ -22,7 +22,7 @@ from interplay.core.jit import kernel
 from interplay.core.progress import Report
 from interplay.ranking.stationary.chain import Chain, Solution, Weights, inflows
 from interplay.ranking.stationary.elimination import rounding_bound
-from interplay.ranking.stationary.pockets import shortcuts_of
+from interplay.ranking.stationary.pockets import NO_SHORTCUTS
 from interplay.ranking.stationary.scaling import estimate_flows
 
 # The product of two numbers above this is not subnormal, which would slow BLAS many times over.
@@ -46,7 +46,7 @@ def solve_complete(chain: Chain, report: Report) -> Solution:
         exit_rates[root] = 1  # it may have underflowed, and any unit will do
         exits = Weights(zeros, np.log(exit_rates))
         released = Weights(zeros[:1], zeros[:1])
-        flows, _ = estimate_flows(chain, exits, shortcuts_of({}), np.array([root]), released)
+        flows, _ = estimate_flows(chain, exits, NO_SHORTCUTS, np.array([root]), released)
         flows.cost[root] = flows.log[root] = 0
         scale = Weights(flows.cost, flows.log - exits.log)
         rates = inflows(chain, zeros, scale, scale, floor)

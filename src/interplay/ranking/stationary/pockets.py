@@ -33,6 +33,9 @@ class Shortcuts(NamedTuple):
     chance: Weights
 
 
+NO_SHORTCUTS = Shortcuts(np.arange(0), np.arange(0), Weights(np.empty(0), np.empty(0)))
+
+
 def solve_pocket(chain: Chain, states: Ints, centre: int) -> Pocket:
     """The pocket of these sorted, connected states, from the chain that restarts on leaving it."""
     size, there = len(states), chain.neighbours[states].astype(np.int64)
@@ -53,11 +56,13 @@ def solve_pocket(chain: Chain, states: Ints, centre: int) -> Pocket:
 
 def shortcuts_of(pockets: Mapping[int, Pocket]) -> Shortcuts:
     """The jumps out of these pockets, which are keyed by their centres."""
+    if not pockets:
+        return NO_SHORTCUTS
     centres = sorted(pockets)
     exits = [pockets[centre].exits for centre in centres]
     return Shortcuts(
-        np.repeat(np.array(centres, np.int64), [len(each) for each in exits]),
-        np.concatenate([np.empty(0, np.int64), *exits]),
+        np.repeat(centres, [len(each) for each in exits]),
+        np.concatenate(exits),
         _joined(pockets[centre].chance for centre in centres),
     )
 
@@ -78,5 +83,4 @@ def time_spent(
 
 
 def _joined(parts: Iterable[Weights]) -> Weights:
-    nothing = Weights(np.empty(0), np.empty(0))
-    return Weights(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+    return Weights(*map(np.concatenate, zip(*parts, strict=True)))

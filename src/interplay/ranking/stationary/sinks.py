@@ -3,6 +3,7 @@
 import numpy as np
 
 from interplay.core.arrays import Bools, Ints
+from interplay.ranking.components import components
 from interplay.ranking.stationary.chain import States
 
 
@@ -11,18 +12,19 @@ def sink_labels(neighbours: States, kept: Bools) -> Ints:
 
     Returns the number of each state's component, or -1 for a state outside them all.
     """
-    from scipy.sparse import csgraph, csr_array
+    sources = np.repeat(np.arange(len(kept), dtype=np.int32), kept.sum(axis=1))
+    return sinks_of_edges(sources, np.broadcast_to(neighbours, kept.shape)[kept], len(kept))
 
-    n = len(kept)
-    degrees = kept.sum(axis=1)
-    targets = np.broadcast_to(neighbours, kept.shape)[kept]
-    starts = np.concatenate([[0], degrees.cumsum()]).astype(np.int32)
-    graph = csr_array((np.ones(len(targets)), targets, starts), shape=(n, n))
-    count, component = csgraph.connected_components(graph, connection="strong")
-    origins = np.repeat(component, degrees)
+
+def sinks_of_edges(sources: States, targets: States, size: int) -> Ints:
+    """`sink_labels` for a list of edges."""
+    component = components(sources, targets, size, strong=True)
+    sizes = np.bincount(component)
+    count, origins = len(sizes), component[sources]
     closed = np.ones(count, dtype=np.bool_)
     closed[origins[origins != component[targets]]] = False
-    _, first, sizes = np.unique(component, return_index=True, return_counts=True)
+    first = np.full(count, size)
+    np.minimum.at(first, component, np.arange(size))
     by_size = np.lexsort((first, -sizes))
     labels = np.full(count, -1)
     labels[by_size[closed[by_size]]] = np.arange(closed.sum())

@@ -10,7 +10,8 @@ from interplay.ranking.stationary.elimination import MAX_ELIMINATED, solve_by_el
 from interplay.ranking.stationary.potential import solve_potential
 from interplay.ranking.stationary.sparse import solve_sparse
 
-# Up to here, elimination is quicker than setting up the sparse solver.
+# Up to these sizes, elimination is about as quick as setting up the other solvers.
+SMALL_COMPLETE = 32
 SMALL = 100
 
 
@@ -20,7 +21,7 @@ def solve(chain: Chain, report: Report) -> Solution:
     if n == 1:
         return Solution(Weights(np.zeros(1), np.zeros(1)), 0.0, "elimination")
     try:
-        if len(chain.neighbours) == 1:
+        if len(chain.neighbours) == 1 and n > SMALL_COMPLETE:
             return solve_complete(chain, report)
         if n > SMALL:
             return solve_potential(chain) or solve_sparse(chain, report)

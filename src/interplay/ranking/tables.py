@@ -1,0 +1,70 @@
+"""From square tables of win rates or payoffs to the win rates of pairs."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interplay.core.arrays import Floats, Ints, as_floats
+from interplay.core.errors import InputError, name_some
+from interplay.core.limits import MAX_AGENTS, check_limit
+
+
+def square_table(
+    values: ArrayLike, names: Iterable[object] | None, what: str
+) -> tuple[Floats, Floats, list[str]]:
+    """A checked copy of a table with its diagonal blanked, that diagonal, and the names."""
+    check_limit(max(getattr(values, "shape", ()), default=0), MAX_AGENTS, "agents")
+    table = as_floats(values, what)
+    if table.ndim != 2 or table.shape[0] != table.shape[1]:
+        raise InputError(f"{what} must be a square table, not shape {table.shape}.")
+    check_limit(len(table), MAX_AGENTS, "agents")
+    labels = list(map(str, range(len(table)) if names is None else names))
+    if len(labels) != len(table):
+        raise InputError(f"The table has {len(table)} agents, but there are {len(labels)} names.")
+    if repeated := [name for name, times in Counter(labels).items() if times > 1]:
+        raise InputError(f"Agents need distinct names: {name_some(repeated)} repeated.")
+    if (infinite := np.isinf(table)).any():
+        i, j = divmod(int(infinite.argmax()), len(table))
+        raise InputError(
+            f"{what} must be finite, but {labels[i]!r} has {table[i, j]} against {labels[j]!r}."
+        )
+    diagonal = table.diagonal().copy()
+    np.fill_diagonal(table, np.nan)
+    return table, diagonal, labels
+
+
+def rates_of_pairs(table: Floats, labels: list[str]) -> tuple[Ints, Ints, Floats]:
+    """The sorted pairs that have a win rate on either side of the diagonal, and their mean view."""
+    if (outside := (table < 0) | (table > 1)).any():
+        i, j = divmod(int(outside.argmax()), len(table))
+        raise InputError(
+            f"Win rates must lie in [0, 1], but {labels[i]!r} has {table[i, j]:g} "
+            f"against {labels[j]!r}."
+        )
+    first, second, upper, lower = _pairs(table)
+    lower = 1 - lower
+    return first, second, (np.fmin(upper, lower) + np.fmax(upper, lower)) / 2  # these skip a blank
+
+
+def leads_of_pairs(table: Floats, diagonal: Floats) -> tuple[Ints, Ints, Floats]:
+    """The sorted pairs that have a payoff, and half of the first one's lead.
+
+    A lone payoff is measured from an even result; see `Matches.from_payoffs`.
+    """
+    first, second, upper, lower = _pairs(table)
+    lead = upper / 2 - lower / 2
+    if (lone := np.isnan(lead)).any():
+        level = (upper / 2 + lower / 2)[~lone] if not lone.all() else diagonal[~np.isnan(diagonal)]
+        even = level.mean() if level.size else 0.0
+        lead[lone] = np.where(np.isnan(lower), upper - even, even - lower)[lone]
+    return first, second, lead
+
+
+def _pairs(table: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+    """The pairs with an entry, and their entries above and below the diagonal."""
+    blank = np.isnan(table)
+    met = np.triu(~(blank & blank.T))
+    first, second = np.divmod(np.flatnonzero(met), max(len(table), 1))
+    return first, second, table[met], table.T[met]
