@@ -1,5 +1,6 @@
 import json
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,9 +10,10 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import log_softmax
 
-from interplay.core.errors import InputError, LimitError
+from interplay.core.errors import InputError
 from interplay.games.normal_form import Game
-from interplay.ranking.alpharank import alpha_sweep, alpharank, alpharank_log_mass
+from interplay.ranking.alpharank import alpha_sweep, alpharank, alpharank_log_mass, response_graph
+from tests.guards import refuses_under_cap
 from tests.ranking.alpharank_oracle import exact_log_mass, leagues, many_player_games
 from tests.support import hard_cases
 
@@ -214,5 +216,6 @@ def test_bad_input_is_explained(call, message):
 
 
 def test_too_many_moves_are_refused_with_a_remedy():
-    with pytest.raises(LimitError, match=r"Game\.symmetric"):
-        alpharank(Game.zero_sum(np.zeros((1000, 1000))))
+    huge = Game.zero_sum(np.zeros((1000, 1000)))
+    for call in (alpharank, alpha_sweep, response_graph):
+        refuses_under_cap(partial(call, huge), r"Game\.symmetric")

@@ -51,6 +51,15 @@ def test_noise_is_not_counted_as_cyclic():
     assert ip.cycles(matches).cyclic_share < 0.06
 
 
+@pytest.mark.parametrize(("agents", "per_pair"), [(3, 10), (12, 2), (12, 30)])
+def test_draws_alone_fit_one_scale_perfectly(agents, per_pair):
+    first, second = np.tile(np.triu_indices(agents, 1), per_pair)
+    score = np.full(len(first), 0.5)
+    result = ip.cycles(ip.Matches.from_results(first, second, score))
+    assert not result.p_value < 1
+    assert np.isnan(result.cyclic_share)
+
+
 def test_a_star_cannot_be_tested():
     result = ip.cycles(ip.Matches.from_results("aaaaaa", "bbccdd", [1, 0, 1, 1, 0, 0.5]))
     assert np.isnan(result.p_value)

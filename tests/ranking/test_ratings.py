@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 import interplay as ip
-from interplay.ranking import bradley_terry
+from interplay.ranking import bradley_terry, laplacian
 from tests.leagues import coverage, simulate_league
 from tests.support import DATA, hard_cases, needs_data
 
@@ -169,8 +169,43 @@ def test_an_advantage_that_cannot_be_told_from_strength():
 def test_iterative_and_direct_steps_agree(monkeypatch):
     matches, _ = simulate_league(np.random.default_rng(4), 60, matches=900, draws=0.2)
     direct = ip.ratings(matches)
-    monkeypatch.setattr(bradley_terry, "DIRECT_STEP_AGENTS", 0)
+    monkeypatch.setattr(laplacian, "DIRECT_NODES", 0)
     assert ip.ratings(matches).low == pytest.approx(direct.low, abs=1e-8)
+
+
+@pytest.mark.parametrize("operations", [1, 10**10])
+def test_the_inverse_in_slices_is_the_pseudo_inverse(operations, monkeypatch):
+    monkeypatch.setattr(laplacian, "SLICE_OPERATIONS", operations)
+    rng, size, slices = np.random.default_rng(0), 270, []
+    first, second = np.nonzero(
+        np.triu(rng.random((size, size)) < 0.01, 2) | np.eye(size, k=1, dtype=bool)
+    )
+    weight, matrix = rng.lognormal(0, 2, len(first)), np.zeros((size, size))
+    matrix[first, second] = matrix[second, first] = -weight
+    expected = np.linalg.inv(matrix - np.diag(matrix.sum(axis=1)) + 1 / size) - 1 / size
+    found = laplacian.Laplacian(size, first, second).inverse(weight, lambda: slices.append(1))
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+    assert len(slices) == (9 if operations == 1 else 1)
+
+
+@pytest.mark.parametrize("league", [{"spread": 3}, {"spread": 0.3}, {"band": 10}], ids=str)
+def test_the_short_search_for_a_large_leagues_prior_changes_little(league, monkeypatch):
+    matches, _ = simulate_league(np.random.default_rng(4), 310, matches=6000, **league)
+    short = ip.ratings(matches)
+    monkeypatch.setattr(bradley_terry, "MANY_AGENTS", 1000)
+    full = ip.ratings(matches)
+    assert np.max(np.abs(short.rating - full.rating) / (full.high - full.low)) < 0.02
+
+
+@pytest.mark.parametrize("call", [ip.ratings, ip.cycles, ip.rank])
+def test_progress_rises_to_its_total(call):
+    heard = []
+    call(
+        ip.Matches.from_results("abc", "bca", [1, 1, 0]), progress=lambda *step: heard.append(step)
+    )
+    assert len(heard) > 1
+    assert (np.diff([done for done, _ in heard]) > 0).all()
+    assert heard[-1][0] == heard[-1][1]
 
 
 results = st.lists(

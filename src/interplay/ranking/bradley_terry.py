@@ -193,7 +193,7 @@ class League:
             strength = self._mode(pull, strength, tolerance=0.1)
             stiffness = self.credit(self.moments(strength)[2] + pull, 1.0)
             determined = self.size - np.sum(self.credit(pull, 1.0) / stiffness)
-            spread = np.sqrt((self.bond @ self.lead(strength) ** 2 + 1) / (determined + 1))
+            spread = float(np.sqrt((self.bond @ self.lead(strength) ** 2 + 1) / (determined + 1)))
         return float(np.clip(np.log(spread), *LOG_SPREAD_RANGE)), strength
 
     def _beyond_laplace(self, fit: Fit) -> Fit:

@@ -28,5 +28,5 @@ def components(
     for _ in range((size - 2).bit_length()):
         reach = np.sign(reach @ reach)
     least = (reach * reach.T).argmax(axis=1) if size else np.empty(0, np.int64)
-    numbers: Ints = (least == np.arange(size)).cumsum() - 1
-    return numbers[least]
+    numbers: Ints = ((least == np.arange(size)).cumsum() - 1)[least]
+    return numbers

@@ -83,11 +83,10 @@ def centred(values: Floats) -> Floats:
 
 
 def _cholesky(matrix: Floats) -> Floats:
-    factor: Floats
     factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
     if failed:
         raise SolverError("The results are too lopsided to rate without a prior.")
-    return factor
+    return np.asarray(factor)
 
 
 def _sweep(matrix: Floats, start: int, end: int) -> None:
