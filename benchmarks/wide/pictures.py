@@ -100,6 +100,7 @@ def approach(rounds: int) -> ip.Approach:
 PICTURES = [
     picture("leaderboard", AGENTS, board, whole=True),
     picture("intervals", AGENTS, board),
+    picture("shares", AGENTS, board),
     picture("win_rates", AGENTS, board),
     picture("alpha_sweep", AGENTS, lambda agents: ip.alpha_sweep(board(agents).game())),
     picture("simulation", RUNS, ensemble, whole=True),

@@ -99,3 +99,9 @@ def test_noisy_play_is_a_cloud_and_its_average_a_path(ax):
     triangle = plot.orbits(run, ax=ax)
     assert (len(triangle.collections), len(triangle.lines[0].get_xydata())) == (0, 303)
     assert len(plot.orbits(run, average=True, ax=triangle).collections) == 1
+
+
+def test_the_gaps_hide_the_integrators_noise():
+    run = ip.simulate(ip.catalogue.hawk_dove(), ip.rules.Replicator(), [0.4, 0.6], times=1_000)
+    ax = ip.plot.gaps(run, ax=Figure().subplots())
+    assert run.nash_gap[run.times > 100].max() < ax.get_ylim()[0] < run.average_nash_gap[-1]

@@ -16,6 +16,20 @@ def test_intervals_show_one_group_best_first(board):
     assert ax.collections[0].get_segments()[0][:, 0] == pytest.approx([board.low[2], board.high[2]])
 
 
+def test_shares_are_drawn_with_their_intervals(board):
+    ax, order = ip.plot.shares(board, ax=Figure().subplots()), [2, 1, 0]
+    for name, dots, bars in zip(["alpharank", "nash"], ax.lines, ax.collections, strict=True):
+        assert np.array_equal(dots.get_xdata(), getattr(board, name)[order])
+        ends = [getattr(board, f"{name}_{end}")[order] for end in ("low", "high")]
+        assert np.array_equal(np.array(bars.get_segments())[..., 0].T, ends)
+
+
+@pytest.mark.parametrize("options", [{"group": 2}, {"top": -1}])
+def test_a_group_or_a_count_that_cannot_be_is_refused(board, options):
+    with pytest.raises(ip.InputError):
+        ip.plot.intervals(board, **options, ax=Figure().subplots())
+
+
 def test_the_heat_map_marks_pairs_that_never_met(board):
     ax = ip.plot.win_rates(board, ax=Figure().subplots())
     assert ax.images[0].get_array()[0, 2] == pytest.approx(board.game().payoffs[0, 2, 0])

@@ -21,5 +21,6 @@ from .portrait import phase_portrait as phase_portrait
 from .ranking import alpha_sweep as alpha_sweep
 from .ranking import intervals as intervals
 from .ranking import leaderboard as leaderboard
+from .ranking import shares as shares
 from .ranking import win_rates as win_rates
 from .sweeps import sweep as sweep

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from interplay.core.errors import InputError
 from interplay.no_regret.blackwell import ARRIVED, Approach
-from interplay.plot.figures import COLOURS, MUTED, axes_or_new, side_legend
+from interplay.plot.figures import COLOURS, MUTED, axes_or_new, log_scale, side_legend
 
 DECADES_BELOW_BOUND = 3
 
@@ -31,6 +31,8 @@ def approach(run: Approach, *, ax: Axes | None = None) -> Axes:
     if run.witness is not None:
         refuted = times[np.isnan(run.bound).argmax()]
         entries["proved not approachable"] = ax.axvline(refuted, color=MUTED, linestyle=":")
-    ax.set(xscale="log", yscale="log", xlabel="round", ylabel="distance to the target")
+    log_scale(ax, "x")
+    log_scale(ax, "y")
+    ax.set(xlabel="round", ylabel="distance to the target")
     side_legend(ax, entries)
     return ax

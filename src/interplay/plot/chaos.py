@@ -18,7 +18,17 @@ from interplay.core.arrays import Floats, as_floats
 from interplay.core.errors import InputError
 from interplay.dynamics.trajectory import Trajectory, require_trajectory
 from interplay.plot.curves import SAMPLE_RUNS, SIZE, time_series
-from interplay.plot.figures import COLOURS, MUTED, axes_or_new, label, side_legend
+from interplay.plot.figures import (
+    COLOURS,
+    MUTED,
+    axes_or_new,
+    entitle,
+    finish,
+    label,
+    log_scale,
+    new_figure,
+    side_legend,
+)
 from interplay.plot.networks import can_draw, network, raster
 from interplay.plot.sweeps import sweep
 
@@ -64,7 +74,7 @@ def exponents(spectrum: LyapunovSpectrum, *, log: bool = False, ax: Axes | None 
             (line,) = ax.plot(spectrum.times, curve, color=COLOURS[k] if named else MUTED, lw=1.3)
             if named and not (log and curve[-1] <= 0):
                 entries[f"{curve[-1]:.3g} ± {spectrum.error[k]:.1g}"] = line
-        ax.set_title(spectrum.verdict, fontsize=10)
+        entitle(ax, str(spectrum.verdict), fontsize=10)
     else:
         curves = spectrum.running[..., 0].reshape(-1, len(spectrum.times))
         for verdict, colour in VERDICT_COLOURS.items():
@@ -74,8 +84,8 @@ def exponents(spectrum: LyapunovSpectrum, *, log: bool = False, ax: Axes | None 
     if log:
         if not (curves > 0).any():
             raise InputError("No estimate is positive, so there is no logarithmic scale.")
-        ax.set_xscale("log")
-        ax.set_yscale("log", nonpositive="mask")
+        log_scale(ax, "x")
+        log_scale(ax, "y", nonpositive="mask")
     else:
         ax.axhline(0, color=MUTED, lw=0.8, zorder=0)
     side_legend(ax, entries)
@@ -104,7 +114,7 @@ def section(
         ax.scatter(across[own], up[own], size, colour, linewidths=0, rasterized=True)
     if not len(found):
         ax.text(0.5, 0.5, "no crossings", ha="center", transform=ax.transAxes)
-    _tidy(ax, x_name, y_name).margins(0.03)
+    finish(ax, x_name, y_name).margins(0.03)
     return ax
 
 
@@ -146,7 +156,7 @@ def analysis(
     """Shares against time, over any energies and exponents, and beside the network if any."""
     require_trajectory(run)
     drawn, panels = can_draw(run.game), 1 + (spectrum is not None) + (energies is not None)
-    figure = Figure(figsize=(13.5 if drawn else 8.5, max(5, 2.6 * panels)), layout="constrained")
+    figure = new_figure(13.5 if drawn else 8.5, max(5, 2.6 * panels))
     grid = figure.add_gridspec(1, 1 + drawn)
     axes = iter(figure.add_subfigure(grid[-1]).subplots(panels, squeeze=False).flat)
     (raster if len(run.players) > 2 else time_series)(run, ax=next(axes))
@@ -170,7 +180,5 @@ def _share(found: Section, which: tuple[int, int]) -> tuple[Floats, str]:
 
 
 def _tidy(ax: Axes, x: str, y: str) -> Axes:
-    ax.set(xlabel=x, ylabel=y)
     ax.margins(x=0)
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
+    return finish(ax, x, y)

@@ -10,12 +10,22 @@ from matplotlib.axes import Axes
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, name_some
 from interplay.dynamics.trajectory import Trajectory, require_trajectory
-from interplay.plot.figures import COLOURS, MUTED, axes_or_new, label, side_legend
+from interplay.plot.figures import (
+    COLOURS,
+    MUTED,
+    axes_or_new,
+    finish,
+    label,
+    log_scale,
+    side_legend,
+)
 
 SIZE = (7.2, 3.6)
 MOST_NAMED = 12
 MOST_CURVES = 200
 SAMPLE_RUNS = 20
+# Gaps below these shares of the largest may be only noise, in rounds and in continuous time.
+ROUNDING, INTEGRATION_ERROR = 1e-10, 1e-6
 STYLES = ("-", "--", ":", "-.")
 GAPS = {
     "nash": ("nash_gap", "Nash gap of play"),
@@ -83,7 +93,7 @@ def regret(run: Trajectory, *, swap: bool = False, ax: Axes | None = None) -> Ax
 def gaps(
     run: Trajectory, which: str | Sequence[str] = tuple(GAPS), *, ax: Axes | None = None
 ) -> Axes:
-    """Distances from equilibrium on a logarithmic scale, where a gap of zero leaves the picture.
+    """Distances from equilibrium on a logarithmic scale, where a gap near zero leaves the picture.
 
     `which` picks among the Nash gaps of play (``"nash"``) and of its running mean (``"average"``),
     and the gaps of joint play (``"cce"`` and ``"ce"``).
@@ -94,15 +104,24 @@ def gaps(
         raise InputError(f"Choose gaps among {name_some(GAPS)}, not {which!r}.")
     ax, entries = axes_or_new(ax, SIZE), {}
     values = {key: getattr(run, GAPS[key][0]) for key in chosen}
+    top = max(own.max() for own in values.values())
+    floor = top * (ROUNDING if clock(run) == "round" else INTEGRATION_ERROR)
     for key, colour, style in zip(GAPS, COLOURS, STYLES, strict=False):
         if key in values:
             line = _curve(ax, run, values[key], colour, style)
-            entries[GAPS[key][1] + " (ends at 0)" * bool(line.get_ydata()[-1] == 0)] = line
-    if (top := max(own.max() for own in values.values())) > 0:
-        least = min(own[own > 1e-10 * top].min(initial=top) for own in values.values())
-        ax.set_ylim(least / 2, top * 2)  # what is lower is numerical error
-        ax.set_yscale("log")
+            last = line.get_ydata()[-1]
+            end = " (ends at 0)" if last == 0 else " (ends near 0)" * bool(last < floor)
+            entries[GAPS[key][1] + end] = line
+    if top > 0:
+        least = min(own[own > floor].min(initial=top) for own in values.values())
+        ax.set_ylim(least / 2, top * 2)
+        log_scale(ax, "y")
     return _finish(ax, run, entries, "gap")
+
+
+def clock(run: Trajectory) -> str:
+    """What the axis of time is called."""
+    return "round" if run.times.dtype.kind == "i" else "time"
 
 
 def _runs(values: Floats, axes: int = 1) -> Floats:
@@ -125,9 +144,6 @@ def _finish(
     summary: str = "median, 80% of runs",
 ) -> Axes:
     several = run.profiles[..., 0, 0].size > 1
-    ax.set_xlabel("round" if run.times.dtype.kind == "i" else "time")
-    ax.set_ylabel(what + f"\n({summary})" * several)
     ax.margins(x=0)
-    ax.spines[["top", "right"]].set_visible(False)
     side_legend(ax, entries)
-    return ax
+    return finish(ax, clock(run), what + f"\n({summary})" * several)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from interplay.analysis.decoupling.verdicts import Decoupling
 from interplay.core.errors import InputError
-from interplay.plot.figures import COLOURS, MUTED, label
+from interplay.plot.figures import COLOURS, MUTED, label, new_figure
 
 MOST_NODES = 24
 MOST_CELLS = 1000
@@ -29,7 +29,7 @@ def game_graph(result: Decoupling) -> Figure:
     """
     if not isinstance(result, Decoupling) or not len(result.sources):
         raise InputError("Give the result of decoupling, with at least one source.")
-    figure = Figure(figsize=(10.4, 5.2), layout="constrained")
+    figure = new_figure(10.4, 5.2)
     left, right = figure.subplots(1, 2)
     (_arrows if len(result.names) <= MOST_NODES else _adjacency)(left, result)
     _verdicts(right, result)

@@ -1,15 +1,20 @@
-"""What all pictures share: colours, and labels that stay text."""
+"""What all pictures share: colours, axes, and labels that stay text."""
 
+import math
 from collections.abc import Mapping
+from typing import Any, Literal
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from interplay.core.results import printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 MUTED = "#b8b8b8"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def label(name: object, width: int = 32) -> str:
@@ -27,6 +32,45 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes
     from matplotlib import pyplot
 
     return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """A figure that pyplot does not keep."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def finish(ax: Axes, across: str, up: str) -> Axes:
+    """Label the axes, and open their frame."""
+    ax.set(xlabel=across, ylabel=up)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def entitle(ax: Axes, text: str, **style: Any) -> None:
+    """A title at a fixed height. To place one itself, Matplotlib measures every tick again."""
+    ax.set_title(text, y=1, **{"fontsize": 11} | style)
+
+
+def log_scale(ax: Axes, which: Literal["x", "y"], **options: Any) -> None:
+    """A logarithmic axis that is quick to draw: it has few ticks, and no typeset mathematics."""
+    set_scale, axis = (ax.set_xscale, ax.xaxis) if which == "x" else (ax.set_yscale, ax.yaxis)
+    set_scale("log", **options)
+    axis.set_major_formatter(_power_of_ten)
+    axis.set_minor_locator(_WithinDecades(subs="auto"))
+
+
+def _power_of_ten(value: float, _: int) -> str:
+    exponent = round(math.log10(value)) if 0 < value < math.inf else 0
+    if not math.isclose(value, 10.0**exponent):  # as in a very narrow range
+        return f"{value:g}"
+    return "10" + str(exponent).translate(_SUPERSCRIPTS)
+
+
+class _WithinDecades(LogLocator):
+    """Minor ticks, where there are too few powers of ten to show the scale."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        return super().tick_values(vmin, vmax) if vmax / 1_000 < vmin else []
 
 
 def side_legend(ax: Axes, entries: Mapping[str, Artist]) -> None:

@@ -13,12 +13,14 @@ from interplay.dynamics.trajectory import Trajectory, require_trajectory
 from interplay.equilibria.network_balance import link_ratios
 from interplay.games.network import NetworkGame
 from interplay.games.network_agents import one_or_each
-from interplay.plot.figures import COLOURS, axes_or_new, label
+from interplay.plot.curves import clock
+from interplay.plot.figures import COLOURS, axes_or_new, entitle, label
 
 MAX_DRAWN_AGENTS = 1_000
 MOST_LABELLED = 40
 MOST_IN_LAYER = 10
 MOST_IN_RASTER = 200
+MOST_COLUMNS = 2_000
 MOST_TICKS = 12
 # Whether the two ends' incentives are in proportion, and with which sign.
 KINDS = {1: ("opposed", COLOURS[1]), -1: ("aligned", COLOURS[0]), 0: ("neither", "#888888")}
@@ -83,7 +85,7 @@ def network(
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False, fontsize=9)
     part = f" ({len(agents):,} shown)" * (len(agents) < game.n_players)
     size = f"{counted(game.n_players, 'agent')}{part}, {counted(game.n_edges, 'edge')}"
-    ax.set_title(size, fontsize=10)
+    entitle(ax, size, fontsize=10)
     ax.set_aspect("auto" if game.grouped else "equal", "datalim")
     ax.margins(0.08)
     ax.set_axis_off()
@@ -104,12 +106,16 @@ def raster(run: Trajectory, *, ax: Axes | None = None) -> Axes:
     ]
     shares = [run.strategies[p][..., a].reshape(-1, len(run.times)).mean(axis=0) for p, a in rows]
     ax, places = axes_or_new(ax, (7.2, 3.6)), np.arange(len(rows))
-    mesh = ax.pcolormesh(run.times, places, shares, cmap="Blues", vmin=0, vmax=1, rasterized=True)
+    # Times that would share a pixel are averaged, since a sample of a fast cycle can look slow.
+    firsts = np.arange(0, len(run.times), -(-len(run.times) // MOST_COLUMNS))
+    sums = np.add.reduceat([run.times, *shares], firsts, axis=1)
+    times, *shades = sums / np.diff(firsts, append=len(run.times))
+    mesh = ax.pcolormesh(times, places, shades, cmap="Blues", vmin=0, vmax=1, rasterized=True)
     named = places[:: -(-len(rows) // MOST_TICKS)].tolist()
     pairs = (rows[row] for row in named)
     names = [f"{label(run.players[p], 14)}: {label(run.actions[p][a], 14)}" for p, a in pairs]
     ax.set_yticks(named, names, fontsize=8)
-    ax.set(xlabel="round" if run.times.dtype.kind == "i" else "time", ylim=(len(rows) - 0.5, -0.5))
+    ax.set(xlabel=clock(run), ylim=(len(rows) - 0.5, -0.5))
     ax.figure.colorbar(mesh, cax=ax.inset_axes((1.02, 0, 0.025, 1)), label="share")
     return ax
 

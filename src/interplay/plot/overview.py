@@ -7,7 +7,7 @@ from interplay.dynamics.trajectory import Trajectory, require_trajectory
 from interplay.games.network import NetworkGame
 from interplay.plot.chaos import analysis
 from interplay.plot.curves import gaps, time_series
-from interplay.plot.figures import COLOURS, label
+from interplay.plot.figures import COLOURS, label, new_figure
 from interplay.plot.planes import Plane, projection
 from interplay.plot.play import gradient_play
 from interplay.plot.portrait import backdrop, orbits
@@ -23,7 +23,7 @@ def simulation(run: Trajectory | GradientTrajectory) -> Figure:
     game, whole = run.game, projection(run.game) is not None
     players = [] if whole else [p for p, size in enumerate(game.sizes) if size == 3][:2]
     planar = whole or bool(players)
-    figure = Figure(figsize=(13.5 if planar else 8.5, 7.5), layout="constrained")
+    figure = new_figure(13.5 if planar else 8.5, 7.5)
     grid = figure.add_gridspec(1, 1 + planar)
     top, middle, bottom = figure.add_subfigure(grid[-1]).subplots(3, sharex=True)
     time_series(run, ax=top)

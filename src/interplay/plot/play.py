@@ -14,7 +14,16 @@ from interplay.dynamics.gradient.response import NoiseResponse
 from interplay.dynamics.gradient.trajectory import GradientTrajectory, require_gradient_play
 from interplay.games.normal_form import Names
 from interplay.games.quadratic_control import LinearQuadraticGame
-from interplay.plot.figures import COLOURS, MUTED, label, side_legend
+from interplay.plot.figures import (
+    COLOURS,
+    MUTED,
+    entitle,
+    finish,
+    label,
+    log_scale,
+    new_figure,
+    side_legend,
+)
 
 MOST_CURVES = 200
 MOST_PANELS = 6
@@ -37,12 +46,12 @@ def gradient_play(run: GradientTrajectory) -> Figure:
     panels["gradient"] = run.gradient_norms
     if not len(game.without_cost):
         panels["cost"] = run.costs
-    figure = _figure(3.6 * len(panels) + 1, 3.5)
+    figure = new_figure(3.6 * len(panels) + 1, 3.5)
     for ax, (name, values) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         sized = bool(run.overflow) or values is run.gradient_norms
         means = _runs(np.abs(values) if sized else values).mean(axis=0)
         entries = _curves(ax, run.times, _on_log_axis(ax, means) if sized else means, run.players)
-        _finish(ax, "step", "size of the " * sized + name)
+        finish(ax, "step", "size of the " * sized + name)
     side_legend(ax, entries)
     title = f"{label(game.title or 'Quadratic game', 60)}: gradient play"
     title += " diverges" * bool(np.any(run.diverged)) + " (means of runs)" * (run.profiles.ndim > 2)
@@ -64,7 +73,7 @@ def disturbed_play(calm: GradientTrajectory, disturbed: GradientTrajectory) -> F
         raise InputError("The calm play must be a single run. Leave its runs= out.")
     if game.sizes != disturbed.game.sizes or not np.array_equal(calm.times, disturbed.times):
         raise InputError("Give two runs of one game with the same saved steps, and no overflow.")
-    figure, runs = _figure(10.5, 7), _runs(disturbed.profiles)
+    figure, runs = new_figure(10.5, 7), _runs(disturbed.profiles)
     grid = figure.add_gridspec(2, height_ratios=[3, 2])
     above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     *plane, ax = above.subplots(1, 1 + isinstance(game, LinearQuadraticGame), squeeze=False)[0]
@@ -73,7 +82,7 @@ def disturbed_play(calm: GradientTrajectory, disturbed: GradientTrajectory) -> F
         _state_paths(plane[0], game, calm.profiles[-1], ends)
     gaps = game.norms(runs - calm.profiles).max(axis=0)
     side_legend(ax, _curves(ax, calm.times, _on_log_axis(ax, gaps), game.players))
-    _finish(ax, "step", "distance from the calm action" + "\n(largest of runs)" * (len(runs) > 1))
+    finish(ax, "step", "distance from the calm action" + "\n(largest of runs)" * (len(runs) > 1))
 
     panels = below.subplots(1, min(game.n_players, MOST_PANELS), squeeze=False)[0]
     for ax, name, colour, usual, moved in zip(
@@ -83,8 +92,8 @@ def disturbed_play(calm: GradientTrajectory, disturbed: GradientTrajectory) -> F
         ax.plot(moved.T, color=colour, marker=marker, lw=1.6, alpha=max(0.3, 1 / len(ends)))
         ax.plot(usual, marker=marker, mfc="none", **_CALM)
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-        ax.set_title(label(name, 20), fontsize=10)
-        _finish(ax, "coordinate", "last action" * (ax is panels[0]))
+        entitle(ax, label(name, 20), fontsize=10)
+        finish(ax, "coordinate", "last action" * (ax is panels[0]))
     title = label(game.title or "Gradient play", 60)
     figure.suptitle(f"{title}: without a disturbance (dashed) and with it (solid)")
     return figure
@@ -94,7 +103,7 @@ def noise_response(response: NoiseResponse) -> Figure:
     """Each player's action error, and the change of their cost, against the size of the noise."""
     if not isinstance(response, NoiseResponse):
         raise InputError(f"Expected the result of noise_response, not {type(response).__name__}.")
-    figure, order = _figure(12, 3.7), np.argsort(response.sizes)
+    figure, order = new_figure(12, 3.7), np.argsort(response.sizes)
     panels = {
         "action error (root mean square)": response.errors,
         "change of the mean cost": response.costs - response.calm_costs,
@@ -102,7 +111,7 @@ def noise_response(response: NoiseResponse) -> Figure:
     }
     for ax, (name, values) in zip(figure.subplots(1, 3), panels.items(), strict=True):
         entries = _curves(ax, response.sizes[order], values[order], response.players, marked=True)
-        _finish(ax, f"size of the noise on {label(response.source, 20)}", name)
+        finish(ax, f"size of the noise on {label(response.source, 20)}", name)
     side_legend(ax, entries)
     return figure
 
@@ -125,8 +134,8 @@ def _state_paths(ax: Axes, game: LinearQuadraticGame, calm: Floats, disturbed: F
             label(name, 16), target, (0, 8), textcoords="offset points", ha="center", size=8
         )
     ax.margins(0.12)
-    ax.set_title("path of the state, and the targets", fontsize=10, pad=14)
-    _finish(ax, *(("time", "state") if flat else ("state, first coordinate", "second coordinate")))
+    entitle(ax, "path of the state, and the targets", fontsize=10, pad=14)
+    finish(ax, *(("time", "state") if flat else ("state, first coordinate", "second coordinate")))
 
 
 def _curves(
@@ -152,18 +161,9 @@ def _curves(
 def _on_log_axis(ax: Axes, values: Floats) -> Floats:
     if not (top := values.max()) > 0:
         return values
-    ax.set_yscale("log")
+    log_scale(ax, "y")
     return np.asarray(np.maximum(values, FLOOR * min(top, values[:2].max() or top)))
 
 
 def _runs(values: Floats) -> Floats:
     return values.reshape(-1, *values.shape[-2:])
-
-
-def _figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
-
-
-def _finish(ax: Axes, across: str, up: str) -> None:
-    ax.set(xlabel=across, ylabel=up)
-    ax.spines[["top", "right"]].set_visible(False)

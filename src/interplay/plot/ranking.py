@@ -6,8 +6,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from interplay.core.arrays import Ints
-from interplay.plot.figures import COLOURS, MUTED, axes_or_new, label
+from interplay.core.arrays import Ints, as_count
+from interplay.core.errors import InputError
+from interplay.plot.figures import (
+    COLOURS,
+    MUTED,
+    axes_or_new,
+    entitle,
+    finish,
+    label,
+    log_scale,
+    new_figure,
+)
 from interplay.ranking import alpharank
 from interplay.ranking.leaderboard import Leaderboard, Method
 from interplay.ranking.ratings import Ratings
@@ -17,14 +27,15 @@ MOST_NAMES = 40
 
 
 def leaderboard(board: Leaderboard, by: Method = "rating", top: int | None = None) -> Figure:
-    """`intervals`, `win_rates` and `alpha_sweep` of the largest group, in one figure."""
+    """`intervals`, `shares`, `win_rates` and `alpha_sweep` of the largest group, in one figure."""
     shown = min(top or MOST_NAMES, len(board.edges[0]))
     height = float(np.clip(2.6 + 0.17 * shown, 4.2, 30))
-    figure = Figure(figsize=(13, height + 3.2), layout="constrained")
+    figure = new_figure(13, height + 3.2)
     grid = figure.add_gridspec(2, height_ratios=[height, 3.2])
     upper, lower = (figure.add_subfigure(grid[row]) for row in range(2))
-    left, right = upper.subplots(1, 2, width_ratios=[1, 1.35])
+    left, middle, right = upper.subplots(1, 3, width_ratios=[1, 0.7, 1.5])
     intervals(board, by=by, top=shown, ax=left)
+    _shares(middle, board, _best(board, by, shown, 0)).set_yticks([])
     win_rates(board, by=by, top=shown, ax=right)
     alpha_sweep(
         alpharank.alpha_sweep(board.game(), population=board.population), ax=lower.subplots()
@@ -46,13 +57,47 @@ def intervals(
     rows = np.arange(len(agents))
     ax.hlines(rows, result.low[agents], result.high[agents], color=COLOURS[0], alpha=0.55, lw=2)
     ax.plot(result.rating[agents], rows, "o", color=COLOURS[0], markersize=4)
-    ax.set_yticks(rows, [label(result.names[agent]) for agent in agents], fontsize=8)
+    _name_rows(ax, result, agents)
     ax.set_ylim(len(agents) - 0.5, -0.5)
     what = "Ratings" if np.isnan(result.low[agents]).all() else "Ratings with 95% intervals"
-    ax.set_title(what + _scope(result, agents), fontsize=11)
+    entitle(ax, what + _scope(result, agents))
     ax.grid(alpha=0.25)
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
+    return finish(ax, "", "")
+
+
+def shares(
+    board: Leaderboard,
+    *,
+    by: Method = "rating",
+    top: int | None = MOST_NAMES,
+    group: int = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """The α-rank mass and Nash weight of each agent of one group, with any 95% intervals."""
+    if not isinstance(board, Leaderboard):
+        raise InputError(f"Expected the result of rank, not {type(board).__name__}.")
+    agents = _best(board, by, top, group)
+    ax = axes_or_new(ax, (6.4, 1.6 + 0.26 * len(agents)))
+    _name_rows(ax, board, agents)
+    return _shares(ax, board, agents)
+
+
+def _shares(ax: Axes, board: Leaderboard, agents: Ints) -> Axes:
+    kinds = {
+        "α-rank": (board.alpharank, board.alpharank_low, board.alpharank_high),
+        "Nash": (board.nash, board.nash_low, board.nash_high),
+    }
+    for k, (name, (share, low, high)) in enumerate(kinds.items()):
+        rows, colour = np.arange(len(agents)) + 0.36 * (k - 0.5), COLOURS[1 + k]
+        ax.hlines(rows, low[agents], high[agents], color=colour, alpha=0.55, lw=2)
+        ax.plot(share[agents], rows, "os"[k], color=colour, markersize=3.5, label=name)
+    ax.set_ylim(len(agents) - 0.5, -0.5)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.locator_params("x", nbins=4)
+    ax.legend(loc="lower right", frameon=False, fontsize=8)
+    entitle(ax, "Shares" + " with 95% intervals" * bool(np.isfinite(board.nash_low[agents]).any()))
+    ax.grid(alpha=0.25)
+    return finish(ax, "", "")
 
 
 def win_rates(
@@ -85,7 +130,7 @@ def win_rates(
         names = [label(board.names[agent], 24) for agent in agents]
         ax.set_xticks(ticks, names, fontsize=7, rotation=55, ha="right", rotation_mode="anchor")
         ax.set_yticks(ticks, names, fontsize=7)
-    ax.set_title(title, fontsize=11)
+    entitle(ax, title)
     return ax
 
 
@@ -104,16 +149,22 @@ def alpha_sweep(sweep: alpharank.AlphaSweep, *, ax: Axes | None = None) -> Axes:
     names = sweep.names
     texts = [label(names[state]) for state in named]
     ax.legend(lines, texts, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=8)
-    ax.set(xscale="log", xlabel="selection intensity α", ylabel="mass")
-    ax.set_title("α-rank as selection strengthens", fontsize=11)
+    log_scale(ax, "x")
+    entitle(ax, "α-rank as selection strengthens")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
+    return finish(ax, "selection intensity α", "mass")
+
+
+def _name_rows(ax: Axes, result: Ratings, agents: Ints) -> None:
+    ax.set_yticks(range(len(agents)), [label(result.names[agent]) for agent in agents], fontsize=8)
 
 
 def _best(result: Ratings, by: Method, top: int | None, group: int) -> Ints:
     order = result.order(by) if isinstance(result, Leaderboard) else np.argsort(-result.rating)
-    best: Ints = order[result.group[order] == group][:top]
+    if group not in range(groups := result.group.max() + 1):
+        raise InputError(f"The groups are 0 to {groups - 1}, not {group!r}.")
+    most = None if top is None else as_count(top, "top")
+    best: Ints = order[result.group[order] == group][:most]
     return best
 
 

@@ -3,12 +3,22 @@
 import warnings
 from typing import IO, Any
 
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 
-def save(figure: Figure, stream: IO[bytes], kind: str, **options: Any) -> None:
-    """`Figure.savefig`, in the format `kind`."""
+def save(figure: Figure, stream: IO[bytes], kind: str, dpi: float, **options: Any) -> None:
+    """`Figure.savefig`, which would first rehearse the whole drawing. The layout is then fixed."""
+    figure.set_dpi(dpi)
+    FigureCanvasAgg(figure)  # it keeps one renderer, and with that the size of each text
+    for ax in figure.axes:
+        for axis in ax.xaxis, ax.yaxis:
+            if not axis.get_label_text():  # placing it would measure every tick again
+                axis.set_label_coords(0.5, 0.5)
     with warnings.catch_warnings():
         # A letter that the font lacks is drawn as a box, which is warning enough.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(stream, format=kind, **options)
+        if (engine := figure.get_layout_engine()) is not None:
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+        figure.savefig(stream, format=kind, dpi=dpi, **options)

@@ -9,6 +9,7 @@ from interplay.dynamics import rules
 from interplay.equilibria.one_nash import nash_equilibrium
 from interplay.games.network import NetworkGame
 from interplay.plot import chaos, networks
+from interplay.plot.figures import entitle
 from interplay.report.blocks import Block, Bullets, Finding, Part, summary
 from interplay.report.pictures import canvas, picture
 from interplay.report.wording.analysis import Analysis
@@ -31,7 +32,7 @@ def _graph(game: NetworkGame) -> Iterator[Block]:
     yield "Each agent plays one strategy against all its neighbours, and earns the sum."
     yield from summary(game)[1:]
     ax = networks.network(game, ax=canvas(5.2, 4.4))
-    ax.set_title(ax.get_title(), fontsize=11, pad=14)  # clear of the top agent's name
+    entitle(ax, ax.get_title(), pad=14)  # clear of the top agent's name
     yield picture(
         ax,
         "The agents and their edges",

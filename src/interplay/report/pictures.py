@@ -3,13 +3,13 @@
 import base64
 import io
 import math
-import warnings
 from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from interplay.plot.saving import save
 from interplay.report.blocks import Picture
 
 # A drawing with more detail than this is smaller as pixels.
@@ -72,7 +72,6 @@ def _legend_below(ax: Axes, figure: Figure) -> None:
 
 def _saved(figure: Figure, kind: str, metadata: dict[str, Any]) -> bytes:
     stream = io.BytesIO()
-    with rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(stream, format=kind, dpi=150, bbox_inches="tight", metadata=metadata)
+    with rc_context(_STYLE):
+        save(figure, stream, kind, dpi=150, metadata=metadata)
     return stream.getvalue()
