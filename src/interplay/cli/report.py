@@ -1,5 +1,6 @@
 """``interplay report``."""
 
+import contextlib
 import os.path
 from dataclasses import replace
 from pathlib import Path
@@ -45,6 +46,7 @@ def command(
     """Write one web page about match results or a game. It works offline."""
     import interplay as ip
     from interplay.cli.terminal import print_sentences, saved
+    from interplay.io.games.draft import LoadedGame
     from interplay.report.page import Subject, check_page
 
     source = os.path.expanduser(source)  # noqa: PTH111 - a typed matrix must stay as it is
@@ -69,14 +71,14 @@ def command(
     # Only the names of files go into a page that will be sent round, and never their folders.
     name = " and ".join(path.name for path in inputs)
     subject: Subject
-    if isinstance(found, ip.Matches):
-        subject = fitting.rank(found)
-        notes = [f"Read {name or 'the example league'} as match results."]
-        said, heading = [*notes, *found.notes], name or "Example league"
-    else:
+    if isinstance(found, LoadedGame):
         subject = found.game
         said = notes = [f"Read {name or source.strip()} as a game.", *found.notes]
         heading = "" if subject.title else name
+    else:
+        subject = fitting.rank(found)
+        notes = [f"Read {name or 'the example league'} as match results."]
+        said, heading = [*notes, *found.notes], name or "Example league"
     print_sentences(said)
     ip.write_report(
         subject, out, title=title or heading, notes=notes, seed=fitting.seed, progress=True
@@ -88,6 +90,10 @@ def _results_or_game(source: str, how: reading.Reading) -> "Matches | LoadedGame
     """A file is a game if it gives every player's payoffs, and match results otherwise."""
     from interplay.io.games.sheets import NoTableError
 
+    doubtful = Path(source).stat().st_size <= MOST_DOUBTFUL_BYTES
+    if doubtful and source.lower().endswith(".json"):
+        with contextlib.suppress(InputError):  # such a game names its kind, and needs no DuckDB
+            return game_source.load(source, None, False, False, how.sheet)
     try:
         matches = how.read(Path(source))
     except LimitError:
@@ -105,7 +111,7 @@ def _results_or_game(source: str, how: reading.Reading) -> "Matches | LoadedGame
                 f"{source} is neither match results nor a game.\n"
                 f"As results: {first}\nAs a game: {second}"
             ) from None
-    if Path(source).stat().st_size > MOST_DOUBTFUL_BYTES:
+    if not doubtful:
         return matches
     try:  # a square table of pairs such as 3,1 also passes for one of results
         loaded = game_source.load(source, None, False, False, how.sheet)

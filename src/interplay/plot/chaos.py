@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from interplay.analysis import conservation
 from interplay.analysis.chaos.lyapunov import LyapunovSpectrum
 from interplay.analysis.chaos.maps import ChaosMap
 from interplay.analysis.chaos.sections import Section
@@ -42,7 +41,11 @@ def energy(run: Trajectory, values: ArrayLike | None = None, *, ax: Axes | None 
     `values` are ``(..., times)``, and by default those of `interplay.energy`.
     """
     require_trajectory(run)
-    levels = conservation.energy(run) if values is None else as_floats(values, "The energies")
+    if values is None:
+        from interplay.analysis import conservation
+
+        values = conservation.energy(run)
+    levels = as_floats(values, "The energies")
     if levels.shape[-1:] != run.times.shape:
         raise InputError(f"Give an energy for each of the {len(run.times):,} saved times.")
     paths = levels.reshape(-1, len(run.times))

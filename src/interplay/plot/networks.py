@@ -150,7 +150,6 @@ def _columns(layers: Ints) -> Floats:
 def _spread(count: int, edges: Ints) -> Floats:
     """Positions of least stress, by majorisation (Gansner, Koren and North 2004)."""
     from scipy.sparse.csgraph import shortest_path
-    from scipy.spatial.distance import cdist
 
     adjacent = np.zeros((count, count))
     adjacent[*edges.T] = 1
@@ -164,6 +163,8 @@ def _spread(count: int, edges: Ints) -> Floats:
     np.fill_diagonal(hops, np.inf)
     inverse = np.linalg.inv(np.diag((hops**-2).sum(axis=1)) - hops**-2 + 1 / count)
     for _ in range(_SWEEPS):
-        pull = 1 / (hops * np.maximum(cdist(places, places), 1e-9))
+        lengths = (places**2).sum(axis=1)
+        squares = lengths[:, None] + lengths - 2 * places @ places.T
+        pull = 1 / (hops * np.sqrt(np.maximum(squares, 1e-12)))
         places = inverse @ (pull.sum(axis=1)[:, None] * places - pull @ places)
     return places

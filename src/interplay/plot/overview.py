@@ -5,20 +5,22 @@ from matplotlib.figure import Figure
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.trajectory import Trajectory, require_trajectory
 from interplay.games.network import NetworkGame
-from interplay.plot.chaos import analysis
 from interplay.plot.curves import gaps, time_series
 from interplay.plot.figures import COLOURS, label, new_figure
 from interplay.plot.planes import Plane, projection
-from interplay.plot.play import gradient_play
 from interplay.plot.portrait import backdrop, orbits
 
 
 def simulation(run: Trajectory | GradientTrajectory) -> Figure:
     """Shares, running means and gaps against time, beside the orbit if it can be drawn."""
     if isinstance(run, GradientTrajectory):
+        from interplay.plot.play import gradient_play
+
         return gradient_play(run)
     require_trajectory(run)
     if isinstance(run.game, NetworkGame):
+        from interplay.plot.chaos import analysis
+
         return analysis(run)
     game, whole = run.game, projection(run.game) is not None
     players = [] if whole else [p for p, size in enumerate(game.sizes) if size == 3][:2]

@@ -2,18 +2,19 @@
 
 import base64
 import hashlib
+import numbers
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from importlib import metadata, resources
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import jinja2
 from markupsafe import Markup
 from matplotlib import style
 
-from interplay.core.arrays import as_count
+from interplay.core.arrays import Seed, as_generator
 from interplay.core.errors import InputError
 from interplay.core.progress import Progress, track
 from interplay.core.results import printable
@@ -21,12 +22,15 @@ from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
 from interplay.io.output import check_output, whole_file
-from interplay.ranking.leaderboard import Leaderboard, rank
-from interplay.ranking.matches import Matches
 from interplay.report.blocks import Bullets, Finding, Part, gather
 from interplay.report.wording.games import game_sentence
 
-Subject: TypeAlias = Matches | Leaderboard | Game | NetworkGame | QuadraticGame
+if TYPE_CHECKING:
+    from interplay.ranking.leaderboard import Leaderboard
+    from interplay.ranking.matches import Matches
+
+AnyGame: TypeAlias = Game | NetworkGame | QuadraticGame
+Subject: TypeAlias = "Matches | Leaderboard | AnyGame"
 
 # A browser would break such a cell after the minus of its exponent.
 _NUMBER = re.compile(r"[-+.\de]+")
@@ -38,7 +42,7 @@ def write_report(
     *,
     title: str | None = None,
     notes: Sequence[str] = (),
-    seed: int = 0,
+    seed: Seed = 0,
     progress: Progress = False,
 ) -> None:
     """Save `report_html` as a ``.html`` file, whole or not at all."""
@@ -60,7 +64,7 @@ def report_html(
     *,
     title: str | None = None,
     notes: Sequence[str] = (),
-    seed: int = 0,
+    seed: Seed = 0,
     progress: Progress = False,
 ) -> str:
     """One web page that needs no other file and no network.
@@ -73,12 +77,16 @@ def report_html(
         notes: Sentences on where the data came from, for the end of the page.
         seed: For intervals, the matches to play next, and random starts.
     """
-    seed = as_count(seed, "seed", 0)
-    if isinstance(subject, Matches):
-        subject = rank(subject, seed=seed, progress=progress)
-    heading, about, parts = _outline(subject, seed)
+    rng = as_generator(seed)
+    # Every part starts from one number, so that it agrees with the verb of the same seed.
+    seed = int(seed if isinstance(seed, numbers.Real) else rng.integers(2**32))
     source = [notes] if isinstance(notes, str) else list(notes)
-    source += subject.matches.notes if isinstance(subject, Leaderboard) else []
+    if isinstance(subject, AnyGame):
+        names, (heading, about, parts) = subject.players, _game_outline(subject, seed)
+    else:
+        board = _ranked(subject, seed, progress)
+        names, (heading, about, parts) = board.names, _league_outline(board, seed)
+        source += board.matches.notes
     if source:
         parts.append(("How the source was read", [Bullets(source)]))
     findings, sections = [], []
@@ -89,18 +97,33 @@ def report_html(
             findings += [block.text for block in blocks if isinstance(block, Finding)]
             sections.append((name, [block for block in blocks if not isinstance(block, Finding)]))
             report(done, len(parts))
-    names = subject.names if isinstance(subject, Leaderboard) else subject.players
     shown = _display(map(str, names))
     return _render(shown, title=title or heading, about=about, findings=findings, sections=sections)
 
 
-def _outline(subject: object, seed: int) -> tuple[str, str, list[Part]]:
-    """The default heading, a line on the subject, and its parts. Each kind imports only its own."""
-    if isinstance(subject, Leaderboard):
-        from interplay.report import league
-        from interplay.report.wording.leaderboard import league_sentence
+def _ranked(subject: object, seed: int, progress: Progress) -> "Leaderboard":
+    from interplay.ranking.leaderboard import Leaderboard, rank
+    from interplay.ranking.matches import Matches
 
-        return "Leaderboard", league_sentence(subject), league.parts(subject, seed)
+    if isinstance(subject, Leaderboard):
+        return subject
+    if isinstance(subject, Matches):
+        return rank(subject, seed=seed, progress=progress)
+    raise InputError(
+        f"A report is about Matches, a Leaderboard or a game, not {type(subject).__name__}. "
+        "Read a file with read_matches or read_game first."
+    )
+
+
+def _league_outline(board: "Leaderboard", seed: int) -> tuple[str, str, list[Part]]:
+    """The default heading, a line on the subject, and its parts. Each kind imports only its own."""
+    from interplay.report import league
+    from interplay.report.wording.leaderboard import league_sentence
+
+    return "Leaderboard", league_sentence(board), league.parts(board, seed)
+
+
+def _game_outline(subject: AnyGame, seed: int) -> tuple[str, str, list[Part]]:
     if isinstance(subject, Game):
         from interplay.report import normal_form
 
@@ -109,15 +132,10 @@ def _outline(subject: object, seed: int) -> tuple[str, str, list[Part]]:
         from interplay.report import network
 
         parts = network.parts(subject, seed)
-    elif isinstance(subject, QuadraticGame):
+    else:
         from interplay.report import quadratic
 
         parts = quadratic.parts(subject, seed)
-    else:
-        raise InputError(
-            f"A report is about Matches, a Leaderboard or a game, not {type(subject).__name__}. "
-            "Read a file with read_matches or read_game first."
-        )
     kind = "Quadratic game" if isinstance(subject, QuadraticGame) else "Game"
     title = " ".join(subject.title.split()) or kind
     return title, game_sentence(subject).removeprefix(f"{title}: "), parts

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from interplay.analysis.basins import horizon
 from interplay.analysis.chaos.lyapunov import SURVEY_RTOL, LyapunovSpectrum, lyapunov_spectrum
 from interplay.analysis.conservation import conservation, energy
 from interplay.analysis.invariants import linear_invariants
@@ -19,6 +20,8 @@ from interplay.dynamics.trajectory import Trajectory
 from interplay.games.normal_form import Game
 
 MOST_WEIGHTS = 10
+# Past this dimension, a time of BRIEF horizons may do, if it gives the exponent to BRIEF_ERROR.
+MOST_ALWAYS_FOLLOWED, BRIEF, BRIEF_ERROR = 30, 2, 0.15
 PARTS = {
     "energy": "energy",
     "invariants": "count of linear invariants",
@@ -136,9 +139,8 @@ class Analysis:
         return {"full": full, "reduced": reduced, "motion": motion}
 
     def _chaos(self) -> dict[str, Any]:
-        settings: Any = {"count": 1, "rtol": self._rtol or SURVEY_RTOL, "progress": True}
-        found = lyapunov_spectrum(self._run.game, self._rule, self._starts, self._time, **settings)
-        self.spectrum, end = found, found.times[-1]
+        found = self.spectrum = self._plain_chaos() or self._exponent(self._time)
+        end = found.times[-1]
         largest, error = found.exponents[..., 0], found.error[..., 0]
         if largest.ndim:
             counts = Counter(found.verdict.flat).most_common()
@@ -152,6 +154,19 @@ class Analysis:
         ]
         about = {"verdict": found.verdict, "reason": found.reason}
         return about | {"exponent": largest, "error": error, "time": end}
+
+    def _exponent(self, time: float | None) -> LyapunovSpectrum:
+        settings: Any = {"count": 1, "rtol": self._rtol or SURVEY_RTOL, "progress": True}
+        return lyapunov_spectrum(self._run.game, self._rule, self._starts, time, **settings)
+
+    def _plain_chaos(self) -> LyapunovSpectrum | None:
+        """A brief look at a large game. Where orbits recur, chaos cannot be a passing phase."""
+        recurrent = (self.document["energy"] or {}).get("recurrent")
+        if self._time is not None or self._full <= MOST_ALWAYS_FOLLOWED or not recurrent:
+            return None
+        found = self._exponent(BRIEF * horizon(self._run.game, self._rule, None, None)["times"])
+        sharp = found.error[..., 0] < BRIEF_ERROR * found.exponents[..., 0]
+        return found if np.all(sharp & (found.verdict == "chaotic")) else None
 
 
 def _drift(values: Floats) -> float:
