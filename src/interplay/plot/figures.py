@@ -1,6 +1,7 @@
 """What all pictures share: colours, axes, and labels that stay text."""
 
 import math
+import textwrap
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -17,12 +18,15 @@ MUTED = "#b8b8b8"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def label(name: object, width: int = 32) -> str:
-    """A user's text as a plot label: never typeset as mathematics, and cut in the middle."""
+def label(name: object, width: int = 32, line: int | None = None) -> str:
+    """A user's text as a plot label: never typeset as mathematics, and cut in the middle.
+
+    With `line`, it is wrapped at that many letters.
+    """
     text = printable(str(name))
     if len(text) > width:
         text = f"{text[: width // 2]}…{text[1 - width // 2 :]}"
-    return text.replace("$", r"\$")
+    return (text if line is None else textwrap.fill(text, line)).replace("$", r"\$")
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes:
@@ -46,9 +50,9 @@ def finish(ax: Axes, across: str, up: str) -> Axes:
     return ax
 
 
-def entitle(ax: Axes, text: str, **style: Any) -> None:
+def entitle(ax: Axes, text: str, fontsize: int = 11, pad: float | None = None) -> None:
     """A title at a fixed height. To place one itself, Matplotlib measures every tick again."""
-    ax.set_title(text, y=1, **{"fontsize": 11} | style)
+    ax.set_title(text, y=1, fontsize=fontsize, pad=pad)
 
 
 def log_scale(ax: Axes, which: Literal["x", "y"], **options: Any) -> None:
@@ -59,7 +63,7 @@ def log_scale(ax: Axes, which: Literal["x", "y"], **options: Any) -> None:
     axis.set_minor_locator(_WithinDecades(subs="auto"))
 
 
-def _power_of_ten(value: float, _: int) -> str:
+def _power_of_ten(value: float, _: float) -> str:
     exponent = round(math.log10(value)) if 0 < value < math.inf else 0
     if not math.isclose(value, 10.0**exponent):  # as in a very narrow range
         return f"{value:g}"

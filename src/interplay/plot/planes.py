@@ -65,14 +65,14 @@ class Plane:
         for axis, name in zip(
             (ax.taxis, ax.laxis, ax.raxis), game.actions[self._player], strict=True
         ):
-            axis.set_label_text(label(name, 20))
+            axis.set_label_text(label(name, 20, line=11))
             axis.set_label_rotation_mode("horizontal")
             axis.set_ticks([])
             axis.labelpad = 10  # clear of a marker on the corner
 
     def _label_square(self, game: Game) -> None:
         names = zip(game.players, game.actions, strict=True)
-        x, y = (f"{label(player)}: share of {label(own[0])}" for player, own in names)
+        x, y = (label(f"{player}: share of {own[0]}", 80, line=44) for player, own in names)
         self.ax.set(xlim=(0, 1), ylim=(0, 1), xlabel=x, ylabel=y, aspect="equal")
 
 

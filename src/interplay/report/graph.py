@@ -2,12 +2,12 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
 from interplay.plot.figures import COLOURS, label
 from interplay.ranking.leaderboard import Leaderboard
 from interplay.ranking.response_graph import ResponseGraph
-from interplay.report.pictures import canvas
 
 MOST_NODES = 8
 
@@ -18,7 +18,9 @@ def draw_response_graph(board: Leaderboard, graph: ResponseGraph) -> Axes:
     nodes = np.searchsorted(members, board.order("alpharank")[: min(MOST_NODES, len(members))])
     angles = 2 * np.pi * np.arange(len(nodes)) / len(nodes)
     spots = dict(zip(nodes.tolist(), zip(np.sin(angles), np.cos(angles), strict=True), strict=True))
-    rating, ax = board.rating[members].round(6), canvas(5.6, 3.7)
+    rating = board.rating[members].round(6)
+    # The limits leave room for the names. A layout engine would trace every arrow twice more.
+    ax = Figure(figsize=(5.6, 3.7)).add_axes((0, 0, 1, 1))
     for loser, winner in graph.edges[np.isin(graph.edges, nodes).all(axis=1)].tolist():
         upset = rating[winner] < rating[loser]
         arrow = FancyArrowPatch(
@@ -37,8 +39,8 @@ def draw_response_graph(board: Leaderboard, graph: ResponseGraph) -> Axes:
         fill = COLOURS[0] if graph.sink[node] >= 0 else "white"
         ax.plot(x, y, "o", color=COLOURS[0], markerfacecolor=fill, markersize=14)
         side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
-        name = label(graph.names[node], 20)
-        ax.text(1.18 * x, 1.24 * y, name, ha=side, va="center", fontsize=11)
-    ax.set(xlim=(-2.1, 2.1), ylim=(-1.35, 1.35), aspect="equal")
+        name = label(graph.names[node], 20, line=11)
+        ax.text(1.18 * x, 1.27 * y, name, ha=side, va="center", fontsize=11)
+    ax.set(xlim=(-2.3, 2.3), ylim=(-1.52, 1.52), aspect="equal")
     ax.set_axis_off()
     return ax
