@@ -1,4 +1,5 @@
 import json
+import pickle
 from fractions import Fraction
 from itertools import combinations
 
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import interplay as ip
-from interplay.equilibria import complementary, enumeration
+from interplay.equilibria import enumeration, minors
 from interplay.equilibria.never_best import possible_replies
 from tests.equilibria import oracle
 from tests.support import DATA, hard_cases, needs_data
@@ -58,25 +59,37 @@ def test_symmetric_equilibria_agree_with_brute_force(P):
     assert exact(ip.Game.symmetric(A)) == {(x,) for x in oracle.symmetric_equilibria(A.tolist())}
 
 
-def test_a_small_game_is_not_compiled_for_until_that_would_pay(monkeypatch):
-    monkeypatch.setattr(complementary._interpreter, "seconds_left", 1e-9)
-    with monkeypatch.context() as patch:
-        patch.setattr(complementary._interpreter, "seconds_left", 100.0)
-        patch.setattr(type(complementary._search), "__call__", None)
-        assert len(ip.nash_equilibria(ip.Game([np.eye(3)] * 2))) == 7
-    assert len(ip.nash_equilibria(ip.Game([np.eye(3)] * 2))) == 7
-    assert complementary._interpreter.seconds_left < 0
+@pytest.fixture(params=["minors", "search"])
+def method(request, monkeypatch):
+    if request.param == "search":
+        monkeypatch.setattr(minors, "MOST_ACTIONS", 0)
 
 
-@pytest.mark.parametrize("interpreted_seconds", [0, np.inf])
 @pytest.mark.parametrize("bits", [30, 62, 63, 64, 65, 127, 128, 400])
-def test_long_integers_with_ties_and_powers_of_two(bits, interpreted_seconds, monkeypatch):
-    monkeypatch.setattr(complementary._interpreter, "seconds_left", interpreted_seconds)
+def test_long_integers_with_ties_and_powers_of_two(bits, method):
     rng = np.random.default_rng(bits)
-    for _ in range(1 if interpreted_seconds else 5):
+    for _ in range(2):
         high, middle, low = rng.integers(-1, 2, (3, 2, 4, 4)).astype(object)
         P = (high << bits) + (middle << bits // 2) + low * int(rng.integers(2))
         assert exact(ip.Game(P)) == oracle.extreme_equilibria(*P)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_minors_and_the_search_give_the_same_result(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    shape = (2, *rng.integers(1, 7, 2))
+    noise = rng.choice([0, 0, 1e-15, 1e-12, 1e-7, 1]) * rng.normal(size=shape)
+    P = (rng.integers(-3, 4, shape) + noise) * rng.choice([1, 1, 0.1, np.pi, 1e-200, 1e200])
+    square = P[0, : min(shape[1:]), : min(shape[1:])]
+    game = ip.Game(P) if seed % 3 else ip.Game.symmetric(square)
+    found = pickle.loads(pickle.dumps(ip.nash_equilibria(game)))
+    monkeypatch.setattr(minors, "MOST_ACTIONS", 0)
+    expected = ip.nash_equilibria(game)
+    assert (repr(found), found.convex_sets) == (repr(expected), expected.convex_sets)
+    for one, other in zip(found, expected, strict=True):
+        assert one.exact_strategies == other.exact_strategies
+        np.testing.assert_allclose(np.hstack(one.strategies), np.hstack(other.strategies), 1e-11)
+        np.testing.assert_allclose(one.payoffs, other.payoffs, atol=1e-12 * np.abs(P).max())
 
 
 @quick

@@ -1,14 +1,17 @@
 """How far strategies are from a Nash equilibrium, judged at the game's own scale."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
-from interplay.core.jit import kernel
+from interplay.core.jit import VECTORISE, kernel
 from interplay.games.normal_form import Game
 
 PAYOFF_ROUNDING = 2 * float(np.finfo(np.float64).eps)
+# A loss of this share of the terms summed, for an action and the leader, needs no closer look.
+CLEAR_LOSS = 1e-6
 
 
 class Assessment(NamedTuple):
@@ -18,7 +21,7 @@ class Assessment(NamedTuple):
         x: The strategies, end to end.
         shortfalls: Each action's loss against a best reply, less what rounding of the payoffs
             explains, as a share of the terms that were summed to find it. So units do not matter,
-            and nor does a huge payoff elsewhere.
+            and nor does a huge payoff elsewhere. For a clear loss it is a lower bound.
         payoffs: The expected payoff of each population.
         worst: The greatest shortfall of an action that is played.
         gap: As in `Equilibrium`.
@@ -33,9 +36,17 @@ class Assessment(NamedTuple):
 
 def assess(game: Game, x: Floats) -> Assessment:
     """Compare every action with the best reply to x, one strategy per population end to end."""
-    shares, payoffs = np.empty(len(x)), np.empty(len(game.sizes))
-    table = game.payoffs.reshape(game.n_players, -1)
-    return Assessment(x, shares, payoffs, *_assess(table, np.array(game.shape), x, shares, payoffs))
+    payoffs, populations = game.payoffs, 1 if game.one_population else len(game.payoffs)
+    shares, expected = np.empty(len(x)), np.empty(populations)
+    table, shape = payoffs.reshape(len(payoffs), -1), shape_array(payoffs.shape[1:])
+    worst, gap = _assess(table, shape, x, shares, expected)
+    return Assessment(x, shares, expected, worst, gap)
+
+
+@lru_cache(maxsize=64)
+def shape_array(shape: tuple[int, ...]) -> Ints:
+    """A game's shape as kernels take it, whatever its length. It must not be written to."""
+    return np.array(shape)
 
 
 @kernel
@@ -54,39 +65,75 @@ def _assess(
         for other in range(players):
             step //= shape[other]
             if other != player:
-                grown = 0
-                before, odds = cells[:count].copy(), chance[:count].copy()
-                for j in range(shape[other]):
-                    if x[seat + j] != 0.0:
-                        for s in range(count):
-                            cells[grown], chance[grown] = (
-                                before[s] + j * step,
-                                odds[s] * x[seat + j],
-                            )
-                            grown += 1
-                count = grown
+                for s in range(count - 1, -1, -1):
+                    for j in range(shape[other] - 1, -1, -1):
+                        at = s * shape[other] + j
+                        cells[at], chance[at] = cells[s] + j * step, chance[s] * x[seat + j]
+                count *= shape[other]
             seat += 0 if one_population else shape[other]
-        leader = 0
+
+        usual = 0
         for i in range(size):
-            loss = 0.0
-            for s in range(count):
+            usual = i if x[own + i] > x[own + usual] else usual
+        leads, sizes = np.zeros(size), np.zeros(size)
+        _compare_with(usual, table, stride, chance, leads, sizes)
+        front, level, blur, count = 0, 0.0, 0.0, 0
+        for i in range(size):
+            front = i if leads[i] > leads[front] else front
+        for s in range(len(cells)):
+            if chance[s] != 0.0:
+                cells[count], chance[count], count = cells[s], chance[s], count + 1
+                level += chance[s] * table[cells[s] + usual * stride]
+                blur += chance[s] * PAYOFF_ROUNDING * abs(table[cells[s] + usual * stride])
+
+        # Those who may be best are compared afresh, with each other and term by term.
+        leader = front
+        for i in range(size):
+            share = (leads[front] - leads[i] - 2 * blur) / (sizes[i] + sizes[front])
+            shares[own + i], loss = share, 0.0
+            for s in range(0 if share > CLEAR_LOSS else count):
                 loss += chance[s] * (
                     table[cells[s] + leader * stride] - table[cells[s] + i * stride]
                 )
             leader = i if loss < 0.0 else leader
         expected[player] = 0.0
         for i in range(size):
-            earned = loss = terms = rounding = 0.0
-            for s in range(count):
-                best, payoff = table[cells[s] + leader * stride], table[cells[s] + i * stride]
-                earned += chance[s] * payoff
-                loss += chance[s] * (best - payoff)
-                terms += chance[s] * abs(best - payoff)
-                rounding += chance[s] * min(abs(best - payoff), PAYOFF_ROUNDING * abs(best))
-            shares[own + i] = share = 0.0 if loss <= rounding else (loss - rounding) / terms
+            share, earned, loss = shares[own + i], level + leads[i], leads[leader] - leads[i]
+            if not share > CLEAR_LOSS:
+                earned = loss = terms = rounding = 0.0
+                for s in range(count):
+                    best, payoff = table[cells[s] + leader * stride], table[cells[s] + i * stride]
+                    earned += chance[s] * payoff
+                    loss += chance[s] * (best - payoff)
+                    terms += chance[s] * abs(best - payoff)
+                    rounding += chance[s] * min(abs(best - payoff), PAYOFF_ROUNDING * abs(best))
+                shares[own + i] = share = 0.0 if loss <= rounding else (loss - rounding) / terms
             if x[own + i] != 0.0:
                 worst = share if share > worst or share != share else worst
                 expected[player] += x[own + i] * earned
                 gap += x[own + i] * max(loss, 0.0)
         own += size
     return worst, gap
+
+
+@kernel(fastmath=VECTORISE, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+def _compare_with(
+    usual: int, table: Floats, stride: int, chance: Floats, leads: Floats, sizes: Floats
+) -> None:
+    """Add up each action's lead over `usual`, and the size of its terms, in the order of memory."""
+    size = len(leads)
+    for block in range(len(chance) // stride):
+        part, odds = table[block * size * stride :], chance[block * stride :]
+        if stride > 1:
+            base = part[usual * stride :]
+            for i in range(size):
+                row, lead, terms = part[i * stride :], 0.0, 0.0
+                for s in range(stride):
+                    term = odds[s] * (row[s] - base[s])
+                    lead, terms = lead + term, terms + abs(term)
+                leads[i], sizes[i] = leads[i] + lead, sizes[i] + terms
+        elif odds[0] != 0.0:
+            weight, payoff = odds[0], part[usual]
+            for i in range(size):
+                term = weight * (part[i] - payoff)
+                leads[i], sizes[i] = leads[i] + term, sizes[i] + abs(term)

@@ -37,7 +37,6 @@ from interplay.equilibria.faces import (
     pivot,
 )
 from interplay.equilibria.long_integers import (
-    STAND_INS,
     Words,
     bare_kernel,
     from_words,
@@ -45,16 +44,11 @@ from interplay.equilibria.long_integers import (
     merged_kernel,
     to_words,
 )
-from interplay.equilibria.uncompiled import Interpreter
 from interplay.games.exact import Exact
 
 OPEN, ZERO, POSITIVE = range(3)
 # Nodes in one call of the kernel, times a bound on a pivot's cost: some tens of milliseconds.
 SLICE = 5 * 10**8
-# A game with more payoffs would only use up the interpreter's time.
-INTERPRETED_PAYOFFS = 100
-
-_interpreter = Interpreter(STAND_INS)
 
 
 class Vertex(NamedTuple):
@@ -84,10 +78,7 @@ def complementary_vertices(matrices: Sequence[Exact], report: Report) -> Iterato
     nodes = max(1, SLICE // numbers[0].size // numbers.shape[-1])
     state, level = (numbers, values, index, status, shares, scratch, heights), 0
     while level >= 0:
-        if _is_interpreted(matrices):
-            level, found = _interpreter.run(_search, *state, level, 1)
-        else:
-            level, found = _search(*state, level, nodes)
+        level, found = _search(*state, level, nodes)
         if found:
             weights = [0] * status.shape[1]
             for side, header in enumerate(index[level].tolist()):
@@ -99,10 +90,6 @@ def complementary_vertices(matrices: Sequence[Exact], report: Report) -> Iterato
                 yield Vertex(weights[:actions], (status[level, actions:] == ZERO).tolist())
             level -= 1
         report(1 - sum(shares[: level + 1].tolist()), 1)
-
-
-def _is_interpreted(matrices: Sequence[Exact]) -> bool:
-    return _interpreter.seconds_left > 0 and matrices[0].size <= INTERPRETED_PAYOFFS
 
 
 def _stack_of_faces(matrices: Sequence[Exact], actions: int) -> tuple[Words, Floats, Ints]:
@@ -126,11 +113,7 @@ def _stack_of_faces(matrices: Sequence[Exact], actions: int) -> tuple[Words, Flo
         slack, weight = actions + starts[side - 1], starts[side]
         variables = [*range(slack, slack + rows), -1, *range(weight, weight + columns)]
         index[0, side] = [rows, columns + 1, rows, length, 0, 0, *variables]
-        face = numbers[0, side], values[0, side], index[0, side]
-        if _is_interpreted(matrices):
-            _interpreter.run(approximate, *face)
-        else:
-            approximate(*face)
+        approximate(numbers[0, side], values[0, side], index[0, side])
     return numbers, values, index
 
 

@@ -7,37 +7,33 @@ components (Avis, Rosenberg, Savani and von Stengel 2010). A set is an integer, 
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from interplay.core.arrays import Bools
-
 Groups = tuple[tuple[int, ...], ...]
 
 
 class Compatibility:
-    """The graph, from `played` and `best_reply`, both of shape ``(equilibria, actions)``."""
+    """The graph, from each equilibrium's sets of actions `played` and of `best` replies."""
 
-    def __init__(self, played: Bools, best_reply: Bools) -> None:
-        self._played, self._best_reply = played, best_reply
-        self._playing, self._answered_by = _column_sets(played), _column_sets(best_reply)
+    def __init__(self, played: Sequence[int], best: Sequence[int]) -> None:
+        self._played, self._best = played, best
+        width = max(best).bit_length()
+        self._actions = (1 << width) - 1
+        self._playing, self._answered_by = _transposed(played, width), _transposed(best, width)
 
     def neighbours(self, member: int) -> int:
         """The other equilibria that can be mixed with one."""
         others = ~(1 << member)
-        for action in np.flatnonzero(self._played[member]).tolist():
+        for action in members(self._played[member]):
             others &= self._answered_by[action]
-        for action in np.flatnonzero(~self._best_reply[member]).tolist():
+        for action in members(self._actions & ~self._best[member]):
             others &= ~self._playing[action]
         return others
 
     def components(self) -> Groups:
         """The connected sets, in the order of their first members."""
-        # An extreme equilibrium that plays all its best replies has no neighbour.
-        alone = (self._played == self._best_reply).all(axis=1).tolist()
-        unseen = (1 << len(alone)) - 1
+        unseen = (1 << len(self._played)) - 1
         groups: list[tuple[int, ...]] = []
-        for first, is_alone in enumerate(alone):
-            if is_alone:
+        for first, (played, best) in enumerate(zip(self._played, self._best, strict=True)):
+            if played == best:  # an extreme equilibrium that plays all its best replies is alone
                 groups.append((first,))
             elif unseen >> first & 1:
                 unseen ^= 1 << first
@@ -45,7 +41,7 @@ class Compatibility:
                 for member in group:  # which grows meanwhile
                     reached = self.neighbours(member) & unseen
                     unseen ^= reached
-                    group += _members(reached)
+                    group += members(reached)
                 groups.append(tuple(sorted(group)))
         return tuple(groups)
 
@@ -56,20 +52,22 @@ class Compatibility:
         while stack:
             clique, candidates, excluded = stack.pop()
             if not candidates | excluded:
-                yield tuple(_members(clique))
-            options = (near[member] & candidates for member in _members(candidates | excluded))
-            for member in _members(candidates & ~max(options, key=int.bit_count, default=0)):
+                yield tuple(members(clique))
+            options = (near[member] & candidates for member in members(candidates | excluded))
+            for member in members(candidates & ~max(options, key=int.bit_count, default=0)):
                 bit = 1 << member
                 stack.append((clique | bit, candidates & near[member], excluded & near[member]))
                 candidates, excluded = candidates ^ bit, excluded | bit
 
 
-def _column_sets(table: Bools) -> list[int]:
-    packed = np.packbits(table.T, axis=1, bitorder="little")
-    return [int.from_bytes(column.tobytes(), "little") for column in packed]
+def _transposed(sets: Sequence[int], width: int) -> list[int]:
+    """For each of `width` members, the positions of the sets that hold it."""
+    digits = "".join([f"{bits:0{width}b}" for bits in reversed(sets)])
+    return [int(digits[place::width], 2) for place in reversed(range(width))]
 
 
-def _members(bits: int) -> Iterator[int]:
+def members(bits: int) -> Iterator[int]:
+    """The places of the bits that are set, from the lowest."""
     while bits:
         lowest = bits & -bits
         yield lowest.bit_length() - 1

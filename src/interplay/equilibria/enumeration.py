@@ -3,21 +3,23 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, compress, pairwise
 from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 
-from interplay.core.arrays import Bools, Ints
+from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, LimitError, counted
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.complementary import Vertex, complementary_vertices
-from interplay.equilibria.components import Compatibility, Groups
-from interplay.equilibria.equilibrium import Equilibrium, Fractions, readable
-from interplay.equilibria.never_best import possible_replies
-from interplay.equilibria.responses import require_game
+from interplay.equilibria.components import Compatibility, Groups, members
+from interplay.equilibria.elimination import equaliser
+from interplay.equilibria.equilibrium import Equilibrium, readable
+from interplay.equilibria.minors import Basis, exact_bases, rounded_equilibria
+from interplay.equilibria.never_best import possible_replies, ranks
+from interplay.equilibria.responses import population_names, require_game
 from interplay.games.exact import Exact
 from interplay.games.normal_form import Game, Names
 
@@ -35,10 +37,28 @@ MANY_PAYOFFS = 20_000
 
 
 class Found(NamedTuple):
-    """An extreme equilibrium, and which actions, laid end to end, are best replies to it."""
+    """An extreme equilibrium with what it is sorted by, and its sets of actions as bits.
 
+    Attributes:
+        support: How many actions are played.
+        negated: Minus each weight, in single precision so that rounding decides no order.
+    """
+
+    support: int
+    negated: list[float]
+    played: int
+    best: int
     equilibrium: Equilibrium
-    best_reply: list[bool]
+
+    @classmethod
+    def at(cls, game: Game, vertex: Vertex) -> Self:
+        """From exact weights."""
+        rows, weights = game.shape[0], vertex.weights
+        own = [weights] if game.one_population else [weights[:rows], weights[rows:]]
+        equilibrium = Equilibrium.of(game, own)
+        played, best = (sum(1 << a for a in compress(range(len(weights)), by)) for by in vertex)
+        negated = _negated(np.concatenate(equilibrium.strategies))
+        return cls(played.bit_count(), negated, played, best, equilibrium)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,28 +74,21 @@ class Equilibria(Result, Sequence[Equilibrium]):
     equilibria: tuple[Equilibrium, ...]
     components: Groups
     title: str
-    _best_reply: Bools = field(repr=False)
+    _found: Sequence[Found] = field(repr=False)
 
     @classmethod
     def arranged(cls, found: Sequence[Found], noun: str, plural: str) -> Self:
         """Sort equilibria and group them; `noun` and `plural` say what they are."""
-        found = sorted(found, key=lambda one: _sort_key(one.equilibrium))
-        equilibria = [one.equilibrium for one in found]
-        best_reply = np.array([one.best_reply for one in found])
-        groups: Groups = tuple((position,) for position in range(len(found)))
-        if len(found) > 1:
-            groups = Compatibility(_played(equilibria), best_reply).components()
-        order = [position for group in groups for position in group]
-        ends = pairwise(accumulate(map(len, groups), initial=0))
-        title = counted(len(found), noun, plural)
+        found, title = sorted(found), counted(len(found), noun, plural)
+        groups: Groups = tuple(zip(range(len(found))))
+        if len(found) > 1 and any(one.played != one.best for one in found):
+            groups = _graph(found).components()
         if len(groups) < len(found):
             title += f", the corners of {counted(len(groups), 'connected set')}"
-        return cls(
-            tuple(equilibria[position] for position in order),
-            tuple(tuple(range(start, end)) for start, end in ends),
-            title,
-            best_reply[order],
-        )
+            found = [found[position] for group in groups for position in group]
+            ends = pairwise(accumulate(map(len, groups), initial=0))
+            groups = tuple(tuple(range(start, end)) for start, end in ends)
+        return cls(tuple([one.equilibrium for one in found]), groups, title, found)
 
     @cached_property
     def convex_sets(self) -> Groups:
@@ -85,7 +98,7 @@ class Equilibria(Result, Sequence[Equilibrium]):
         """
         if len(self.components) == len(self):
             return self.components
-        graph = Compatibility(_played(self), self._best_reply)
+        graph = _graph(self._found)
         return tuple(sorted(clique for group in self.components for clique in graph.cliques(group)))
 
     def __len__(self) -> int:
@@ -107,7 +120,7 @@ class Equilibria(Result, Sequence[Equilibrium]):
         rows = (
             [
                 number,
-                *map(spelt, _exact(self[position]), self[position].actions),
+                *map(spelt, self[position].exact_strategies or (), self[position].actions),
                 ", ".join(map(readable, self[position].exact_payoffs or ())),
                 "strict" if self[position].strict else "",
             ]
@@ -121,7 +134,7 @@ def nash_equilibria(game: Game, *, progress: Progress = False) -> Equilibria:
     """Every extreme Nash equilibrium of a two-player game; of one population, the symmetric ones.
 
     Without ties these are all the equilibria. With ties the others are mixtures of them, as
-    `Equilibria.convex_sets` says. All arithmetic is exact, on `Game.exact_payoffs`.
+    `Equilibria.convex_sets` says. The list is exact, for `Game.exact_payoffs`.
 
     Args:
         game: A game of two players or one population.
@@ -138,25 +151,39 @@ def nash_equilibria(game: Game, *, progress: Progress = False) -> Equilibria:
             f"nash_equilibria needs two players, but the game has {game.n_players}. "
             "nash_equilibrium finds one equilibrium for any number."
         )
+    bases, table = rounded_equilibria(game, 1 if game.one_population else 2)
+    if not bases:
+        return exact_equilibria(game, progress)
+    if callable(progress):
+        progress(1, 1)
+    return _listed(game, _deferred(game, bases, table))
+
+
+def exact_equilibria(game: Game, progress: Progress, once: bool = False) -> Equilibria:
+    """`nash_equilibria` of two players, with fractions from the start.
+
+    With `once`, no more calls are expected, so a small game is not worth compiling for.
+    """
     with track(progress, "Enumerating") as report:
-        found = [
-            Found(Equilibrium.of(game, _by_population(game, weights)), best_reply)
-            for weights, best_reply in extreme_equilibria(game, len(game.sizes), report)
-        ]
-    kind = "symmetric " if game.one_population else ""
-    return Equilibria.arranged(found, kind + "equilibrium", kind + "equilibria")
+        vertices = extreme_equilibria(game, len(game.sizes), report, once)
+        return _listed(game, [Found.at(game, vertex) for vertex in vertices])
 
 
-def extreme_equilibria(game: Game, populations: int, report: Report) -> Iterator[Vertex]:
+def extreme_equilibria(
+    game: Game, populations: int, report: Report, once: bool = False
+) -> Iterator[Vertex]:
     """The extreme equilibria of a two-player game; for one population, the symmetric ones."""
+    if bases := exact_bases(game, populations, once):
+        yield from (_vertex(game, populations, basis) for basis in bases)
+        report(1, 1)
+        return
     if game.payoffs[0].size > MANY_PAYOFFS:
         _check_size(possible_replies([game.payoffs[0], game.payoffs[1].T][:populations]))
-    row, column = game.integer_payoffs
-    matrices = [row.integers, column.integers.T][:populations]
-    if row.integers.size <= FEW_PAYOFFS:
+    matrices = _matrices(game, populations)
+    if matrices[0].size <= FEW_PAYOFFS:
         yield from complementary_vertices(matrices[::-1], report)
         return
-    kept = possible_replies([_ranks(matrix) for matrix in matrices])
+    kept = possible_replies([ranks(matrix) for matrix in matrices])
     _check_size(kept)
     reduced = [matrix[np.ix_(kept[own], kept[own - 1])] for own, matrix in enumerate(matrices)]
     places = np.concatenate([own * len(matrices[0]) + kept[own] for own in range(populations)])
@@ -194,27 +221,58 @@ def _check_size(kept: Sequence[Ints]) -> None:
         )
 
 
-def _ranks(integers: Exact) -> Ints:
-    """Machine integers in the same order."""
-    values = integers.ravel().tolist()
-    rank = {value: place for place, value in enumerate(sorted(set(values)))}
-    return np.array([rank[value] for value in values]).reshape(integers.shape)
+def _matrices(game: Game, populations: int) -> list[Exact]:
+    """What each population's actions (rows) earn against its opponent's."""
+    row, column = game.integer_payoffs
+    return [row.integers, column.integers.T][:populations]
 
 
-def _by_population(game: Game, weights: list[int]) -> list[list[int]]:
-    rows = game.shape[0]
-    return [weights] if game.one_population else [weights[:rows], weights[rows:]]
+def _vertex(game: Game, populations: int, basis: Basis) -> Vertex:
+    played, best, level, _ = basis
+    matrices, weights = _matrices(game, populations), []
+    starts = [0, game.shape[0]][:populations]
+    for own in range(populations):
+        rows, columns = matrices[own - 1].shape
+        support = members(played >> starts[own] & (1 << columns) - 1)
+        alike = members(level >> starts[own - 1] & (1 << rows) - 1)
+        solved = equaliser(matrices[own - 1], list(alike), list(support))
+        assert solved is not None
+        weights += solved.tolist()
+    return Vertex(weights, [bool(best >> action & 1) for action in range(len(weights))])
 
 
-def _played(equilibria: Sequence[Equilibrium]) -> Bools:
-    return np.array([sum(_exact(one), ()) for one in equilibria], dtype=bool)
+def _exactly(game: Game, basis: Basis) -> Equilibrium:
+    return Found.at(game, _vertex(game, len(game.sizes), basis)).equilibrium
 
 
-def _exact(equilibrium: Equilibrium) -> tuple[Fractions, ...]:
-    return equilibrium.exact_strategies or ()
+def _deferred(game: Game, bases: list[Basis], table: Floats) -> list[Found]:
+    """The equilibria in floats, each ready to find its fractions."""
+    actions, players = population_names(game)
+    populations, rows, found = len(players), len(actions[0]), []
+    shared = {"gap": 0.0, "actions": actions, "players": players}
+    keys = _negated(table[:, :-populations]) if len(bases) > 1 else [[]]
+    for position, basis in enumerate(bases):
+        played, best, _, blurred = basis
+        if blurred:
+            found.append(Found.at(game, _vertex(game, populations, basis)))
+            continue
+        row = table[position]
+        strategies = (row[:rows], row[rows:-2]) if populations == 2 else (row[:rows],)
+        strict, exactly = best.bit_count() == populations, partial(_exactly, game, basis)
+        one = Equilibrium.deferred(strategies, row[-populations:], strict, exactly, shared)
+        found.append(Found._make((played.bit_count(), keys[position], played, best, one)))
+    return found
 
 
-def _sort_key(equilibrium: Equilibrium) -> tuple[Any, ...]:
-    """Floats are quick to compare, and the fractions settle what they cannot."""
-    negated = [-p for own in equilibrium.strategies for p in own.tolist()]
-    return -negated.count(0), negated, equilibrium.exact_strategies
+def _listed(game: Game, found: list[Found]) -> Equilibria:
+    if game.one_population:
+        return Equilibria.arranged(found, "symmetric equilibrium", "symmetric equilibria")
+    return Equilibria.arranged(found, "equilibrium", "equilibria")
+
+
+def _negated(weights: Floats) -> Any:
+    return np.negative(weights, dtype=np.float32).tolist()
+
+
+def _graph(found: Sequence[Found]) -> Compatibility:
+    return Compatibility([one.played for one in found], [one.best for one in found])

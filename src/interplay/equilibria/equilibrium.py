@@ -1,7 +1,7 @@
 """The result of every equilibrium solver."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
@@ -23,6 +23,21 @@ Fractions: TypeAlias = tuple[Fraction, ...]
 # A longer fraction, as full-precision payoffs give, tells a reader less than its decimal does.
 LONGEST_DENOMINATOR = 10**9
 ZERO = Fraction(0)
+
+
+class _OnDemand:
+    """A field that is None by default, and that a `deferred` equilibrium finds when it is read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        if instance is None:
+            return None
+        fields = vars(instance)
+        exact = fields["_exactly"]()
+        fields.update(exact_strategies=exact.exact_strategies, exact_payoffs=exact.exact_payoffs)
+        return fields[self.name]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,8 +63,8 @@ class Equilibrium(Result):
     gap: float
     actions: tuple[Names, ...]
     players: Names
-    exact_strategies: tuple[Fractions, ...] | None = None
-    exact_payoffs: Fractions | None = None
+    exact_strategies: tuple[Fractions, ...] | None = _OnDemand()  # type: ignore[assignment]
+    exact_payoffs: Fractions | None = _OnDemand()  # type: ignore[assignment]
     strict: bool | None = None
 
     @classmethod
@@ -76,6 +91,22 @@ class Equilibrium(Result):
             exact_payoffs,
             strict,
         )
+
+    @classmethod
+    def deferred(
+        cls,
+        strategies: tuple[Floats, ...],
+        payoffs: Floats,
+        strict: bool,
+        exactly: Callable[[], "Equilibrium"],
+        others: dict[str, Any],
+    ) -> Self:
+        """One whose fractions, which cost far more than the rest, `exactly` gives when asked."""
+        fields = (found := cls.__new__(cls)).__dict__
+        fields.update(others)
+        fields["strategies"], fields["payoffs"] = strategies, payoffs
+        fields["strict"], fields["_exactly"] = strict, exactly
+        return found
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as lists, numbers and strings, ready for JSON; a fraction is ``"1/3"``."""

@@ -18,6 +18,7 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
 from interplay.core.progress import Report
+from interplay.equilibria.uncompiled import uncompiled
 from interplay.games.normal_form import Game
 
 # In floating point, smaller pivots are zeros and closer ratios are ties.
@@ -91,7 +92,7 @@ class Path:
         self.cursor = np.empty(TIGHT + 2, np.int64)
         self.seen: set[int] = set()
         exact = payoffs.dtype == object
-        self.follow = getattr(_follow, "py_func", _follow) if exact else _follow
+        self.follow = uncompiled(_follow) if exact else _follow
         self.slop = Fraction(0) if exact else SLOP
         cells = CELLS_PER_EXACT_SLICE if exact else CELLS_PER_SLICE
         self.per_slice = cells // self.inverse.size + 1

@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from interplay.core.jit import kernel
 
 Words: TypeAlias = NDArray[np.int64]
-WORD = 2**64
 
 # These kernels allocate nothing, and counting references to their views would double their time.
 bare_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)
@@ -54,14 +53,6 @@ def _multiply_add(context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, halves)
 
     return types.UniTuple(types.int64, 2)(*[types.int64] * 4), generate
-
-
-def _multiply_add_in_python(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
-    high, low = divmod((int(a) % WORD) * (int(b) % WORD) + int(c) % WORD + int(d) % WORD, WORD)
-    return np.int64(low - (low >> 63 << 64)), np.int64(high - (high >> 63 << 64))
-
-
-STAND_INS = {_multiply_add: _multiply_add_in_python}
 
 
 @inner_kernel

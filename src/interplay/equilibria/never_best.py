@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interplay.core.arrays import Ints
+from interplay.games.exact import Exact
 
 
 def possible_replies(matrices: Sequence[NDArray[Any]]) -> list[Ints]:
@@ -27,6 +28,13 @@ def possible_replies(matrices: Sequence[NDArray[Any]]) -> list[Ints]:
             kept[own] = kept[own][stays]
         if sum(map(len, kept)) == before:
             return kept
+
+
+def ranks(integers: Exact) -> Ints:
+    """Machine integers in the same order."""
+    values = integers.ravel().tolist()
+    rank = {value: place for place, value in enumerate(sorted(set(values)))}
+    return np.array([rank[value] for value in values]).reshape(integers.shape)
 
 
 def _is_never_best(payoffs: NDArray[Any], action: int, best: NDArray[Any]) -> bool:

@@ -14,6 +14,7 @@ from interplay.equilibria.assessment import Assessment, assess
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.lemke_howson import lemke_howson
 from interplay.equilibria.logit_path import LogitPath
+from interplay.equilibria.minors import BLURRED, rounded_equilibria
 from interplay.equilibria.multilinear import MAX_ACTIONS, Multilinear
 from interplay.equilibria.polish import WORST_SHORTFALL, polish
 from interplay.equilibria.pure import best_pure_equilibrium
@@ -24,6 +25,8 @@ from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
 
+# Up to this many payoffs, listing every equilibrium is quicker than setting out on a path.
+FEW_PAYOFFS = 32
 # Up to this many actions a side, even a zero-sum game's paths are too short to be worth avoiding.
 SHORT_PATHS = 8
 # How nearly opposed the payoffs must be, as a share of their ranges, to try the simplex method.
@@ -75,12 +78,14 @@ def nash_equilibrium(
     require_game(game)
     if pure := best_pure_equilibrium(game):
         return pure
+    if game.payoffs.ndim == 3 and game.payoffs.size <= FEW_PAYOFFS:
+        actions, players = population_names(game)
+        bases, table = rounded_equilibria(game, count := len(players))
+        if len(bases) == 1 and not bases[0][BLURRED]:  # the only one, so every path leads to it
+            return Equilibrium(split(game, row := table[0]), row[-count:], 0.0, actions, players)
     solve = _by_pivoting if game.n_players == 2 else _by_logit_paths
-    if progress:
-        with track(progress, "Solving") as report:
-            found = solve(game, report)
-    else:  # entering `track` would be a tenth of the time that a small game takes
-        found = solve(game, lambda done, total: None)
+    with track(progress, "Solving") as report:
+        found = solve(game, report)
     if found is None:
         raise SolverError(
             "No equilibrium could be certified. The game turns on differences near the rounding "

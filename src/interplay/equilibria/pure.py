@@ -1,19 +1,24 @@
 """Equilibria in which nobody mixes."""
 
-from collections.abc import Sequence
-from functools import cache, reduce
-
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.jit import kernel
 from interplay.core.limits import check_limit
+from interplay.equilibria.assessment import shape_array
 from interplay.equilibria.equilibrium import Equilibrium
-from interplay.equilibria.responses import TIE_TOLERANCE, population_names, require_game
+from interplay.equilibria.never_best import ranks
+from interplay.equilibria.responses import population_names, require_game
 from interplay.games.normal_form import Game
 
 MAX_PURE_EQUILIBRIA = 1_000_000
+# Payoffs this close, as a share of the largest, may be read as equal, unless they are whole.
+DOUBT, LARGEST_WHOLE = 1e-12, 2.0**53
 MERIT_TOLERANCE = 1e-9  # so that rounding does not choose between equally good equilibria
+WEAK, STRICT = 1, 2
+
+Strategies = dict[tuple[int, int], Floats]
+"""The strategy for each number of actions and choice among them."""
 
 
 def pure_equilibria(game: Game, *, strict: bool = False) -> tuple[Equilibrium, ...]:
@@ -23,87 +28,89 @@ def pure_equilibria(game: Game, *, strict: bool = False) -> tuple[Equilibrium, .
     loses, and ``strict=True`` keeps only those.
     """
     require_game(game)
-    best = [_best_replies(game, player) for player in range(game.n_players)]
-    alone = [mask & (mask.sum(axis=p, keepdims=True) == 1) for p, mask in enumerate(best)]
-    is_strict = _for_everyone(game, alone)
-    wanted = is_strict if strict else _for_everyone(game, best)
-    check_limit(int(wanted.sum()), MAX_PURE_EQUILIBRIA, "pure equilibria", "Use nash_equilibrium.")
-
-    @cache
-    def shared(size: int, action: int) -> Floats:  # so that memory does not grow with the actions
-        strategy = _certain(size, action)
-        strategy.setflags(write=False)
-        return strategy
-
-    return tuple(
-        _at(game, profile, tuple(map(shared, game.sizes, profile)), bool(is_strict[*profile]))
-        for profile in np.argwhere(wanted).tolist()
-    )
+    cells, alone, _, doubtful = _stable_cells(game, game.payoffs, DOUBT)
+    if doubtful:
+        exact = np.array([ranks(own.integers) for own in game.integer_payoffs], np.float64)
+        exact.setflags(write=False)
+        cells, alone, _, _ = _stable_cells(game, exact, 0.0)
+    if strict:
+        cells, alone = cells[alone], alone[alone]
+    check_limit(len(cells), MAX_PURE_EQUILIBRIA, "pure equilibria", "Use nash_equilibrium.")
+    shared: Strategies = {}  # so that memory does not grow with the actions
+    marked = zip(cells.tolist(), alone.tolist(), strict=True)
+    return tuple([_at(game, cell, is_strict, shared) for cell, is_strict in marked])
 
 
 def best_pure_equilibrium(game: Game) -> Equilibrium | None:
     """The pure equilibrium, if any, that gives the players most of their ranges of payoff."""
-    table = game.payoffs.reshape(game.n_players, -1)
-    cell = _best_stable_cell(table, np.array(game.shape), game.one_population)
-    if cell < 0:
-        return None
-    profile = list(map(int, np.unravel_index(cell, game.shape)))[: len(game.sizes)]
-    return _at(game, profile, tuple(map(_certain, game.sizes, profile)), None)
+    best = _stable_cells(game, game.payoffs, 0.0)[2]
+    return None if best < 0 else _at(game, best, None, None)
 
 
-def _best_replies(game: Game, player: int) -> Bools:
-    """The profiles at which the player cannot gain. Only near ties need exact arithmetic."""
-    payoffs = game.payoffs[player]
-    doubt = TIE_TOLERANCE * np.abs(payoffs).max()
-    close: Bools = payoffs >= payoffs.max(axis=player, keepdims=True) - doubt
-    if np.count_nonzero(close) * game.shape[player] == close.size:
-        return close
-    integers = game.integer_payoffs[player].integers
-    return np.asarray(integers == integers.max(axis=player, keepdims=True))
+def _at(game: Game, cell: int, strict: bool | None, shared: Strategies | None) -> Equilibrium:
+    """The equilibrium at a flat index. Strategies that may be `shared` are read-only."""
+    sizes, payoffs, strategies = game.sizes, game.payoffs, []
+    stride = profiles = payoffs.size // len(payoffs)
+    for size in sizes:
+        stride //= size
+        key = size, cell // stride % size
+        if shared is None or (strategy := shared.get(key)) is None:
+            strategy = np.zeros(size)
+            strategy[key[1]] = 1.0
+            if shared is not None:
+                strategy.setflags(write=False)
+                shared[key] = strategy
+        strategies.append(strategy)
+    earned = payoffs.ravel()[cell : cell + len(sizes) * profiles : profiles].copy()
+    return Equilibrium(tuple(strategies), earned, 0.0, *population_names(game), None, None, strict)
 
 
-def _for_everyone(game: Game, masks: Sequence[Bools]) -> Bools:
-    """Where every player's mask holds, with an axis for each population."""
-    return masks[0].diagonal() if game.one_population else reduce(np.logical_and, masks)
-
-
-def _certain(size: int, action: int) -> Floats:
-    strategy = np.zeros(size)
-    strategy[action] = 1.0
-    return strategy
-
-
-def _at(
-    game: Game, profile: list[int], strategies: tuple[Floats, ...], strict: bool | None
-) -> Equilibrium:
-    count = len(profile)
-    cell = tuple(profile * 2 if game.one_population else profile)
-    payoffs = np.array([game.payoffs.item(player, *cell) for player in range(count)])
-    return Equilibrium(strategies, payoffs, 0.0, *population_names(game), strict=strict)
+def _stable_cells(game: Game, payoffs: Floats, doubt: float) -> tuple[Ints, Bools, int, bool]:
+    table, shape = payoffs.reshape(len(payoffs), -1), shape_array(payoffs.shape[1:])
+    return _scan(table, shape, game.one_population, doubt, game.is_rounded)
 
 
 @kernel
-def _best_stable_cell(table: Floats, shape: Ints, symmetric: bool) -> int:
-    """The flat index of the profile that `best_pure_equilibrium` wants, or −1."""
+def _scan(
+    table: Floats, shape: Ints, symmetric: bool, doubt: float, rounded: bool
+) -> tuple[Ints, Bools, int, bool]:
+    """The flat index of each profile at which nobody gains more than `doubt` of their payoffs.
+
+    With them come whether each is strict, the best or −1, and whether any turns on a near tie.
+    """
     players, profiles = table.shape
-    merit, stride = np.zeros(profiles), profiles
+    standing, stride = np.empty(profiles, np.int8), profiles
+    standing[:] = STRICT
+    widths, exact = np.empty(players), not rounded
     for player in range(players):
         own, block = table[player], stride
         stride //= shape[player]
         low = high = own[0]
         for payoff in own:
             low, high = payoff if payoff < low else low, payoff if payoff > high else high
-        width = high - low if high > low else 1.0
+            exact = exact and abs(payoff) < LARGEST_WHOLE and payoff == np.floor(payoff)
+        widths[player] = high - low if high > low else 1.0
+        slack = 0.0 if exact else doubt * max(high, -low)
         for start in range(0, profiles, block):
             for first in range(start, start + stride):
-                best = own[first]
+                best = second = -np.inf
                 for cell in range(first, start + block, stride):
-                    best = own[cell] if own[cell] > best else best
-                share = (best - low) / width
+                    second, best = max(second, min(best, own[cell])), max(best, own[cell])
+                grade = STRICT if second < best - slack else WEAK
                 for cell in range(first, start + block, stride):
-                    merit[cell] += share if own[cell] == best else -np.inf
-    chosen, greatest = -1, -1.0
-    for cell in range(0, profiles, shape[0] + 1 if symmetric else 1):
-        if merit[cell] > greatest + MERIT_TOLERANCE:
-            chosen, greatest = cell, merit[cell]
-    return chosen
+                    standing[cell] = min(standing[cell], grade * (own[cell] >= best - slack))
+    count, step = 0, shape[0] + 1 if symmetric else 1
+    for cell in range(0, profiles, step):
+        count += standing[cell] > 0
+    cells, alone = np.empty(count, np.int64), np.empty(count, np.bool_)
+    count, chosen, greatest, tied = 0, -1, 0.0, False
+    for cell in range(0, profiles, step):
+        if standing[cell]:
+            cells[count], alone[count], count = cell, standing[cell] == STRICT, count + 1
+            tied |= standing[cell] == WEAK
+            merit = 0.0
+            for player in range(players):
+                merit += (table[player, cell] - table[player, cells[0]]) / widths[player]
+            if chosen < 0 or merit > greatest + MERIT_TOLERANCE:
+                chosen, greatest = cell, merit
+    return cells, alone, chosen, tied and not exact

@@ -4,14 +4,16 @@
 functions take arrays as they are. Wherever a shape begins with ``...``, batch axes may lead.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from interplay.core.arrays import Floats, Ints, as_finite
+from interplay.core.arrays import Floats, Ints, as_finite, as_floats
 from interplay.core.errors import InputError
+from interplay.core.jit import kernel
 from interplay.equilibria.assessment import assess
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game, Names
@@ -84,23 +86,18 @@ def deviation_gains(game: Game, strategies: Sequence[Floats]) -> Floats:
     return np.stack(gains, axis=-1)
 
 
-def swap_gains(game: Game, joint: Floats, player: int) -> Floats:
-    """At ``[..., i, k]``, what the player gains by playing k whenever `joint` says i.
-
-    `joint` has the shape ``(..., n1, …, nN)``.
-    """
-    own, batch = by_action(advantages(game, player), player), joint.shape[: -game.n_players]
-    told = np.moveaxis(joint, len(batch) + player, len(batch)).reshape(*batch, *own.shape)
-    earned = told @ own.T
-    return np.asarray(earned - earned.diagonal(0, -2, -1)[..., None])
-
-
 def joint_gap(game: Game, joint: Floats, coarse: bool) -> Any:
     """`cce_gap` if `coarse`, and else `ce_gap`, of a ``(..., n1, …, nN)`` array."""
-    gap = 0.0
+    gap, batch = 0.0, joint.shape[: -game.n_players]
     for player in range(game.n_players):
-        gains = swap_gains(game, joint, player)
-        gap = np.maximum(gap, (gains.sum(axis=-2) if coarse else gains.max(axis=-2)).max(axis=-1))
+        own = by_action(advantages(game, player), player)
+        told = np.moveaxis(joint, len(batch) + player, len(batch)).reshape(*batch, *own.shape)
+        if coarse:
+            gain = (told.sum(axis=-2) @ own.T).max(axis=-1) - np.einsum("...is,is", told, own)
+        else:
+            earned = told @ own.T  # at [..., i, k], by playing k whenever the joint says i
+            gain = (earned.max(axis=-1) - earned.diagonal(0, -2, -1)).max(axis=-1)
+        gap = np.maximum(gap, gain)
     return gap
 
 
@@ -123,7 +120,7 @@ def best_responses(game: Game, strategies: ArrayLike | Sequence[ArrayLike]) -> t
     if profile[0].ndim > 1:
         raise InputError("best_responses takes one strategy per population, not a batch of them.")
     tied = assess(game, np.concatenate(profile)).shortfalls <= TIE_TOLERANCE
-    return tuple(map(np.flatnonzero, split(game, tied)))
+    return tuple([own.nonzero()[0] for own in split(game, tied)])
 
 
 def exploitability(game: Game | NetworkGame, strategies: ArrayLike | Sequence[ArrayLike]) -> Any:
@@ -144,7 +141,10 @@ def exploitability(game: Game | NetworkGame, strategies: ArrayLike | Sequence[Ar
         from interplay.equilibria.network_profiles import as_stacked
 
         return network_exploitability(game, as_stacked(game, strategies))
-    return deviation_gains(game, as_strategies(game, strategies)).sum(axis=-1)
+    profile = as_strategies(game, strategies)
+    if profile[0].ndim == 1:
+        return np.float64(assess(game, np.concatenate(profile)).gap)
+    return deviation_gains(game, profile).sum(axis=-1)
 
 
 def ce_gap(game: Game, joint: ArrayLike) -> Any:
@@ -174,19 +174,23 @@ def as_strategies(game: Game, strategies: Any, counts: bool = False) -> tuple[Fl
     if game.one_population:
         wrapped = isinstance(strategies, tuple | list) and len(strategies) == 1
         strategies = strategies if wrapped and np.ndim(strategies[0]) else [strategies]
-    if not np.iterable(strategies) or len(strategies := list(strategies)) != len(game.sizes):
-        raise InputError(f"Give {len(game.sizes)} strategies, one for each player.")
+    sizes = game.sizes
+    if not np.iterable(strategies) or len(strategies := list(strategies)) != len(sizes):
+        raise InputError(f"Give {len(sizes)} strategies, one for each player.")
     owners = ["the population"] if game.one_population else game.players
-    profile = [
-        _as_distribution(strategy, (size,), f"The strategy of {owner}", counts)
-        for strategy, size, owner in zip(strategies, game.sizes, owners, strict=True)
-    ]
+    profile, batched = [], False
+    for seat, size in enumerate(sizes):
+        x = _as_distribution(strategies[seat], (size,), f"The strategy of {owners[seat]}", counts)
+        profile.append(x)
+        batched |= x.ndim > 1
+    if not batched:
+        return tuple(profile)
     try:
         batch = np.broadcast_shapes(*(x.shape[:-1] for x in profile))
     except ValueError:
         shapes = ", ".join(str(x.shape) for x in profile)
         raise InputError(f"The strategies' leading axes do not match: {shapes}.") from None
-    return tuple(np.broadcast_to(x, (*batch, x.shape[-1])) if batch else x for x in profile)
+    return tuple(np.broadcast_to(x, (*batch, x.shape[-1])) for x in profile)
 
 
 def as_joint(game: Game, joint: ArrayLike) -> Floats:
@@ -197,11 +201,15 @@ def as_joint(game: Game, joint: ArrayLike) -> Floats:
 
 def population_names(game: Game) -> tuple[tuple[Names, ...], Names]:
     """The names of each population's actions, and of the populations."""
-    return game.actions[: len(game.sizes)], ("everyone",) if game.one_population else game.players
+    if game.one_population:
+        return game.actions[:1], ("everyone",)
+    return game.actions, game.players
 
 
 def require_game(game: object) -> None:
     """Refuse bare arrays: one matrix could be a zero-sum game or a symmetric one."""
+    if isinstance(game, Game):
+        return
     if isinstance(game, NetworkGame):
         raise InputError("This needs a game in normal form. Give game.to_normal_form().")
     if isinstance(game, QuadraticGame):
@@ -209,30 +217,42 @@ def require_game(game: object) -> None:
             "This needs a game with finitely many actions. A quadratic game goes to "
             "nash_equilibrium, simulate or decoupling."
         )
-    if not isinstance(game, Game):
-        raise InputError(
-            f"Expected a Game, but got {type(game).__name__}. Use Game([A, B]), or for one "
-            "matrix Game.zero_sum(A) or Game.symmetric(A)."
-        )
+    raise InputError(
+        f"Expected a Game, but got {type(game).__name__}. Use Game([A, B]), or for one "
+        "matrix Game.zero_sum(A) or Game.symmetric(A)."
+    )
 
 
 def _as_distribution(
     values: ArrayLike, shape: tuple[int, ...], what: str, counts: bool = False
 ) -> Floats:
-    weights = as_finite(values, what)
+    weights = as_floats(values, what)
     if weights.shape[-len(shape) :] != shape:
         raise InputError(f"{what} needs the shape {shape}, but has {weights.shape}.")
-    if (least := weights.min(initial=0.0)) < -TIE_TOLERANCE:
+    sound, total = _normalise(weights.ravel(), math.prod(shape), counts)
+    if sound:
+        return weights
+    if (least := as_finite(values, what).min()) < -TIE_TOLERANCE:
         raise InputError(f"{what} has the negative probability {least:.6g}.")
-    weights = np.maximum(weights, 0.0)
-    totals = weights.sum(axis=tuple(range(-len(shape), 0)), keepdims=True)
-    if counts and totals.all():
-        return np.asarray(weights)
-    if counts:
+    if counts and not total:
         raise InputError(f"{what} is all zeros. Give some action a positive count.")
-    if (wrong := totals[np.abs(totals - 1) > SUM_TOLERANCE]).size:
-        raise InputError(f"{what} adds up to {wrong[0]:.6g}, not 1. Divide it by its sum.")
-    return np.asarray(weights / totals)
+    raise InputError(f"{what} adds up to {total:.6g}, not 1. Divide it by its sum.")
+
+
+@kernel
+def _normalise(weights: Floats, size: int, counts: bool) -> tuple[bool, float]:
+    """Tidy each run of `size` weights in place. Return whether all are sound, or a wrong sum."""
+    for start in range(0, len(weights), size):
+        own, total, least = weights[start:], 0.0, 0.0
+        for i in range(size):
+            least, own[i] = min(least, own[i]), 0.0 if own[i] < 0.0 else own[i]
+            total += own[i]
+        fits = 0.0 < total < np.inf if counts else abs(total - 1.0) <= SUM_TOLERANCE
+        if not fits or least < -TIE_TOLERANCE:
+            return False, total
+        for i in range(0 if counts else size):
+            own[i] /= total
+    return True, 1.0
 
 
 def _seated(game: Game, strategies: Sequence[Floats]) -> Sequence[Floats]:

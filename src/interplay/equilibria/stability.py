@@ -15,6 +15,8 @@ from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, LimitError
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
+from interplay.equilibria.complementary import Vertex
+from interplay.equilibria.elimination import eliminate, equaliser
 from interplay.equilibria.enumeration import (
     MAX_SYMMETRIC_ACTIONS,
     Equilibria,
@@ -78,7 +80,7 @@ def ess(game: Game, *, progress: Progress = False) -> Equilibria:
     seats = len(game.sizes)
     with track(progress, "Enumerating") as report:
         found = [
-            Found(Equilibrium.of(game, [weights] * seats), best_reply * seats)
+            Found.at(game, Vertex(weights * seats, best_reply * seats))
             for weights, best_reply in extreme_equilibria(game, 1, report)
             if _invading_direction(game.integer_payoffs[0].integers, weights, best_reply) is None
         ]
@@ -153,7 +155,8 @@ def _resident(game: Game, strategy: Any) -> Exact:
     x = np.array(whole_weights(meant), dtype=object)
     if any(isinstance(p, float) for p in numbers) and not _is_nash(A, x):
         for least in (0, NEAR):
-            near = _equaliser(A, np.flatnonzero(given > least).tolist())
+            support = np.flatnonzero(given > least).tolist()
+            near = equaliser(A, support, support)
             if near is None or not _is_nash(A, near):
                 continue
             if np.abs(near / near.sum() - given).max() <= NEAR:
@@ -169,31 +172,6 @@ def _is_nash(A: Exact, x: Exact) -> bool:
 def _normalised(weights: Exact) -> Fractions:
     total = weights.sum()
     return tuple(Fraction(weight, total) for weight in weights)
-
-
-def _equaliser(A: Exact, support: list[int]) -> Exact | None:
-    """Whole weights on a support against which all of it earns the same, if just one mix does."""
-    size = len(support)
-    system = np.ones((size, size + 1), dtype=object)
-    system[1:, :size] = A[np.ix_(support[1:], support)] - A[support[0], support]
-    system[1:, size] = 0
-    determinant = 1
-    for k in range(size):
-        if not len(usable := k + np.flatnonzero(system[k:, k])):
-            return None
-        system[[k, usable[0]]] = system[[usable[0], k]]
-        determinant = _eliminate(system, k, determinant)
-    x = np.zeros(len(A), dtype=object)
-    x[support] = system[:, size] * (1 if determinant > 0 else -1)
-    return x if min(x) >= 0 else None
-
-
-def _eliminate(matrix: Exact, k: int, determinant: int) -> int:
-    """Do step k of Bareiss's Gauss-Jordan elimination on the later columns; return the pivot."""
-    pivot, row = matrix[k, k], matrix[k, k + 1 :].copy()
-    matrix[:, k + 1 :] = (matrix[:, k + 1 :] * pivot - np.outer(matrix[:, k], row)) // determinant
-    matrix[k, k + 1 :] = row
-    return int(pivot)
 
 
 def _invading_direction(A: Exact, x: Any, best_reply: Any) -> Exact | None:
@@ -221,7 +199,7 @@ def _nonpositive_point(form: Exact, free: int) -> Exact | None:
     """
     determinant, done = 1, 0
     while done < free and form[done, done] > 0:
-        determinant = _eliminate(form, done, determinant)
+        determinant = eliminate(form, done, determinant)
         done += 1
     if done == len(form):
         return None
@@ -245,7 +223,7 @@ def _nonpositive_mix(form: Exact) -> Exact | None:
             f"{MAX_SYMMETRIC_ACTIONS} for the exact test. Test it in a game with fewer of them."
         )
     # The least value on the simplex is taken at an extreme equilibrium of the game −form.
-    for weights, _ in extreme_equilibria(Game.symmetric(-core), 1, lambda done, total: None):
+    for weights, _ in extreme_equilibria(Game.symmetric(-core), 1, lambda *_: None, once=True):
         t = np.zeros(len(form), dtype=object)
         t[needed] = np.array(weights, dtype=object)
         if t @ form @ t <= 0:

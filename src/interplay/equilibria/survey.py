@@ -10,7 +10,7 @@ import numpy as np
 
 from interplay.core.errors import LimitError
 from interplay.core.progress import Progress
-from interplay.equilibria.enumeration import MAX_SYMMETRIC_ACTIONS, REMEDY, nash_equilibria
+from interplay.equilibria.enumeration import MAX_SYMMETRIC_ACTIONS, REMEDY, exact_equilibria
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.one_nash import nash_equilibrium
 from interplay.equilibria.pure import pure_equilibria
@@ -74,7 +74,7 @@ def survey(game: Game, *, one: bool = False, progress: Progress = False) -> Surv
     views = [seats] if population is None else [seats, population]
     for view in views if game.n_players == 2 else []:
         try:
-            every = nash_equilibria(view, progress=progress)
+            every = exact_equilibria(view, progress, once=True)
         except LimitError as error:
             obstacle = str(error).removesuffix(REMEDY).strip() if view is seats else obstacle
             continue

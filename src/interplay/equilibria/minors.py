@@ -1,0 +1,233 @@
+"""Every extreme equilibrium of a small game, from a table of all the minors of its payoffs.
+
+Let M hold what the opponent's actions (rows) earn against a population's own (columns), and then a
+column of ones. At a corner of the best-reply polytope, k columns are played so that k rows earn
+alike. By Cramer's rule each weight, and each other row's slack, is then a minor of M. Laplace's
+expansion gives each minor from smaller ones in k steps, and carries a bound on its error along.
+A sign is trusted only beyond that bound, which for small whole payoffs is zero.
+
+A set of actions is an integer, with a bit for each action of every population laid end to end.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from interplay.core.arrays import Floats, Ints
+from interplay.core.jit import kernel
+from interplay.equilibria.uncompiled import uncompiled
+from interplay.games.normal_form import Game
+
+# Rows and columns up to which the table is quicker than a search: in floats, and in Python's own
+# integers, where it also spares a small game the seconds that the search takes to compile.
+MOST_ACTIONS, MOST_UNCOMPILED = 16, 12
+# How far a float may be from the number that it is read as, as a share of the largest, with room.
+MISREADING = 2.0**-47
+ROUNDING = 2.0**-49
+LARGEST_EXACT = 2.0**52
+# A weight is blurred unless it is this many times the bound on its error, which is generous.
+CLEAR = 10**10
+
+PLAYED, BEST, LEVEL, BLURRED = range(4)
+Basis: TypeAlias = list[int]
+"""The actions played, the best replies, enough of those to fix the weights, and whether floats
+give the weights poorly."""
+
+# The columns of what `_subsets` returns. The members follow, each with the place of the set that
+# lacks it.
+BITS, SIZE, MEMBER, WITHOUT = range(4)
+
+_inner = kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)  # which compiles sooner
+
+
+def rounded_equilibria(game: Game, populations: int) -> tuple[list[Basis], Floats]:
+    """Each equilibrium's basis, and a table with its strategies and then its payoffs in a row.
+
+    There are none if the game is large, or if floats cannot settle them.
+    """
+    _, m, n = game.payoffs.shape
+    if m + n > MOST_ACTIONS:
+        return [], np.empty(0)
+    bases, table = _tabulate(game.payoffs, populations, -1.0 if game.is_rounded else LARGEST_EXACT)
+    return bases.tolist(), table
+
+
+def exact_bases(game: Game, populations: int, once: bool) -> list[Basis]:
+    """The bases of a game with ties too, if it is small enough. `once` says to avoid compiling."""
+    bases: list[Basis] = []
+    if (actions := sum(game.shape)) > MOST_ACTIONS:
+        return bases
+    integers = np.stack([own.integers for own in game.integer_payoffs])
+    if not once:
+        whole = integers.max() < LARGEST_EXACT
+        bases = rounded_equilibria(Game(integers.astype(float)) if whole else game, populations)[0]
+    if not bases and actions <= MOST_UNCOMPILED:
+        bases = uncompiled(_pair_corners)(integers, populations, math.inf)[0].tolist()
+    return bases
+
+
+@kernel
+def _tabulate(payoffs: Floats, populations: int, limit: float) -> tuple[Ints, Floats]:
+    """What `rounded_equilibria` returns, with `limit` as in `_pair_corners`."""
+    bases, table = _pair_corners(payoffs, populations, limit)
+    m, actions = payoffs.shape[1], table.shape[1] - populations
+    for found in range(len(bases)):
+        for side in range(populations):
+            low, high = (m, actions) if side else (0, m)
+            other, reply = populations - 1 - side, 0
+            while not bases[found, BEST] >> (other * m + reply) & 1:
+                reply += 1
+            total = earned = 0.0
+            for a in range(low, high):
+                total += table[found, a]
+            # Dividing last, and before that only by a power of two, rounds whole numbers once.
+            unit = math.ldexp(1.0, -math.frexp(total)[1])
+            for a in range(low, high):
+                payoff = payoffs[1, a, reply] if other else payoffs[0, reply, a - low]
+                earned += table[found, a] * unit * payoff
+                table[found, a] /= total
+            table[found, actions + other] = earned / (total * unit)
+    return bases, table
+
+
+@_inner
+def _pair_corners(payoffs: Any, populations: int, limit: float) -> tuple[Ints, Any]:
+    """The bases of corners that play only best replies to each other, and their weights.
+
+    Whole payoffs and minors up to `limit` are exact. There is room for payoffs after the weights.
+    """
+    n, shift = payoffs.shape[2], payoffs.shape[1] * (populations - 1)
+    columns, y = _corners(payoffs, 0, limit)
+    rows, x = _corners(payoffs, 1, limit) if shift else (columns, y)
+    pairs, count = np.empty((len(rows) * len(columns), 2), np.int64), 0
+    for i in range(len(rows)):
+        for j in range(0 if shift else i, len(columns) if shift else i + 1):
+            if not rows[i, PLAYED] & ~columns[j, BEST] | columns[j, PLAYED] & ~rows[i, BEST]:
+                pairs[count, 0], pairs[count, 1], count = i, j, count + 1
+    bases = np.empty((count, 4), np.int64)
+    weights = np.empty((count, shift + n + populations), payoffs.dtype)
+    for found in range(count):
+        i, j = pairs[found, 0], pairs[found, 1]
+        bases[found, PLAYED] = rows[i, PLAYED] | columns[j, PLAYED] << shift
+        for kind in range(BEST, BLURRED + 1):
+            bases[found, kind] = columns[j, kind] | rows[i, kind] << shift
+        for a in range(shift + n):
+            weights[found, a] = x[i, a] if a < shift else y[j, a - shift]
+    return bases, weights
+
+
+@_inner
+def _corners(payoffs: Any, player: int, limit: float) -> tuple[Ints, Any]:
+    """Each corner of the polytope of the player's best replies; none if a sign is in doubt.
+
+    Returns their bases, in each player's own bits, and the opponent's weights.
+    """
+    m, n = payoffs.shape[1 + player], payoffs.shape[2 - player]
+    rows, row_at, starts = _subsets(m, min(m, n + 1))
+    columns, _, _ = _subsets(n + 1, min(m, n) + 1)
+    minors, errors = _minors(payoffs, player, limit, rows, starts, columns)
+    bases = np.empty((minors.size, 4), np.int64)
+    weights, count = np.empty((minors.size, n), payoffs.dtype), 0
+    for c in range(len(columns)):
+        size, played = columns[c, SIZE] - 1, columns[c, BITS] ^ 1 << n
+        if size < 1 or played >> n:
+            continue
+        for r in range(starts[size + 1] - starts[size]):
+            positive = negative = True
+            for k in range(size):
+                less = columns[c, WITHOUT + 2 * k]
+                weight = minors[less, r] * (1 - 2 * (k & 1))
+                positive &= weight > -errors[less, r]
+                negative &= weight < errors[less, r]
+            if not positive | negative:
+                continue
+            sign, best = 1 if negative else -1, rows[starts[size] + r, BITS]
+            level, possible, doubtful = best, True, positive & negative
+            for i in range(0 if doubtful else m):
+                if level >> i & 1:
+                    sign = -sign
+                elif possible:
+                    more = row_at[level | 1 << i] - starts[size + 1]
+                    slack, error = sign * minors[c, more], errors[c, more]
+                    possible = slack >= -error
+                    doubtful |= (slack <= error) & (error > 0)
+                    best |= (1 << i) * (slack == 0)
+            for k in range(count * (possible & (best != level))):  # ties repeat corners
+                possible &= (bases[k, PLAYED] != played) | (bases[k, BEST] != best) | doubtful
+            if not possible:
+                continue
+            bases[count, PLAYED], bases[count, BEST] = played, best
+            bases[count, LEVEL], bases[count, BLURRED] = level, 0
+            for j in range(n):
+                weights[count, j] = 0
+            for k in range(size):
+                less = columns[c, WITHOUT + 2 * k]
+                weights[count, columns[c, MEMBER + 2 * k]] = weight = abs(minors[less, r])
+                doubtful |= weight <= errors[less, r]
+                bases[count, BLURRED] |= weight < CLEAR * errors[less, r]
+            if doubtful:
+                return bases[:0], weights
+            count += 1
+    return bases[:count], weights
+
+
+@_inner
+def _minors(
+    payoffs: Any, player: int, limit: float, rows: Ints, starts: Ints, columns: Ints
+) -> tuple[Any, Any]:
+    """The minors of M and bounds on their errors, by columns and then by rows of the same size."""
+    m, n = payoffs.shape[1 + player], payoffs.shape[2 - player]
+    M, largest, whole = np.empty((n + 1, m), payoffs.dtype), 0, True
+    for j in range(n):
+        for i in range(m):
+            M[j, i] = payoff = payoffs[1, j, i] if player else payoffs[0, i, j]
+            largest = abs(payoff) if abs(payoff) > largest else largest
+            whole &= largest <= limit and payoff == int(payoff)
+    # Taking one row from all changes no best reply, and keeps an offset out of the products.
+    for i in range(m - 1, -1, -1):
+        for j in range(n):
+            M[j, i] = M[j, i] - M[j, 0] if whole else M[j, i] / largest - M[j, 0] / largest
+        M[n, i] = 1
+    doubt, width = 0 if whole else MISREADING, 1
+    for size in range(len(starts) - 1):
+        width = max(width, starts[size + 1] - starts[size])
+    minors = np.empty((len(columns), width), payoffs.dtype)
+    errors = np.empty((len(columns), width), payoffs.dtype)
+    minors[0, 0], errors[0, 0] = 1, 0
+    for c in range(1, len(columns)):
+        size = columns[c, SIZE]
+        for r in range(starts[size], starts[size + 1]):
+            first, rest = np.uint64(rows[r, MEMBER]), np.uint64(rows[r, WITHOUT] - starts[size - 1])
+            total = terms = error = 0
+            for k in range(size):
+                entry = M[np.uint64(columns[c, MEMBER + 2 * k]), first]
+                less = np.uint64(columns[c, WITHOUT + 2 * k])
+                total = entry * minors[less, rest] - total
+                terms += abs(entry * minors[less, rest])
+                error += (abs(entry) + doubt) * errors[less, rest] + doubt * abs(minors[less, rest])
+            minors[c, r - starts[size]] = total if size & 1 else -total
+            errors[c, r - starts[size]] = error + ROUNDING * terms if error or terms > limit else 0
+    return minors, errors
+
+
+@_inner
+def _subsets(members: int, most: int) -> tuple[Ints, Ints, Ints]:
+    """A row for each set of up to `most`, smaller first; each set's place; where sizes start."""
+    places, starts = np.empty(1 << members, np.int64), np.empty(most + 3, np.int64)
+    sets, count = np.empty((1 << members, MEMBER + 2 * most), np.int64), 1
+    sets[0, BITS] = sets[0, SIZE] = places[0] = starts[0] = 0
+    for size in range(1, most + 1):
+        starts[size] = count
+        for smaller in range(starts[size - 1], starts[size]):
+            lowest = sets[smaller, MEMBER] if size > 1 else members
+            for added in range(lowest):
+                bits = sets[smaller, BITS] | 1 << added
+                sets[count, BITS], sets[count, SIZE], places[bits] = bits, size, count
+                for k in range(size):
+                    member = sets[smaller, MEMBER + 2 * k - 2] if k else added
+                    sets[count, MEMBER + 2 * k] = member
+                    sets[count, WITHOUT + 2 * k] = places[bits ^ 1 << member]
+                count += 1
+    starts[most + 1] = starts[most + 2] = count
+    return sets[:count], places, starts
