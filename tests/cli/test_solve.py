@@ -47,12 +47,10 @@ def test_one_player_mixes_the_best_actions(solve):
     assert found["convex_sets"] == [[0, 1]]
 
 
-def test_payoffs_at_the_end_of_the_range_of_floats(solve, interplay):
+def test_payoffs_at_the_end_of_the_range_of_floats(solve):
     game = ("1e308 -1e308; -1e308 1e308", "--zero-sum")
     assert "0: 1/2, 1: 1/2" in solve(*game)
-    status, _, errors = interplay("solve", *game, "--one")
-    assert status == 2
-    assert "Scale them down" in " ".join(errors.split())
+    assert "0: 1/2, 1: 1/2" in solve(*game, "--one")
 
 
 def test_connected_sets(solve):

@@ -131,9 +131,17 @@ def test_the_exact_last_resort_matches_a_linear_programme(game, coarse, seed):
     assert (joint * score).sum() == pytest.approx(greatest(score, game, coarse), abs=1e-8)
 
 
+@pytest.mark.parametrize("coarse", [False, True])
+def test_the_precise_last_resort_finds_the_greatest_entropy(coarse):
+    game = ip.Game([[[6, 2], [7, 0], [1, -1]], [[6, 7], [2, 0], [3, 3]]])
+    with mock.patch.object(correlated, "best_distribution", side_effect=ip.SolverError):
+        joint = ip.correlated_equilibrium(game, coarse, "entropy").joint
+    assert_greatest_entropy(game, joint, coarse)
+
+
 def test_payoffs_of_scattered_sizes():
     rng = np.random.default_rng(2)
-    payoffs = rng.normal(size=(2, 7, 8)) * np.where(rng.random((2, 7, 8)) < 0.3, 1e9, 1)
+    payoffs = rng.normal(size=(2, 5, 6)) * np.where(rng.random((2, 5, 6)) < 0.3, 1e9, 1)
     G = incentives(game := ip.Game(payoffs), coarse=False)
     p = ip.correlated_equilibrium(game, objective="worst").joint.ravel()
     assert (G @ p <= 1e-8 * np.abs(G) @ p).all()

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from interplay.core.errors import InputError, SolverError
+from interplay.core.errors import InputError
+from interplay.equilibria.enumeration import nash_equilibria
 from interplay.games.normal_form import Game
 from interplay.ranking.nash_averaging import nash_average, nash_weights
+from tests.equilibria import oracle
 from tests.support import data_files
 
 RPS = np.array([[0.0, -1, 1], [1, 0, -1], [-1, 1, 0]])
@@ -154,21 +156,25 @@ def test_refuses_other_games(game, message):
         nash_average(game)
 
 
-@pytest.mark.parametrize("outlier", [1e6, 1e12])
+@pytest.mark.parametrize("outlier", [1e6, 1e12, 1e14])
 def test_one_huge_payoff_hides_no_win_and_order_does_not_matter(outlier):
-    rng, solved = np.random.default_rng(1), 0
-    for _ in range(100):
-        n = rng.integers(5, 12)
+    rng = np.random.default_rng(1)
+    for _ in range(8):
+        n = rng.integers(5, 9)
         half = np.triu(rng.integers(-1, 2, (n, n)), 1).astype(float)
         half[0, 1] = outlier
         M, order = half - half.T, rng.permutation(n)
-        try:
-            weights = nash_weights(M)
-        except SolverError:
-            with pytest.raises(SolverError):
-                nash_weights(M[np.ix_(order, order)])
-            continue
-        solved += 1
-        assert (M @ weights <= 1e-7 * (np.abs(M) @ weights) + 1e-9).all()
+        weights = nash_weights(M)
+        corners = np.array([one.strategies[0] for one in nash_equilibria(Game.symmetric(M))])
+        assert np.array_equal(weights > 0, (corners > 0).any(axis=0))
+        assert (M @ weights <= 1e-12 * (np.abs(M) @ weights)).all()
         np.testing.assert_allclose(nash_weights(M[np.ix_(order, order)]), weights[order], 1e-9)
-    assert solved >= 80
+
+
+def test_a_near_tie_in_the_twelfth_digit_is_no_tie():
+    # Against the cycle of the first three, the last agent loses by one part in 10¹².
+    M = np.zeros((4, 4))
+    M[:3, :3], M[3, :3] = RPS, [1e12, -1e12, -1]
+    M[:3, 3] = -M[3, :3]
+    (only,) = oracle.symmetric_equilibria(M.astype(int).tolist())
+    np.testing.assert_allclose(nash_average(Game.symmetric(M)).weights, np.array(only, float))

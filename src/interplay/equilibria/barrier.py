@@ -5,8 +5,10 @@ interior, and those of correlated equilibria often have none. The unknowns are p
 multipliers z, the slacks ``s = −G p`` with their multipliers y, and ν for ``Σ p = 1``.
 """
 
+import math
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from itertools import islice
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -37,7 +39,7 @@ def interior_candidates(
     """
     cells = G.shape[1]
     least, idle, best, due = np.inf, 0, None, CONVERGED
-    for product, (before, primal, y) in _central_path(G, score, factorise):
+    for product, (before, primal, y) in islice(central_path(G, score, factorise), MAX_STEPS):
         error = np.maximum(product, judge(primal[:cells] / primal[:cells].sum(), y))
         idle += 1
         if error < least / 2:
@@ -65,18 +67,26 @@ def _tidied(
     yield p / p.sum(), y
 
 
-def _central_path(
-    G: Matrix, score: Floats | None, factorise: Factorise
-) -> Iterator[tuple[float, tuple[Floats, Floats, Floats]]]:
-    """After each step: the sum of products; then ``(p, s)`` before and after it, and y."""
+def central_path(
+    G: Matrix,
+    score: Floats | None,
+    factorise: Factorise,
+    number: Callable[[str], Any] = float,
+    log: Callable[[Any], Any] = np.log,
+) -> Iterator[tuple[Any, tuple[Any, Any, Any]]]:
+    """After each step: the sum of products; then ``(p, s)`` before and after it, and y.
+
+    `number` and `log` are those of G's entries.
+    """
+    one, least, most, reach = map(number, ("1", "0.001", "0.9", "0.99"))
     cells = G.shape[1]
     # Steps from an infeasible point are long only if it outweighs the solution.
-    primal = np.append(np.ones(cells), abs(G) @ np.ones(cells)) / cells
-    dual, nu = primal.max() / primal, 0.0
+    primal = np.append(ones := np.full(cells, one), abs(G) @ ones) / cells
+    dual, nu = primal.max() / primal, 0
     before = primal
-    for _ in range(MAX_STEPS):
+    while True:
         p, s, z, y = primal[:cells], primal[cells:], dual[:cells], dual[cells:]
-        slope = np.log(p) if score is None else -score
+        slope = log(p) if score is None else -score
         stationarity, excess, surplus = slope + G.T @ y + nu - z, G @ p + s, p.sum() - 1
         product = primal @ dual
         yield product, (before, primal, y)
@@ -84,7 +94,7 @@ def _central_path(
             solve = saddle_solver(G, (z + (score is None)) / p, s / y, factorise)
         except np.linalg.LinAlgError:
             return
-        target, centring = np.zeros(len(primal)), 0.0
+        target, centring = np.zeros_like(primal), 0
         for _stage in ("predict", "correct"):
             wanted = target - primal * dual
             # Infeasibility falls no faster than the products, which keeps the multipliers finite.
@@ -96,14 +106,14 @@ def _central_path(
             )
             dz, ds = (wanted[:cells] - z * dp) / p, (wanted[cells:] - s * dy) / y
             d_primal, d_dual = np.append(dp, ds), np.append(dz, dy)
-            step = 1 / max(1.0, (-d_primal / primal).max(), (-d_dual / dual).max())
+            step = 1 / max(one, (-d_primal / primal).max(), (-d_dual / dual).max())
             reached = (primal + step * d_primal) @ (dual + step * d_dual)
-            centring = min(max((reached / product) ** 2, 1e-3), 0.9)
+            centring = min(max((reached / product) ** 2, least), most)
             target = centring * product / len(primal) - step * d_primal * d_dual
-        step *= 0.99
+        step *= reach
         before, primal, dual = primal, primal + step * d_primal, dual + step * d_dual
         nu += step * dnu
-        if not np.isfinite(nu):
+        if not math.isfinite(nu):
             return
 
 

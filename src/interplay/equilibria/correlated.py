@@ -15,6 +15,7 @@ from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.exact_programme import exact_distribution
 from interplay.equilibria.one_nash import nash_equilibrium
+from interplay.equilibria.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
 from interplay.equilibria.programme import best_distribution
 from interplay.equilibria.responses import (
     by_action,
@@ -122,16 +123,18 @@ def correlated_equilibrium(
 
 
 def _best_joint(game: Game, coarse: bool, score: Floats | None, report: Report) -> Floats:
-    """In floats or, where rounding defeats them and the game is small, in integers."""
+    """In floats or, where rounding defeats them and the game is small, on exact payoffs."""
     tables = [tied_payoffs(game, player) for player in range(game.n_players)]
     G = _incentives(tables, coarse)
     try:
         return best_distribution(G, score, report)
     except SolverError:
-        if score is None or math.prod(G.shape) > SMALL_MATRIX:
+        if math.prod(G.shape) > SMALL_MATRIX or (score is None and G.shape[1] > MOST_PRECISE_CELLS):
             raise
-    integers = [own.integers for own in game.integer_payoffs]
-    return exact_distribution(_incentives(integers, coarse), score, report)
+    G = _incentives([own.integers for own in game.integer_payoffs], coarse)
+    if score is None:
+        return precise_distribution(G, report)
+    return exact_distribution(G, score, report)
 
 
 def _score(game: Game, objective: str | ArrayLike) -> Floats | None:

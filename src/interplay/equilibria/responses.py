@@ -175,12 +175,13 @@ def as_strategies(game: Game, strategies: Any, counts: bool = False) -> tuple[Fl
         wrapped = isinstance(strategies, tuple | list) and len(strategies) == 1
         strategies = strategies if wrapped and np.ndim(strategies[0]) else [strategies]
     sizes = game.sizes
-    if not np.iterable(strategies) or len(strategies := list(strategies)) != len(sizes):
+    given = list(strategies) if np.iterable(strategies) else []
+    if len(given) != len(sizes):
         raise InputError(f"Give {len(sizes)} strategies, one for each player.")
     owners = ["the population"] if game.one_population else game.players
     profile, batched = [], False
     for seat, size in enumerate(sizes):
-        x = _as_distribution(strategies[seat], (size,), f"The strategy of {owners[seat]}", counts)
+        x = _as_distribution(given[seat], (size,), f"The strategy of {owners[seat]}", counts)
         profile.append(x)
         batched |= x.ndim > 1
     if not batched:

@@ -19,10 +19,10 @@ def saddle_solver(
 ) -> Callable[[Floats, Floats, float], tuple[Floats, Floats, float]]:
     """Solves ``θ dp + Gᵀ dy + dν = a``, ``G dp − w dy = b``, ``Σ dp = c`` for any (a, b, c)."""
     unnormalised, transposed = factorise(G, theta, w), G.T
-    p_unit, y_unit = unnormalised(np.ones(len(theta)), np.zeros(len(w)))
+    p_unit, y_unit = unnormalised(np.ones_like(theta), np.zeros_like(w))
 
     def solve(a: Floats, b: Floats, c: float) -> tuple[Floats, Floats, float]:
-        dp, dy, dnu = np.zeros(len(theta)), np.zeros(len(w)), 0.0
+        dp, dy, dnu = np.zeros_like(theta), np.zeros_like(w), 0
         for _ in range(2):  # the second round is iterative refinement
             more_p, more_y = unnormalised(
                 a - theta * dp - transposed @ dy - dnu, b - G @ dp + w * dy

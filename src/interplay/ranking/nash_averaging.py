@@ -13,8 +13,10 @@ from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, SolverError, counted, name_some
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.simplex import solve_matrix
+from interplay.equilibria.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
+from interplay.equilibria.simplex import Solution, solve_matrix
 from interplay.equilibria.tableau import EPSILON
+from interplay.games.exact import integer_payoffs
 from interplay.games.normal_form import Game, Names
 from interplay.ranking.max_entropy import maximise_entropy
 
@@ -29,6 +31,11 @@ TOLERANCE_STEPS = np.array([1, 1e-3, 1e-6, 1e-9, 1e-12, 30, 30**2, 30**3])
 # The most that an agent may gain against the answer, as a share of the payoffs that it meets.
 WORST_GAIN = 1e-7
 REFINEMENTS = 20
+# Floats may misjudge ties if the least payoff is this much smaller than chance would make it.
+WIDE = 1e-3
+# Up to this many contenders, such a game is then solved precisely without waiting for floats to
+# fail. With no more agents than FEW_AGENTS all contend, and otherwise those who lose by little.
+QUICKLY_PRECISE, FEW_AGENTS, SMALL_LOSS = 60, 30, 1e-3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,43 +102,96 @@ def _agent_payoffs(game: Game) -> Floats:
     return np.ascontiguousarray(first / 2 + second.T / 2)
 
 
-def nash_weights(M: Floats, *, noise: float = 0.0, report: Report | None = None) -> Floats:
+def nash_weights(
+    M: Floats, *, noise: float = 0.0, precise: bool = True, report: Report | None = None
+) -> Floats:
     """The maximum-entropy equilibrium of a finite antisymmetric matrix, which is not checked.
 
     Args:
         M: Shape ``(agents, agents)``; what the row agent wins from the column agent.
         noise: The rounding error of M's entries, if it may be more than `ROUNDING` of the largest.
+        precise: Whether the last digits mean enough to be worth slow arithmetic on near ties.
         report: Hears how many pivots have been made.
     """
     M = np.ascontiguousarray(M, np.float64)
     largest = float(M.max())
-    noise = max(noise, ROUNDING * largest)
+    given, noise = noise, max(noise, ROUNDING * largest)
     if largest <= noise:
         return np.full(len(M), 1 / len(M))
-    if ((M > 0) & (noise >= M)).any():
-        M = np.where(np.abs(M) > noise, M, 0.0)  # draws that rounding has blurred
+    precise &= given <= ROUNDING * largest
+    least, tie = float(M.min(where=M > 0, initial=largest)), noise
+    if precise and given < least < 1e3 * noise and len(M) <= MOST_PRECISE_CELLS:
+        tie = min(noise, _grid_step(M) / 4) or noise  # payoffs of 1 and 2 differ, even beside 1e13
+    if least <= tie:
+        M = np.where(np.abs(M) > tie, M, 0.0)  # draws that rounding has blurred
     order = _canonical_order(M)
     M = M[np.ix_(order, order)]
-    original = _find_clones(M, noise)
+    original = _find_clones(M, tie)
     copies = np.bincount(original, minlength=len(M))
     distinct = np.flatnonzero(copies)
     if len(distinct) < len(M):
         M = M[np.ix_(distinct, distinct)]
 
-    weights = _equilibrium(M, largest, noise, report)
+    weights = _equilibrium(M, largest, noise, precise, report)
     shares = np.zeros(len(copies))
     shares[distinct] = weights / copies[distinct]
     return shares[original][np.argsort(order)]
 
 
-def _equilibrium(M: Floats, largest: float, noise: float, report: Report | None) -> Floats:
+def _equilibrium(
+    M: Floats, largest: float, noise: float, precise: bool, report: Report | None
+) -> Floats:
     """The maximum-entropy equilibrium of a game without clones."""
     vertex = solve_matrix(M, report)
     played, gains = _clearly_played(M, vertex.y), vertex.gains[: len(M)]
-    tied = gains >= -CLEAR_MARGIN
     # A vertex that beats everyone it does not play is the only equilibrium.
-    if vertex.extreme and noise <= ROUNDING * largest and (played == tied).all():
+    if (
+        vertex.extreme
+        and noise <= ROUNDING * largest
+        and (played == (gains >= -CLEAR_MARGIN)).all()
+    ):
         return vertex.y
+    weights = _in_floats(M, vertex, played, largest, noise)
+    contenders = (gains >= -SMALL_LOSS) | (vertex.y > 0) | (len(M) <= FEW_AGENTS)
+    most = MOST_PRECISE_CELLS if weights is None else QUICKLY_PRECISE
+    if precise and contenders.sum() <= most and (weights is None or _is_wide(M[:, contenders])):
+        return _precisely(M, contenders, weights, report)
+    if weights is None:
+        raise SolverError(
+            "The maximum-entropy equilibrium could not be certified, because the game is "
+            "nearly but not quite tied. Round the payoffs to the digits that are meaningful."
+        )
+    return weights
+
+
+def _is_wide(payoffs: Floats) -> bool:
+    sizes = np.abs(payoffs[payoffs != 0])
+    return bool(len(sizes) and sizes.min() * len(sizes) < WIDE * sizes.max())
+
+
+def _grid_step(payoffs: Floats) -> float:
+    """The unit of which all payoffs are multiples, or 0 if it is no coarser than their rounding."""
+    unit = float(integer_payoffs(payoffs).unit)
+    return unit if unit > 8 * EPSILON * np.abs(payoffs).max() else 0.0
+
+
+def _precisely(M: Floats, contenders: Bools, rough: Floats | None, report: Report | None) -> Floats:
+    """The answer for the exact payoffs, unless the `rough` one found ties that rounding broke."""
+    integers, weights = integer_payoffs(M[:, contenders]).integers, np.zeros(len(M))
+    weights[contenders] = precise_distribution(integers - integers[contenders.argmax(), 0], report)
+    if rough is None or _grid_step(M[:, contenders]):
+        return weights
+    holds = (M @ rough <= ROUNDING / 10 * (np.abs(M) @ rough)).all()
+    entropy, rough_entropy = (-p[p > 0] @ np.log(p[p > 0]) for p in (weights, rough))
+    return rough if holds and rough_entropy > entropy + CLEAR_MARGIN else weights
+
+
+def _in_floats(
+    M: Floats, vertex: Solution, played: Bools, largest: float, noise: float
+) -> Floats | None:
+    """Maximise entropy among those who tie with one equilibrium; None if near ties defeat that."""
+    gains = vertex.gains[: len(M)]
+    tied = gains >= -CLEAR_MARGIN
     score, blur = M @ vertex.y, 0.0
     if noise > ROUNDING * largest:
         blur = 100 * noise
@@ -148,10 +208,7 @@ def _equilibrium(M: Floats, largest: float, noise: float, report: Report | None)
         # The near ties fit no set of equilibria, perhaps because they are not ties at all.
         if vertex.extreme and ((vertex.y > 0) == (gains >= -ROUNDING)).all():
             return vertex.y
-    raise SolverError(
-        "The maximum-entropy equilibrium could not be certified, because the game is "
-        "nearly but not quite tied. Round the payoffs to the digits that are meaningful."
-    )
+    return None
 
 
 def _is_unbeaten(M: Floats, weights: Floats, most: float, blur: float) -> bool:

@@ -40,10 +40,10 @@ def estimated_weights(edge: Floats) -> Floats:
     They can be all but tied, which no solver certifies; rounding makes those ties exact.
     """
     with contextlib.suppress(SolverError):
-        return nash_weights(edge)
+        return nash_weights(edge, precise=False)
     with contextlib.suppress(SolverError):
-        return nash_weights(edge.round(6))
-    return nash_weights(edge.round(3))
+        return nash_weights(edge.round(6), precise=False)
+    return nash_weights(edge.round(3), precise=False)
 
 
 def shares(
