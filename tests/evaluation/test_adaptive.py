@@ -98,3 +98,8 @@ def test_large_batches_with_nothing_told():
 def test_a_bad_tolerance_is_refused():
     with pytest.raises(ip.InputError, match="tolerance"):
         Scheduler(range(2), tolerance=5)
+
+
+def test_exact_ties_all_round_share_the_mass_evenly():
+    board = ip.evaluate(lambda a, b: 0.5, range(20), 60, noisy=False, seed=0)
+    assert board.alpharank == pytest.approx(np.full(20, 0.05), rel=0.01)

@@ -71,6 +71,12 @@ def test_exact_results_are_exact_to_every_reader(tmp_path, interplay):
     assert ip.rank(ip.read_matches(path)).rows() == board.rows()
 
 
+def test_an_exact_journal_stays_exact_when_saved_another_way(tmp_path):
+    text = "A;B;Score;Interplay_Journal_2_Exact\nx;y;0.75;ok\n"
+    (path := tmp_path / "log.csv").write_text(text, "utf-16")
+    assert not ip.read_matches(path).has_counts
+
+
 @pytest.mark.parametrize("exact", [True, False])
 def test_a_journal_of_the_other_kind_is_refused_once_it_has_a_result(tmp_path, exact):
     Journal(path := tmp_path / "log.csv", exact=not exact).close()

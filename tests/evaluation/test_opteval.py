@@ -170,7 +170,7 @@ def test_noisy_general_payoffs_of_any_range():
 )
 def test_bad_input_is_explained(options, message):
     with pytest.raises(ip.InputError, match=message):
-        ip.opteval(**{"play": None, "agents": range(5)} | options)
+        ip.opteval(**{"play": pytest.fail, "agents": range(5)} | options)
 
 
 def test_ties_survive_completion_at_infinite_alpha():

@@ -93,7 +93,7 @@ def test_what_the_random_samplers_favour(sampler, shares):
 )
 def test_bad_input_is_explained(options, message):
     with pytest.raises(ip.InputError, match=message):
-        ip.response_graph_ucb(**{"play": None, "shape": (2, 2)} | options)
+        ip.response_graph_ucb(**{"play": pytest.fail, "shape": (2, 2)} | options)
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)

@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
-from interplay.core.errors import InputError
 from interplay.evaluation import influence, opening
+from interplay.evaluation.intervals import check_fraction
 from interplay.evaluation.policy import Policy, Settings
 from interplay.evaluation.tally import Tally
 from interplay.ranking.alpharank import alpharank_log_mass
@@ -52,8 +52,7 @@ class Adaptive(Policy):
 
     def __init__(self, settings: Settings, *, tolerance: float = 0.05) -> None:
         super().__init__(settings)
-        if not (isinstance(tolerance, int | float) and 0 < tolerance < 1):
-            raise InputError(f"tolerance must lie between 0 and 1, not {tolerance!r}.")
+        check_fraction(tolerance, "tolerance")
         self.tolerance = tolerance
         self._growth, self._draws = NOISY_ROUND if settings.noisy else EXACT_ROUND
         self._queue: deque[list[int]] = deque()

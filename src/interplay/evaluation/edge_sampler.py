@@ -15,7 +15,7 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, name_some
 from interplay.core.jit import kernel
-from interplay.evaluation.intervals import Interval, anytime
+from interplay.evaluation.intervals import Interval, anytime, check_fraction
 
 Sampler: TypeAlias = Literal["count-weighted", "uniform", "uniform-exhaustive", "valence-weighted"]
 
@@ -34,8 +34,7 @@ class Plan:
         for what, kind in (("sampler", Sampler), ("interval", Interval)):
             if (given := getattr(self, what)) not in get_args(kind):
                 raise InputError(f"The {what}s are {name_some(get_args(kind))}, not {given!r}.")
-        if not 0 < self.confidence < 1:
-            raise InputError(f"confidence must lie between 0 and 1, not {self.confidence!r}.")
+        check_fraction(self.confidence, "confidence")
 
 
 class Layout(NamedTuple):

@@ -1,6 +1,7 @@
 """Confidence intervals for the mean of scores in [0, 1]."""
 
 import math
+from numbers import Real
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -12,6 +13,12 @@ Interval: TypeAlias = Literal["hoeffding", "clopper-pearson"]
 
 # The share of Clopper-Pearson's risk that is set aside in case a score is neither 0 nor 1.
 RISK_FOR_DRAWS = 0.1
+
+
+def check_fraction(value: object, what: str) -> None:
+    """Refuse anything but a number strictly between 0 and 1."""
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise InputError(f"{what} must lie between 0 and 1, not {value!r}.")
 
 
 def checked_bounds(bounds: tuple[float, float]) -> tuple[float, float]:

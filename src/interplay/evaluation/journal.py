@@ -19,12 +19,13 @@ import stat
 import sys
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from interplay.core.errors import InputError
 from interplay.evaluation.roster import tidy
+from interplay.evaluation.tally import as_exact
 from interplay.ranking.matches import Matches
 
 NOISY, EXACT = b"a,b,score,interplay_journal_2_noisy", b"a,b,score,interplay_journal_2_exact"
@@ -45,6 +46,12 @@ def header_of(start: bytes) -> bytes | None:
 def is_journal(start: bytes) -> bool:
     """Whether a file that begins with these bytes is a journal."""
     return header_of(start) is not None
+
+
+def as_recorded(matches: Matches, columns: Iterable[str]) -> Matches:
+    """A log's results, made exact if its columns are an exact journal's, however it was saved."""
+    exact = EXACT.decode().rpartition(",")[2] in (column.strip().lower() for column in columns)
+    return as_exact(matches) if exact else matches
 
 
 def intact_length(data: bytes) -> int:

@@ -18,7 +18,7 @@ from interplay.core.results import Result, Summary
 from interplay.evaluation.intervals import checked_bounds
 from interplay.evaluation.opteval import OptEval
 from interplay.evaluation.opteval_estimate import leads
-from interplay.evaluation.policy import Settings, make_policy
+from interplay.evaluation.policy import Settings, check_play, make_policy
 from interplay.evaluation.tally import Tally, listed_agents
 from interplay.games.normal_form import Game, Names
 from interplay.ranking.alpharank import alpharank
@@ -77,6 +77,7 @@ def opteval(
         options: ``rank``, ``entries``, ``completion``, ``sampler`` and ``interval``, as for the
             method ``"opteval"`` of `evaluate`.
     """
+    check_play(play)
     names = listed_agents(agents)
     if (size := len(names)) < 2:
         raise InputError(f"A ranking needs at least two agents, not {size}.")

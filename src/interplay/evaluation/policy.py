@@ -12,6 +12,7 @@ import numpy as np
 
 from interplay.core.arrays import Ints, as_count
 from interplay.core.errors import InputError, name_some
+from interplay.evaluation.intervals import check_fraction
 from interplay.evaluation.tally import Tally
 from interplay.ranking.leaderboard import Leaderboard, rank
 
@@ -50,6 +51,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         # Checked now, since `rank` would refuse them only after every match had been played.
+        if self.noisy not in (True, False):
+            raise InputError(f"noisy must be True or False, not {self.noisy!r}.")
         if not (isinstance(self.alpha, numbers.Real) and float(self.alpha) >= 0):
             raise InputError(f"alpha must be at least 0, not {self.alpha!r}.")
         as_count(self.population, "population", 2)
@@ -57,8 +60,8 @@ class Settings:
             raise InputError(f"The targets are {name_some(get_args(Target))}, not {self.target!r}.")
         if (self.target == "top") != (self.top is not None):
             raise InputError("The target 'top' and a number for top go together.")
-        if self.confidence is not None and not 0 < self.confidence < 1:
-            raise InputError(f"confidence must lie between 0 and 1, not {self.confidence!r}.")
+        if self.confidence is not None:
+            check_fraction(self.confidence, "confidence")
 
 
 class Policy(ABC):
@@ -103,6 +106,12 @@ class Policy(ABC):
         settings = self.settings
         matches = tally.to_matches(settings.noisy)
         return rank(matches, alpha=settings.alpha, population=settings.population)
+
+
+def check_play(play: object) -> None:
+    """Refuse a `play` that cannot be called."""
+    if not callable(play):
+        raise InputError(f"play must be a function that plays a match, not {type(play).__name__}.")
 
 
 def make_policy(method: str, settings: Settings, options: Mapping[str, Any]) -> Policy:

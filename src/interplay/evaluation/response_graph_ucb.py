@@ -5,7 +5,7 @@ Rowland et al., "Multiagent Evaluation under Incomplete Information" (2019).
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, fields
@@ -24,7 +24,7 @@ from interplay.core.results import Result, Summary, plain
 from interplay.evaluation.edge_sampler import DEFAULT_CONFIDENCE, EdgeSampler, Layout, Plan, Sampler
 from interplay.evaluation.intervals import Interval, checked_bounds
 from interplay.evaluation.pair_sampler import PairSampler
-from interplay.evaluation.policy import Policy, Settings
+from interplay.evaluation.policy import Policy, Settings, check_play
 from interplay.evaluation.tally import Tally
 from interplay.evaluation.uniform import Uniform
 from interplay.games.normal_form import Game
@@ -174,6 +174,7 @@ def response_graph_ucb(
         executor: A `concurrent.futures.Executor` or a Dask client, to play several at once.
         progress: True for a bar, or a function of ``(done, total)``.
     """
+    check_play(play)
     plan, (least, most) = Plan(sampler, interval, confidence), checked_bounds(bounds)
     actions = _checked_actions(shape)
     sizes = tuple(map(len, actions))
@@ -219,7 +220,7 @@ def response_graph_ucb(
 
 
 def _checked_actions(shape: Sequence[Any]) -> list[Sequence[object]]:
-    if not np.iterable(shape) or any(isinstance(own, str) for own in shape):
+    if not isinstance(shape, Collection) or any(isinstance(own, str) for own in shape):
         raise InputError("shape needs a number of actions, or a list of them, for each player.")
     check_limit(len(shape), MAX_PLAYERS, "players")
     what = "A number of actions"

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple, NoReturn
 
 from interplay.core.arrays import Seed, as_count
@@ -15,7 +16,7 @@ from interplay.core.executors import Pool, Threads
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import printable
 from interplay.evaluation.failures import RUN_FAILURES, MatchError
-from interplay.evaluation.policy import Target
+from interplay.evaluation.policy import Target, check_play
 from interplay.evaluation.scheduler import Scheduler, as_score
 from interplay.evaluation.standings import Standings
 
@@ -64,8 +65,7 @@ def evaluate(
         MatchError: Every match fails. This, and whatever else cuts the run short, Ctrl-C included,
             carries the results so far as its attribute `matches`.
     """
-    if not callable(play):
-        raise InputError(f"play must be a function of two agents, not {type(play).__name__}.")
+    check_play(play)
     workers = None if workers is None else as_count(workers, "workers")
     check_timeout(timeout)
     if executor is None and (timeout is not None or (workers or 1) > 1):
@@ -93,7 +93,7 @@ def evaluate(
             if pool is None:
                 run.in_turn()
             else:
-                run.in_parallel(pool, timeout or math.inf)
+                run.in_parallel(pool, float(timeout or math.inf))
             run.check_outcome()
         return scheduler.leaderboard()
     except BaseException as error:
@@ -103,7 +103,7 @@ def evaluate(
 
 def check_timeout(timeout: float | None) -> None:
     """Refuse a time limit that no match could meet."""
-    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+    if timeout is not None and not (isinstance(timeout, Real) and float(timeout) > 0):
         raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}.")
 
 

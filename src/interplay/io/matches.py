@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from interplay.core.errors import InputError, name_some, quote
-from interplay.evaluation import journal, tally
+from interplay.evaluation import journal
 from interplay.io import grids, logs
 from interplay.io.arrays import read_array
 from interplay.io.charts import MEANINGS, read_chart, read_square
@@ -146,8 +146,6 @@ class _Reader:
         copy.write_bytes(memoryview(data)[:length])
         header = journal.header_of(data) or journal.NOISY
         matches = self._log(logs.text_log(copy, ",", Row(1, header.decode().split(","))))
-        if header == journal.EXACT:
-            matches = tally.as_exact(matches)
         torn = ["Set aside an unfinished last line."] if data[length:].strip() else []
         return replace(matches, notes=(*matches.notes, *torn))
 
@@ -217,7 +215,8 @@ class _Reader:
 
         def read(*, scan: bool) -> Matches:
             tally = tally_log(self.engine, log, layout, scan=scan, keep_order=self.keep_order)
-            return matches_from(tally, layout, keep_order=self.keep_order)
+            matches = matches_from(tally, layout, keep_order=self.keep_order)
+            return journal.as_recorded(matches, log.header)
 
         if log.scan:
             try:

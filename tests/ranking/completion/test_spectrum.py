@@ -34,3 +34,7 @@ def test_a_sketch_of_a_large_matrix_misses_nothing(rank, faint, unit):
     found, values = ip.game_rank(matrix), np.linalg.svdvals(matrix)
     assert found.rank == np.linalg.matrix_rank(matrix)
     assert np.allclose(found.singular_values, values, rtol=0, atol=1e-13 * values[0])
+
+
+def test_the_rank_survives_a_singular_value_that_overflows():
+    assert ip.game_rank(np.full((3, 3), 1e308)).rank == 1

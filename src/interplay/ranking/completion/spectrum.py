@@ -4,6 +4,7 @@ import bisect
 import itertools
 import sys
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,17 +58,16 @@ def game_rank(game: Game | ArrayLike, share: float = 0.8) -> GameRank:
     matrix = game.payoffs[0] if isinstance(game, Game) else as_finite(game, "Payoffs")
     if matrix.ndim != 2 or matrix.size == 0:
         raise InputError(f"Expected a matrix or a two-player game, but got shape {matrix.shape}.")
-    if not 0 < share <= 1:
+    if not (isinstance(share, Real) and 0 < float(share) <= 1):
         raise InputError(f"share must be above 0 and at most 1, not {share!r}.")
     check_limit(min(matrix.shape), MAX_SIDE, "actions for each player")
     rounding = max(matrix.shape) * sys.float_info.epsilon
-    values = interruptible(
-        lambda: _singular_values(matrix, rounding), matrix.size * min(matrix.shape)
-    )
-    largest, *_ = listed = values.tolist()
-    sums = [0.0, *itertools.accumulate(v / largest for v in listed if v > rounding * largest)]
+    unit = float(np.abs(matrix).max()) or 1.0  # or the largest value might overflow
+    work = matrix.size * min(matrix.shape)
+    values = interruptible(lambda: _singular_values(matrix / unit, rounding), work).tolist()
+    sums = [0.0, *itertools.accumulate(v for v in values if v > rounding * values[0])]
     effective = bisect.bisect_left(sums, share * sums[-1] * (1 - rounding))
-    return GameRank(len(sums) - 1, effective, share, values)
+    return GameRank(len(sums) - 1, effective, share, np.array([unit * v for v in values]))
 
 
 def _singular_values(matrix: Floats, rounding: float) -> Floats:
@@ -83,6 +83,6 @@ def _singular_values(matrix: Floats, rounding: float) -> Floats:
             basis = np.linalg.qr(mixtures)[0]
             within = basis.T @ matrix
             values = np.linalg.svdvals(within)
-            if values[0] and np.linalg.norm((matrix - basis @ within) / values[0]) <= rounding / 2:
+            if np.linalg.norm(matrix - basis @ within) <= rounding * values[0] / 2:
                 return np.append(values, np.zeros(side - width))
     return np.asarray(np.linalg.svdvals(matrix), np.float64)

@@ -76,9 +76,12 @@ class Search:
         last = np.inf
         for done in range(sweeps):
             self.work -= self._cost(factors.planes)
-            factors = prune(sweep(factors, self.evidence))
+            before, factors = factors, prune(sweep(factors, self.evidence))
             error = self.error(factors)
-            if done > 1 and (abs(last - error) <= SETTLED * error + 1e-9 or self.work < 0):
+            # A perfect fit has no error to move, while its deviation is still on the way down.
+            falling = error < NEGLIGIBLE_ERROR and factors.deviation < before.deviation / 2
+            settled = abs(last - error) <= SETTLED * error + 1e-9 and not falling
+            if done > 1 and (settled or self.work < 0):
                 break
             last = error
         return factors
