@@ -16,15 +16,21 @@ from interplay.core.progress import Progress, Report, track
 MAX_LANES = 64
 SLICE_SECONDS = 0.05
 _BLOCK_NUMBERS = 1 << 22
+_LONGEST_QUEUE = 500  # not a power of two, whose rows would all fall in one set of the cache
 _LINE_BYTES = 64
 
 Job: TypeAlias = Callable[[slice], Iterator[float]]
 """Works on some runs, and after each slice of work yields the share of it that is done."""
 
 
-def block_width(numbers_per_run: int) -> int:
+def block_width(numbers_per_run: int, most: int = MAX_LANES) -> int:
     """How many runs go in a block. It ignores the number of threads, so that results do too."""
-    return max(1, min(MAX_LANES, _BLOCK_NUMBERS // numbers_per_run))
+    return max(1, min(most, _BLOCK_NUMBERS // numbers_per_run))
+
+
+def queue_length(runs: int, threads: int | None) -> int:
+    """The `most` of `block_width` where results do not depend on it: two blocks for each thread."""
+    return min(max(MAX_LANES, -(-runs // (2 * (threads or _cores())))), _LONGEST_QUEUE)
 
 
 def blank_block(rows: int, lanes: int) -> Floats:

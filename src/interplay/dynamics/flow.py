@@ -12,7 +12,7 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.limits import check_limit
 from interplay.dynamics.arena import Arena
-from interplay.dynamics.blocks import block_width, run_blocks
+from interplay.dynamics.blocks import MAX_LANES, block_width, queue_length, run_blocks
 from interplay.dynamics.ode.explicit import LAYERS
 from interplay.dynamics.ode.integrate import Integrator
 from interplay.dynamics.ode.system import System, recorder_at
@@ -100,7 +100,7 @@ class Flow:
 
     def solver(self, system: System, times: Floats, rtol: float | None) -> Solver:
         """What takes `system`, or one that wraps it, through these times."""
-        return Integrator(system, recorder_at(times), float(times[-1]), rtol).run
+        return Integrator(system, recorder_at(times), float(times[-1]), rtol, relay=True).run
 
     def with_totals(self, observe: Routine) -> System:
         """The system with the integral of a statistic in further rows. Its steps are the same."""
@@ -162,7 +162,9 @@ def _integrate(
     """``(runs, times, rows)``: the states without their first `skip` rows, or `read` of them."""
     arena, runs, rows = plan.arena, len(plan.starts), system.field.rows
     # The width ignores any totals: BLAS may round differently at another, and a replay must not.
-    width = block_width(arena.rows * (LAYERS + len(times)) + flow.system.field.scratch)
+    # Without BLAS no run depends on its company, and many may wait for a lane.
+    most = MAX_LANES if arena.blas else queue_length(runs, plan.threads)
+    width = block_width(arena.rows * (LAYERS + len(times)) + flow.system.field.scratch, most)
     remedy = "Use fewer runs." if min(width, runs) > 1 else "Use a smaller game."
     check_limit(min(width, runs) * rows * LAYERS, MAX_SAVED, "working numbers", remedy)
     solve = flow.solver(system, times, plan.rtol)
@@ -178,7 +180,7 @@ def _integrate(
         at_once = max(1, _READ_AT_ONCE // saved.shape[-1])
         for first in range(0, len(out), at_once):
             some = states[first : first + at_once, skip:]
-            out[first : first + at_once] = some if read is None else read(some.T).T
+            out[first : first + at_once] = some if read is None else read.map(some)
 
     run_blocks(job, runs, width, threads=plan.threads, progress=plan.progress, blas=arena.blas)
     return saved

@@ -10,6 +10,7 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
 from interplay.dynamics.arena import Arena, Cohort, Stakes, rule_for_each
+from interplay.dynamics.lanes import across, filled, lanewise
 from interplay.dynamics.routine import Routine, call, routine, window
 from interplay.dynamics.rule import Rule
 from interplay.equilibria.responses import as_strategies, population_names, tied_payoffs
@@ -212,16 +213,16 @@ def spread(chances: Floats, count: int, x: Floats) -> int:
 
 @routine
 def _product(x: Floats, out: Floats, matrix: Floats, _: Ints) -> None:
-    (columns, lanes), last = x.shape, len(x) - 1
+    across(_multiply, x.shape[1], x, out, matrix)
+
+
+@lanewise
+def _multiply(lanes: slice, x: Floats, out: Floats, matrix: Floats) -> None:
     for i in range(len(out)):
-        row = i * columns
-        for a in range(0, columns, 4):  # four terms a pass; those past the end have no weight
-            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-            wa, wb = matrix[row + a], matrix[row + b] * (b > a)
-            wc, wd = matrix[row + c] * (c > b), matrix[row + d] * (d > c)
-            for lane in range(lanes):
-                total = wa * x[a, lane] + wb * x[b, lane] + wc * x[c, lane] + wd * x[d, lane]
-                out[i, lane] = out[i, lane] + total if a else total
+        total = filled(lanes, 0.0)
+        for j in range(len(x)):
+            total += matrix[np.uint64(i * len(x) + j)] * x[j, lanes]
+        out[i, lanes] = total
 
 
 @routine

@@ -21,6 +21,7 @@ from interplay.core.arrays import Floats
 from interplay.core.jit import Function, kernel
 
 BLOCK = types.float64[:, ::1]
+INTERNAL = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _DATA = (types.float64[::1], types.int64[::1])
 _MAPPED_AT_ONCE = 1 << 16  # numbers, so that a chunk stays in the cache
 
@@ -32,8 +33,7 @@ def routine(function: Function) -> Function:
     do not contend for the counts. Sums are never reordered, so a lane's result is the same in a
     vector register as out of it.
     """
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return kernel(fastmath={"contract"}, **options)(function)
+    return kernel(fastmath={"contract"}, **INTERNAL)(function)
 
 
 class Routine:

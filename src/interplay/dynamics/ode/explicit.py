@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
 from interplay.dynamics.ode.system import ALLOWANCE, BEFORE, DUE, NOW, STEP, TAKEN, System
@@ -15,6 +17,7 @@ from interplay.dynamics.ode.tableau import (
     TERM_SUMS,
     WEIGHTS,
 )
+from interplay.dynamics.lanes import across, filled, lanewise
 from interplay.dynamics.routine import Routine, call, routine, window
 
 SAFETY = 0.75
@@ -27,30 +30,30 @@ STATE = SLOPES
 _TRIAL = STATE + DEGREE + 1
 _PROPOSAL = _TRIAL + 1
 _STEPS = _PROPOSAL + 1  # each run's step, repeated in every row, so that sums are flat loops
-_ZERO = _STEPS + 1
-LAYERS = _ZERO + 1
+LAYERS = _STEPS + 1
+_NO_LAYER = -1
 # The rows of the control block: the step being tried, its two errors, and the next step's ratio.
-CONTROL_ROWS = 4
-_TRIED, _FINE, _COARSE, _FACTOR = range(CONTROL_ROWS)
+_CONTROL_ROWS = 4
+_TRIED, _FINE, _COARSE, _FACTOR = range(_CONTROL_ROWS)
 
 
 def stepper(system: System, recorder: Routine, tolerances: Floats, end: float) -> Routine:
-    """The routine ``(clock, workspace, control, scratch, output, attempts)``.
+    """The routine ``(clock, workspace, scratch, output, attempts)``.
 
     It makes up to ``attempts[0, 0]`` attempts at a step in each run that has not reached `end` or
-    spent its allowance. Slope 0 must be the velocity at the state, and the rest start at zero.
+    spent its allowance. Slope 0 must be the velocity at the state.
     `tolerances` holds the absolute and the relative error allowed in each row.
     """
     parts = [system.field, recorder, Routine(_measure, tolerances)]
-    return Routine(_advance, [end], parts=[*parts, *filter(None, [system.renew])])
+    parts += filter(None, [system.renew])
+    return Routine(_advance, [end], parts=parts, scratch=_CONTROL_ROWS + system.field.scratch)
 
 
 @routine
 def _advance(
     clock: Floats,
     space: Floats,
-    control: Floats,
-    scratch: Floats,
+    room: Floats,
     output: Floats,
     attempts: Floats,
     numbers: Floats,
@@ -58,7 +61,8 @@ def _advance(
 ) -> None:
     rows = len(space) // LAYERS
     field, recorder, end = parts[0], parts[1], numbers[0]
-    layers = window(space, 0, LAYERS, rows)
+    layers, control = window(space, 0, LAYERS, rows), window(room, 0, _CONTROL_ROWS, 1)
+    scratch = window(room, _CONTROL_ROWS, len(room) - _CONTROL_ROWS, 1)
     for _ in range(int(attempts[0, 0])):
         if not _choose_steps(clock, control, window(space, _STEPS * rows, rows, 1), end):
             return
@@ -73,13 +77,13 @@ def _advance(
             if stage == END_SLOPE:
                 # The curve's terms are not needed yet, so two of them hold the errors.
                 for estimate in range(2):
-                    _add_slopes(layers, ERROR_SUMS + estimate, _ZERO, STATE + 1 + estimate)
+                    _add_slopes(layers, ERROR_SUMS + estimate, _NO_LAYER, STATE + 1 + estimate)
                 call(parts[2], space, control)
                 if not _judge(clock, control, end):
                     break
         else:
             for term in range(DEGREE):
-                _add_slopes(layers, TERM_SUMS + term, _ZERO, STATE + 1 + term)
+                _add_slopes(layers, TERM_SUMS + term, _NO_LAYER, STATE + 1 + term)
             call(recorder, clock, window(space, STATE * rows, (DEGREE + 1) * rows, 1), output)
         for source, target in ((_PROPOSAL, STATE), (END_SLOPE, 0)):
             new, old = window(space, source * rows, rows, 1), window(space, target * rows, rows, 1)
@@ -122,15 +126,16 @@ def _keep_taken(clock: Floats, new: Floats, old: Floats) -> None:
 @routine
 def _add_slopes(layers: Floats, which: int, base: int, target: int) -> None:
     """Set one layer to another plus one of the tableau's sums."""
-    for term in range(0, LENGTHS[which], 4):
-        a, b = SOURCES[which, term], SOURCES[which, term + 1]
-        c, d = SOURCES[which, term + 2], SOURCES[which, term + 3]
-        wa, wb = WEIGHTS[which, term], WEIGHTS[which, term + 1]
-        wc, wd = WEIGHTS[which, term + 2], WEIGHTS[which, term + 3]
-        for k in range(layers.shape[1]):
-            total = wa * layers[a, k] + wb * layers[b, k] + wc * layers[c, k] + wd * layers[d, k]
-            before = layers[target, k] if term else layers[base, k]
-            layers[target, k] = before + layers[_STEPS, k] * total
+    across(_add_terms, layers.shape[1], layers, which, base, target)
+
+
+@lanewise
+def _add_terms(entries: slice, layers: Floats, which: int, base: int, target: int) -> None:
+    total, row = filled(entries, 0.0), np.uint64(which)
+    for term in range(LENGTHS[row]):
+        total += WEIGHTS[row, term] * layers[SOURCES[row, term], entries]
+    before = filled(entries, 0.0) if base == _NO_LAYER else layers[base, entries]
+    layers[target, entries] = before + layers[_STEPS, entries] * total
 
 
 @routine

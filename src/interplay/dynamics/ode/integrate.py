@@ -11,13 +11,15 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats
 from interplay.core.errors import InputError, SolverError
-from interplay.dynamics.blocks import blank_block, slices
+from interplay.dynamics.blocks import MAX_LANES, blank_block, slices
 from interplay.dynamics.ode import explicit, implicit
+from interplay.dynamics.ode.relay import relayed
 from interplay.dynamics.ode.system import (
     ALLOWANCE,
     CLOCK_ROWS,
     DUE,
     NOW,
+    RUN,
     STEP,
     TAKEN,
     System,
@@ -47,14 +49,18 @@ def checked_rtol(rtol: float | None) -> float:
 class Integrator:
     """Integrates a system from time 0 to `end`, and shows its steps to a recorder.
 
-    It holds no state of any run, so threads share it.
+    It holds no state of any run, so threads share it. With `relay`, runs take turns in
+    `MAX_LANES` lanes, so the recorder must know them by their RUN.
     """
 
-    def __init__(self, system: System, recorder: Routine, end: float, rtol: float | None) -> None:
+    def __init__(
+        self, system: System, recorder: Routine, end: float, rtol: float | None, relay: bool = False
+    ) -> None:
         rtol = checked_rtol(rtol)
         self.system, self.recorder, self.end = system, recorder, end
         self.tolerances = np.array([rtol * system.absolute, rtol * system.relative + _ROUNDING])
         self._stepper = explicit.stepper(system, recorder, self.tolerances, end)
+        self._relay = relay
 
     def run(self, start: Floats, output: Floats) -> Iterator[float]:
         """Integrate a block from `start`, and yield the share done after each slice of work.
@@ -65,19 +71,22 @@ class Integrator:
         space, clock = blank_block(explicit.LAYERS * rows, lanes), np.zeros((CLOCK_ROWS, lanes))
         curve = space[explicit.STATE * rows : (explicit.STATE + DEGREE + 1) * rows]
         state, slope = curve[:rows], space[:rows]
-        scratch = blank_block(self.system.field.scratch, lanes)
-        control = np.empty((explicit.CONTROL_ROWS, lanes))
+        stepper, busy = self._stepper, lanes
+        if self._relay and lanes > MAX_LANES:
+            stepper, busy = relayed(stepper, rows, self.end), MAX_LANES
+        scratch = blank_block(self._stepper.scratch, lanes)
+        room = scratch if busy == lanes else blank_block(stepper.scratch, 1)
 
-        state[:] = start
+        state[:], clock[RUN] = start, np.arange(lanes)
         run(self.system.field.handle, state, slope, scratch)
         run(self.recorder.handle, clock, curve, output)
         clock[STEP] = clock[TAKEN] = self._first_steps(slope)
         clock[ALLOWANCE] = FIRST_REVIEW
         granted, reviewed = clock[ALLOWANCE].copy(), np.zeros(lanes)
 
-        for attempts in slices(SLOPES * (lanes * (self.system.cost + 20 * rows) + 300)):
+        for attempts in slices(SLOPES * (busy * (self.system.cost + 20 * rows) + 300)):
             budget = np.array([[float(attempts)]])
-            run(self._stepper.handle, clock, space, control, scratch, output, budget)
+            run(stepper.handle, clock, space, room, output, budget)
             unfinished = clock[NOW] < self.end
             if not unfinished.any():
                 return

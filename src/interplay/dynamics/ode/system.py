@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import LimitError
 from interplay.dynamics.ode.tableau import DEGREE
@@ -15,7 +17,8 @@ BEFORE = 3  # when that step began
 DUE = 4  # the recorder wants to see the first step that reaches this time
 RECORDED = 5  # the recorder's count of what it has written
 ALLOWANCE = 6  # explicit attempts left before the run is reviewed
-CLOCK_ROWS = 7
+RUN = 7  # the lane in which the run started
+CLOCK_ROWS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,19 +70,22 @@ def recorder_at(times: Floats) -> Routine:
 def interpolate(curve: Floats, row: int, lane: int, share: float) -> float:
     """One row of the state, a `share` of the way through the last step."""
     rows, rest, value = len(curve) // (DEGREE + 1), 1.0 - share, 0.0
-    for term in range(DEGREE, 0, -1):
-        value = (value + curve[term * rows + row, lane]) * (share if term % 2 else rest)
-    return float(curve[row, lane] + value)
+    for term in range(DEGREE, -1, -1):
+        value = value * (rest if term % 2 else share) + curve[np.uint64(term * rows + row), lane]
+    return float(value)
 
 
 @routine
 def _record_at(clock: Floats, curve: Floats, output: Floats, times: Floats, _: Ints) -> None:
     for lane in range(clock.shape[1]):
+        if clock[NOW, lane] < clock[DUE, lane]:
+            continue
         count, taken = int(clock[RECORDED, lane]), clock[TAKEN, lane]
+        first = int(clock[RUN, lane]) * len(times)
         while count < len(times) and times[count] <= clock[NOW, lane]:
             share = (times[count] - clock[BEFORE, lane]) / taken if taken > 0.0 else 0.0
             for row in range(output.shape[1]):
-                output[lane * len(times) + count, row] = interpolate(curve, row, lane, share)
+                output[np.uint64(first + count), row] = interpolate(curve, row, lane, share)
             count += 1
         clock[RECORDED, lane] = count
         clock[DUE, lane] = times[min(count, len(times) - 1)]

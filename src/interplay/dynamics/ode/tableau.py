@@ -82,7 +82,6 @@ def _low_terms() -> list[dict[int, float]]:
 
 
 _SUMS = [*_STAGES, *_ERRORS, *_low_terms(), *_HIGH_TERMS]
-# Sums are taken four terms at a time, so each is padded with slope 0 at no weight.
 LENGTHS = np.array([len(terms) for terms in _SUMS])
 SOURCES = np.array([[*terms, *[0] * (12 - len(terms))] for terms in _SUMS])
 WEIGHTS = np.array([[*terms.values(), *[0.0] * (12 - len(terms))] for terms in _SUMS])

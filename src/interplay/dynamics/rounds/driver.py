@@ -228,7 +228,7 @@ def _shares(arena: Arena, starts: Floats) -> Floats:
 def _forecast(arena: Arena) -> Routine:
     """The routine for `Calls.forecast`."""
     payoffs = arena.payoffs()
-    scratch = arena.rows + max(payoffs.scratch, *(cohort.members for cohort in arena.cohorts))
+    scratch = arena.rows + payoffs.scratch
     return Routine(_against_frequencies, (), arena.layout, parts=[payoffs], scratch=scratch)
 
 
@@ -242,6 +242,5 @@ def _against_frequencies(
         for lane in range(counts.shape[1]):
             beliefs[row, lane] = counts[row, lane] + counts[rows + row, lane]
     for c in range(1, len(indices), 3):
-        members = indices[c + 2]
-        normalise(window(beliefs, indices[c], indices[c + 1], members), window(rest, 0, 1, members))
+        normalise(window(beliefs, indices[c], indices[c + 1], indices[c + 2]))
     call(indices[0], beliefs, expected, rest)

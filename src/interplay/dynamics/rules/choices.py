@@ -67,7 +67,7 @@ class ChoosingRule(RoundRule):
 @routine
 def choose_boltzmann(values: Floats, x: Floats, scratch: Floats, sharp: Floats, _: Ints) -> None:
     """``x ∝ exp(sharp[0] × values)``."""
-    softmax(values, sharp[0], x, scratch)
+    softmax(values, sharp[0], x)
 
 
 @routine

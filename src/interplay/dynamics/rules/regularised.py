@@ -13,6 +13,7 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.dynamics.flow import FlowRule
+from interplay.dynamics.lanes import across, filled, lanewise
 from interplay.dynamics.routine import Routine, routine
 from interplay.dynamics.rules.simplex import choose_softmax, choose_tsallis, highest
 from interplay.dynamics.statistics import expect
@@ -155,11 +156,16 @@ def _accumulate(
 ) -> None:
     # Taking off the mean changes no strategy. It keeps the leading scores near zero, where floats
     # are finest, and it lets the integrator see the strategy move even if the payoffs do not.
-    rate = settings[0]
-    expect(x, u, mean)
+    across(_lead_over_mean, x.shape[1], x, u, settings[0], dy)
+
+
+@lanewise
+def _lead_over_mean(lanes: slice, x: Floats, u: Floats, rate: float, out: Floats) -> None:
+    mean = filled(lanes, 0.0)
     for a in range(len(x)):
-        for lane in range(x.shape[1]):
-            dy[a, lane] = rate * (u[a, lane] - mean[0, lane])
+        mean += x[a, lanes] * u[a, lanes]
+    for a in range(len(x)):
+        out[a, lanes] = rate * (u[a, lanes] - mean)
 
 
 @routine

@@ -88,7 +88,7 @@ def _logit(
     state: Floats, x: Floats, u: Floats, dx: Floats, scratch: Floats, settings: Floats, _: Ints
 ) -> None:
     rate = settings[0]
-    softmax(u, settings[1], dx, scratch)
+    softmax(u, settings[1], dx)
     for a in range(len(x)):
         for lane in range(x.shape[1]):
             dx[a, lane] = rate * (dx[a, lane] - state[a, lane])
