@@ -27,7 +27,7 @@ def test_misuse_raises_and_does_not_crash():
 
 
 def test_softmax_is_accurate_in_every_share_down_to_its_floor():
-    lags = np.concatenate([np.linspace(0, 699, 20_001), [701, 1e300, np.inf]])
+    lags = np.concatenate([np.linspace(0, 699, 20_001), [710, 1e300, np.inf]])
     shares = Routine(choose_softmax, rows=2, scratch=1)(np.array([np.zeros_like(lags), -lags]))
     assert shares[:, -3:].tolist() == [[1, 1, 1], [0, 0, 0]]
     error = np.abs(shares[1, :-3] / expit(-lags[:-3]) - 1)

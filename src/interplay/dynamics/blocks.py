@@ -17,6 +17,7 @@ MAX_LANES = 64
 SLICE_SECONDS = 0.05
 _BLOCK_NUMBERS = 1 << 22
 _LONGEST_QUEUE = 500  # not a power of two, whose rows would all fall in one set of the cache
+_LONG_SLICE = 2e8  # operations
 _LINE_BYTES = 64
 
 Job: TypeAlias = Callable[[slice], Iterator[float]]
@@ -55,7 +56,14 @@ def slices(cost: float) -> Iterator[int]:
 
 
 def run_blocks(
-    job: Job, runs: int, width: int, *, threads: int | None, progress: Progress, blas: bool = False
+    job: Job,
+    runs: int,
+    width: int,
+    *,
+    threads: int | None,
+    progress: Progress,
+    blas: bool = False,
+    cost: float = 0,
 ) -> None:
     """Run `job` on each block of `width` runs. An error or Ctrl-C stops them all within a slice.
 
@@ -66,16 +74,19 @@ def run_blocks(
         threads: At most this many; None for one per core.
         progress: It is told how many runs are done, from the calling thread.
         blas: Whether the job calls BLAS, whose own threads would contend with these.
+        cost: A rough count of the operations in one run's shortest slice. If a block's is long,
+            Ctrl-C does not wait for it, so the job must write to nothing that the user holds.
     """
     blocks = [slice(first, min(first + width, runs)) for first in range(0, runs, width)]
     workers = min(threads or _cores(), len(blocks))
+    brief = cost * min(width, runs) < _LONG_SLICE
     with track(progress, "Simulating") as report, contextlib.ExitStack() as stack:
         if blas and len(blocks) > 1:
             from threadpoolctl import threadpool_limits
 
             stack.enter_context(threadpool_limits(1, "blas"))
-        if workers > 1:
-            _run_on_threads(job, blocks, workers, report)
+        if workers > 1 or not brief:
+            _run_on_threads(job, blocks, workers, report, brief)
         else:
             for block in blocks:
                 for share in job(block):
@@ -83,7 +94,9 @@ def run_blocks(
         report(runs, runs)
 
 
-def _run_on_threads(job: Job, blocks: list[slice], workers: int, report: Report) -> None:
+def _run_on_threads(
+    job: Job, blocks: list[slice], workers: int, report: Report, brief: bool
+) -> None:
     waiting, stop = blocks[::-1], threading.Event()
     done = [0.0] * workers
 
@@ -100,16 +113,17 @@ def _run_on_threads(job: Job, blocks: list[slice], workers: int, report: Report)
                 done[worker] = before + share * size
             done[worker] = before + size
 
-    with ThreadPoolExecutor(workers) as pool:
-        try:
-            running = {pool.submit(work, worker) for worker in range(workers)}
-            while running:
-                ended, running = wait(running, 2 * SLICE_SECONDS, FIRST_EXCEPTION)
-                for future in ended:
-                    future.result()
-                report(sum(done), blocks[-1].stop)
-        finally:
-            stop.set()
+    pool = ThreadPoolExecutor(workers)
+    try:
+        running = {pool.submit(work, worker) for worker in range(workers)}
+        while running:
+            ended, running = wait(running, 2 * SLICE_SECONDS, FIRST_EXCEPTION)
+            for future in ended:
+                future.result()
+            report(sum(done), blocks[-1].stop)
+    finally:
+        stop.set()
+        pool.shutdown(wait=brief)
 
 
 def _cores() -> int:

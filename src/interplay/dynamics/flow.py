@@ -12,10 +12,11 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.limits import check_limit
 from interplay.dynamics.arena import Arena
-from interplay.dynamics.blocks import MAX_LANES, block_width, queue_length, run_blocks
+from interplay.dynamics.blocks import MAX_LANES, block_width, queue_length
 from interplay.dynamics.ode.explicit import LAYERS
 from interplay.dynamics.ode.integrate import Integrator
 from interplay.dynamics.ode.system import System, recorder_at
+from interplay.dynamics.ode.tableau import SLOPES
 from interplay.dynamics.plan import MAX_SAVED, Plan
 from interplay.dynamics.routine import Routine, call, routine, window
 from interplay.dynamics.rule import Driver, Rule
@@ -119,9 +120,9 @@ def run_flow(plan: Plan, make_flow: Callable[[], Flow] | None = None) -> Traject
     make_flow = make_flow or partial(Flow, plan.arena)
     flow = make_flow()
     strategies = _integrate(plan, times, flow, flow.system, read=flow.choice)
-    # A progress function need not pickle, and belongs to this call alone.
-    replay = dataclasses.replace(plan, progress=plan.progress is True)
-    return Trajectory.of(plan, times, strategies, _Replay(replay, times.copy(), make_flow))
+    return Trajectory.of(
+        plan, times, strategies, _Replay(plan.for_replay(), times.copy(), make_flow)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +183,7 @@ def _integrate(
             some = states[first : first + at_once, skip:]
             out[first : first + at_once] = some if read is None else read.map(some)
 
-    run_blocks(job, runs, width, threads=plan.threads, progress=plan.progress, blas=arena.blas)
+    plan.run_blocks(job, width, cost=SLOPES * system.cost)
     return saved
 
 

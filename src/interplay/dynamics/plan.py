@@ -1,7 +1,7 @@
 """A checked call of `simulate`, as a driver receives it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
 from interplay.dynamics.arena import Arena
+from interplay.dynamics.blocks import Job, run_blocks
 
 MAX_SAVED = 250_000_000
 # Unless told, a run saves the first of these many times that fits.
@@ -82,6 +83,17 @@ class Plan:
     def check_saved(self, times: int, rows: int) -> None:
         """Refuse to save `rows` numbers for each run at each of so many times, if too many."""
         check_saved(len(self.starts), times, rows)
+
+    def run_blocks(self, job: Job, width: int, cost: float, blas: bool = True) -> None:
+        """`blocks.run_blocks` on these runs. With `blas` false, the job never calls BLAS."""
+        runs, blas = len(self.starts), blas and self.arena.blas
+        run_blocks(
+            job, runs, width, threads=self.threads, progress=self.progress, blas=blas, cost=cost
+        )
+
+    def for_replay(self) -> "Plan":
+        """The plan without a progress function, which need not pickle and belongs to one call."""
+        return replace(self, progress=self.progress is True)
 
     @property
     def _rule_name(self) -> str:

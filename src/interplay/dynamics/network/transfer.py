@@ -22,7 +22,8 @@ from interplay.games.network_edges import Bundle
 
 VECTOR = 4
 _CACHE_LINE = 8  # numbers
-_LOOK_AHEAD = 16  # links
+_LOOK_AHEAD = 32  # links
+_STRETCH = 128  # agents
 _PREPARED = 1 << 15  # payoffs at a time, so that they stay in the cache
 _LOW_HALF = 2**32 - 1
 
@@ -77,9 +78,10 @@ def link_player(
         prepare: Applied to each of `Bundle.own_tables`.
     """
     m, n = bundle.A.shape[1:]
-    # In order of their first ends, to within what a radix sort resolves, links miss the cache once.
-    shift = max(0, int(slots[:, 0].max()).bit_length() - 16)
-    order = np.argsort((slots[:, 0] >> shift).astype(np.uint16), kind="stable")
+    # Links go tile by tile of a 256×256 grid over their ends, which a radix sort resolves. First
+    # ends then stay in the cache, and yet seldom follow each other, which would make them wait.
+    tiles = (slots >> max(0, int(slots.max()).bit_length() - 8)).astype(np.uint16)
+    order = np.argsort(tiles[:, 0] << 8 | tiles[:, 1], kind="stable")
     tables = max(len(own) for own in bundle[1:] if own is not None)
     weighted = bool((weights != weights[0]).any())
     start = len(slots) if weighted else 1
@@ -104,8 +106,6 @@ def _transfer(x: Floats, out: Floats, scratch: Floats, _: Floats, indices: Ints)
     # The lane being moved is noted just past the pool, where `_collect` and `_deal` look for it.
     pool = _aligned(scratch, size + 1)
     for lane in range(x.shape[1]):
-        for k in range(size):
-            pool[0, k] = 0.0
         pool[0, size] = lane
         call(senders, x, pool)
         for link in range(links):
@@ -115,19 +115,33 @@ def _transfer(x: Floats, out: Floats, scratch: Floats, _: Floats, indices: Ints)
 
 @routine
 def _collect(x: Floats, pool: Floats, _: Floats, indices: Ints) -> None:
-    lane, seat = np.uint64(pool[0, -1]), 1 + 3 * indices[0]
+    """Clear the pool and add up in it, a stretch at a time, so that it is fetched only once."""
+    lane, seat, cleared = np.uint64(pool[0, -1]), 1 + 3 * indices[0], 0
     for c in range(1, 1 + 3 * indices[0], 3):
         first, actions, members = indices[c], indices[c + 1], indices[c + 2]
-        for a in range(0, actions, 3):  # three actions a pass, as a loop over so few is slow
-            own, more = window(x, first + a * members, 3 * members, 1), actions - a - 1
-            for member in range(members):
-                slot = indices[np.uint64(seat + member)] + a
-                pool[0, np.uint64(slot)] += own[member, lane]
-                if more > 0:
-                    pool[0, np.uint64(slot + 1)] += own[np.uint64(members + member), lane]
-                if more > 1:
-                    pool[0, np.uint64(slot + 2)] += own[np.uint64(2 * members + member), lane]
-        seat += members
+        for start in range(0, members, _STRETCH):
+            count, furthest = min(_STRETCH, members - start), 0
+            for member in range(count):
+                furthest = max(furthest, indices[np.uint64(seat + member)])
+            cleared = _clear(pool, cleared, furthest + actions)
+            for a in range(0, actions, 3):  # three actions a pass, as a loop over so few is slow
+                own, more = window(x, first + a * members + start, 3 * members, 1), actions - a - 1
+                for member in range(count):
+                    slot = indices[np.uint64(seat + member)] + a
+                    pool[0, np.uint64(slot)] += own[member, lane]
+                    if more > 0:
+                        pool[0, np.uint64(slot + 1)] += own[np.uint64(members + member), lane]
+                    if more > 1:
+                        pool[0, np.uint64(slot + 2)] += own[np.uint64(2 * members + member), lane]
+            seat += count
+    _clear(pool, cleared, pool.shape[1] - 1)
+
+
+@routine
+def _clear(pool: Floats, start: int, stop: int) -> int:
+    for k in range(stop - start):
+        pool[0, np.uint64(start + k)] = 0.0
+    return max(start, stop)
 
 
 @routine
@@ -169,7 +183,9 @@ def _play_shape(pool: Floats, numbers: Floats, indices: Ints, m: int, n: int, st
     weighted, table = indices[2], indices[3]
     first_pad, second_pad = (m + VECTOR - 1) // VECTOR * VECTOR, (n + VECTOR - 1) // VECTOR * VECTOR
     for link in range(len(indices) - 5 - _LOOK_AHEAD):
-        _prefetch(pool, indices[np.uint64(5 + link + _LOOK_AHEAD)] & _LOW_HALF)
+        ahead = indices[np.uint64(5 + link + _LOOK_AHEAD)]
+        _prefetch(pool, ahead >> 32)
+        _prefetch(pool, ahead & _LOW_HALF)
         ends, weight = indices[np.uint64(5 + link)], numbers[np.uint64(link * weighted)]
         i, j = ends >> 32, ends & _LOW_HALF
         for a in range(0, m, VECTOR):

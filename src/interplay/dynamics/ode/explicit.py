@@ -32,9 +32,10 @@ _PROPOSAL = _TRIAL + 1
 _STEPS = _PROPOSAL + 1  # each run's step, repeated in every row, so that sums are flat loops
 LAYERS = _STEPS + 1
 _NO_LAYER = -1
-# The rows of the control block: the step being tried, its two errors, and the next step's ratio.
-_CONTROL_ROWS = 4
-_TRIED, _FINE, _COARSE, _FACTOR = range(_CONTROL_ROWS)
+# The rows of the control block: the step being tried, its two errors, the ratio of the next step
+# that they call for, and the most that it may grow.
+_CONTROL_ROWS = 5
+_TRIED, _FINE, _COARSE, _FACTOR, _GROWTH = range(_CONTROL_ROWS)
 
 
 def stepper(system: System, recorder: Routine, tolerances: Floats, end: float) -> Routine:
@@ -176,6 +177,9 @@ def _judge(clock: Floats, control: Floats, end: float) -> bool:
         fine, coarse = control[_FINE, lane], control[_COARSE, lane]
         error = fine * fine / math.sqrt(fine * fine + 0.01 * coarse * coarse + 1e-300)
         factor = SAFETY / math.sqrt(math.sqrt(math.sqrt(error)))
+        # An estimate is often small by chance, so a step grows freely only if it has room to spare.
+        growth = max(math.sqrt(math.sqrt(factor)), 0.5 * factor)
+        control[_GROWTH, lane] = growth if growth < MOST_GROWTH else MOST_GROWTH
         control[_FACTOR, lane] = factor if factor > MOST_SHRINKAGE else MOST_SHRINKAGE
     due = False
     for lane in range(clock.shape[1]):
@@ -183,7 +187,7 @@ def _judge(clock: Floats, control: Floats, end: float) -> bool:
         failed_before, clock[TAKEN, lane] = clock[TAKEN, lane] == 0.0, 0.0
         if step == 0.0:
             continue
-        clock[STEP, lane] = step * min(factor, 1.0 if failed_before else MOST_GROWTH)
+        clock[STEP, lane] = step * min(factor, 1.0 if failed_before else control[_GROWTH, lane])
         clock[ALLOWANCE, lane] -= 1.0
         if factor >= SAFETY:  # the error is at most what is allowed
             now = clock[NOW, lane]

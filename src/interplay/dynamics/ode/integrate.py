@@ -71,11 +71,11 @@ class Integrator:
         space, clock = blank_block(explicit.LAYERS * rows, lanes), np.zeros((CLOCK_ROWS, lanes))
         curve = space[explicit.STATE * rows : (explicit.STATE + DEGREE + 1) * rows]
         state, slope = curve[:rows], space[:rows]
-        stepper, busy = self._stepper, lanes
+        stepper = self._stepper
+        scratch = room = blank_block(stepper.scratch, lanes)
         if self._relay and lanes > MAX_LANES:
-            stepper, busy = relayed(stepper, rows, self.end), MAX_LANES
-        scratch = blank_block(self._stepper.scratch, lanes)
-        room = scratch if busy == lanes else blank_block(stepper.scratch, 1)
+            stepper = relayed(stepper, rows, lanes, self.end)
+            room = blank_block(stepper.scratch, 1)
 
         state[:], clock[RUN] = start, np.arange(lanes)
         run(self.system.field.handle, state, slope, scratch)
@@ -84,7 +84,7 @@ class Integrator:
         clock[ALLOWANCE] = FIRST_REVIEW
         granted, reviewed = clock[ALLOWANCE].copy(), np.zeros(lanes)
 
-        for attempts in slices(SLOPES * (busy * (self.system.cost + 20 * rows) + 300)):
+        for attempts in slices(SLOPES * (lanes * (self.system.cost + 20 * rows) + 300)):
             budget = np.array([[float(attempts)]])
             run(stepper.handle, clock, space, room, output, budget)
             unfinished = clock[NOW] < self.end
@@ -122,7 +122,7 @@ class Integrator:
                 "the logarithm of a zero share, or scale the payoffs down."
             )
         with np.errstate(divide="ignore", over="ignore"):
-            return np.asarray(np.minimum(0.1 / speed, self.end))
+            return np.asarray(np.minimum(0.4 / speed, self.end))
 
     def _check_headway(self, clock: Floats, pace: Floats, slow: Bools, granted: Floats) -> None:
         """Raise if a run has stalled, or would never finish."""

@@ -1,25 +1,27 @@
-"""Keep the lanes of an explicit stepper busy, when runs need different numbers of steps.
+"""Explicit steps for many runs, which take turns in a block that fits the cache.
 
-The runs wait in a wide block, and take turns in a narrow one that fits the cache. One that has to
-stop hands its lane to the next. When none is left to take it, the narrow block shrinks.
+A block does for all its lanes what any of them needs. So before each step the runs are sorted:
+those that have stopped get no lane, and those about to pass a saved time go together, which spares
+the others the three further stages of dense output.
 """
+
+import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.dynamics.blocks import MAX_LANES
-from interplay.dynamics.lanes import WIDTHS
 from interplay.dynamics.ode.explicit import LAYERS, STATE
-from interplay.dynamics.ode.system import ALLOWANCE, CLOCK_ROWS, NOW, RUN, STEP
-from interplay.dynamics.routine import Routine, call, keep_small, routine, window
+from interplay.dynamics.ode.system import ALLOWANCE, CLOCK_ROWS, DUE, NOW, STEP
+from interplay.dynamics.routine import Routine, call, routine, window
 
 
-def relayed(stepper: Routine, rows: int, end: float) -> Routine:
-    """An `explicit.stepper` for a wide block. Its recorder must know a run by its RUN.
+def relayed(stepper: Routine, rows: int, runs: int, end: float) -> Routine:
+    """An `explicit.stepper` for one block. The recorder must know a run by its RUN.
 
-    Its scratch has one lane.
+    Its scratch has one lane. It keeps its queue among its indices, so threads cannot share it.
     """
-    height = LAYERS * rows + CLOCK_ROWS + stepper.scratch
-    indices = [stepper.scratch, MAX_LANES, *WIDTHS]
-    return Routine(_relay, [end], indices, parts=[stepper], scratch=height * MAX_LANES + 1)
+    scratch = 1 + MAX_LANES * (LAYERS * rows + CLOCK_ROWS + stepper.scratch)
+    indices = np.append([stepper.scratch, MAX_LANES], np.zeros(runs + 1, np.int64))
+    return Routine(_relay, [end], indices, parts=[stepper], scratch=scratch)
 
 
 @routine
@@ -32,56 +34,48 @@ def _relay(
     end: Floats,
     indices: Ints,
 ) -> None:
-    keep_small()
-    left, once = attempts[0, 0], window(room, len(room) - 1, 1, 1)
-    once[0, 0] = 1.0
-    while left > 0.0:
-        lanes = 0
-        for run in range(clocks.shape[1]):
-            lanes += _going(clocks, run, end[0])
-        if lanes == 0:
+    stepper, spare, width, queue = indices[0], indices[1], indices[2], indices[3:]
+    height, once = len(spaces), window(room, len(room) - 1, 1, 1)
+    once[0, 0], rows = 1.0, height // LAYERS
+    for _ in range(int(attempts[0, 0])):
+        count = _line_up(clocks, end[0], queue)
+        if count == 0:
             return
-        lanes, pack = min(lanes, indices[2]), 3
-        while indices[pack] > lanes:
-            pack += 1
-        lanes -= lanes % indices[pack]
-        space = window(room, 0, len(spaces), lanes)
-        clock = window(room, len(spaces) * lanes, CLOCK_ROWS, lanes)
-        scratch = window(room, (len(spaces) + CLOCK_ROWS) * lanes, indices[1], lanes)
-
-        waiting, seated, full = 0, False, True
-        while full and left > 0.0:
-            for lane in range(lanes):
-                if seated and _going(clock, lane, end[0]):
-                    continue
-                while waiting < clocks.shape[1] and not _going(clocks, waiting, end[0]):
-                    waiting += 1
-                full = waiting < clocks.shape[1]
-                if not full:
-                    break
-                if seated:
-                    _move(clock, space, lane, clocks, spaces, int(clock[RUN, lane]))
-                _move(clocks, spaces, waiting, clock, space, lane)
-                waiting += 1
-            if full:
-                call(indices[0], clock, space, scratch, output, once)
-                seated, left = True, left - 1.0
-        for lane in range(lanes):
-            _move(clock, space, lane, clocks, spaces, int(clock[RUN, lane]))
+        for first in range(0, count, width):
+            lanes, runs = min(width, count - first), queue[first:]
+            space = window(room, 0, height, lanes)
+            clock = window(room, height * lanes, CLOCK_ROWS, lanes)
+            scratch = window(room, (height + CLOCK_ROWS) * lanes, spare, lanes)
+            # From step to step a run carries only its clock, its first slope and its state.
+            for back in range(2):
+                _copy(clocks, runs, clock, 0, CLOCK_ROWS, back)
+                for layer in (0, STATE):
+                    _copy(spaces, runs, space, layer * rows, rows, back)
+                if not back:
+                    call(stepper, clock, space, scratch, output, once)
 
 
 @routine
-def _going(clock: Floats, lane: int, end: float) -> bool:
-    return bool(clock[NOW, lane] < end and clock[ALLOWANCE, lane] > 0.0 and clock[STEP, lane] > 0.0)
+def _line_up(clock: Floats, end: float, queue: Ints) -> int:
+    """List the runs that can take a step, those with output due last, and count them."""
+    count = 0
+    for due in range(2):
+        for run in range(clock.shape[1]):  # without branches, which would be hard to predict
+            now, step = clock[NOW, run], clock[STEP, run]
+            going = (now < end) & (step > 0.0) & (clock[ALLOWANCE, run] > 0.0)
+            queue[np.uint64(count)] = run
+            count += going & ((now + step >= clock[DUE, run]) == due)
+    return count
 
 
 @routine
-def _move(clock: Floats, space: Floats, lane: int, to_clock: Floats, to: Floats, at: int) -> None:
-    """Copy all that a run carries from step to step: its clock, first slope and state."""
-    keep_small()
-    rows = len(space) // LAYERS
-    for row in range(len(clock)):
-        to_clock[row, at] = clock[row, lane]
-    for row in range(rows):
-        to[row, at] = space[row, lane]
-        to[STATE * rows + row, at] = space[STATE * rows + row, lane]
+def _copy(wide: Floats, runs: Ints, narrow: Floats, first: int, rows: int, back: int) -> None:
+    """Copy some rows of the runs into the lanes of `narrow`, or back."""
+    for row in range(first, first + rows):
+        every, some = window(wide, row, 1, 1), window(narrow, row, 1, 1)
+        if back:
+            for lane in range(some.shape[1]):
+                every[0, np.uint64(runs[lane])] = some[0, lane]
+        else:
+            for lane in range(some.shape[1]):
+                some[0, lane] = every[0, np.uint64(runs[lane])]

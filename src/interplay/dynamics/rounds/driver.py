@@ -1,6 +1,5 @@
 """The driver of rules that are played round by round."""
 
-import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
@@ -12,7 +11,7 @@ from interplay.core.arrays import Floats, Ints, as_generator
 from interplay.core.errors import InputError, SolverError
 from interplay.core.limits import check_limit
 from interplay.dynamics.arena import Arena
-from interplay.dynamics.blocks import blank_block, block_width, run_blocks, slices
+from interplay.dynamics.blocks import blank_block, block_width, slices
 from interplay.dynamics.plan import MAX_SAVED, Plan
 from interplay.dynamics.rounds.draws import stream_keys
 from interplay.dynamics.rounds.learner import Feedback, Learner, Play, RoundRule, Seat
@@ -41,9 +40,7 @@ def run_rounds(plan: Plan) -> Trajectory:
     eager = len(plan.starts) * len(steps) * rows <= _EAGER_AVERAGE
     saved, ends = table.play(steps, np.arange((1 + eager) * rows))
     average = table.mean(saved[..., rows:], steps, Statistic.STRATEGY) if eager else None
-    # A progress function need not pickle, and belongs to this call alone.
-    replay = dataclasses.replace(plan, progress=plan.progress is True)
-    history = _Replay(replay, root, steps.copy(), ends, average)
+    history = _Replay(plan.for_replay(), root, steps.copy(), ends, average)
     return Trajectory.of(plan, steps, saved[..., :rows], history)
 
 
@@ -147,8 +144,8 @@ class _Table:
             ends[block] = work[:rows].T
             yield 1.0
 
-        blas = plan.arena.blas and not (self._pure and not calls.forecast and not self._opening)
-        run_blocks(job, runs, self._width, threads=plan.threads, progress=plan.progress, blas=blas)
+        blas = not self._pure or bool(calls.forecast or self._opening)
+        plan.run_blocks(job, self._width, self._cost, blas)
         return saved, ends
 
     def mean(self, totals: Floats, steps: Ints, statistic: Statistic) -> Floats:

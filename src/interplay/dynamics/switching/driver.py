@@ -12,7 +12,7 @@ import numpy as np
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError
 from interplay.dynamics.arena import Arena
-from interplay.dynamics.blocks import MAX_LANES, run_blocks, slices
+from interplay.dynamics.blocks import MAX_LANES, slices
 from interplay.dynamics.plan import Plan
 from interplay.dynamics.routine import Routine
 from interplay.dynamics.rule import Driver, Rule
@@ -63,9 +63,8 @@ def run_switching(plan: Plan) -> Trajectory:
     times = plan.saved_times()
     paths = _Paths(plan, rule, rule.flow_times(times.copy()), float(rtol))
     strategies = paths.follow(path.REPLY if rule.jumps else path.POSITION)
-    # A progress function need not pickle, and belongs to this call alone.
-    quiet = dataclasses.replace(plan, progress=plan.progress is True)
-    return Trajectory.of(plan, times, strategies, dataclasses.replace(paths, plan=quiet))
+    history = dataclasses.replace(paths, plan=plan.for_replay())
+    return Trajectory.of(plan, times, strategies, history)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +95,7 @@ class _Paths:
         correlated = self.rule.jumps and statistic in (Statistic.JOINT, Statistic.SWAP)
         saved = np.empty((len(plan.starts), len(self.times), observe.rows))
         heights = (arena.rows, observe.rows, observe.scratch)
+        cost = arena.degree * (5 * arena.cost + 300) + observe.rows
 
         def job(block: slice) -> Iterator[float]:
             line, ties = _new_line(arena, payoffs), _new_ties(arena)
@@ -106,7 +106,7 @@ class _Paths:
             )
             starts, out = np.array(plan.starts[block], order="C"), saved[block]
             clock, visits = np.zeros(path.CLOCK_SIZE), np.empty(arena.rows)
-            for count in slices(arena.degree * (5 * arena.cost + 300) + observe.rows):
+            for count in slices(cost):
                 path.advance(line, ties, record, starts, out, clock, visits, self.rtol, count)
                 if clock[path.RUN] == len(starts):
                     return
@@ -114,9 +114,7 @@ class _Paths:
 
         # Runs go one at a time and some take long, so a small ensemble is dealt out finely.
         width = int(np.clip(len(saved) // MAX_LANES, 1, 4 * MAX_LANES))
-        run_blocks(
-            job, len(saved), width, threads=plan.threads, progress=plan.progress, blas=arena.blas
-        )
+        plan.run_blocks(job, width, cost)
         return saved
 
 
