@@ -63,12 +63,17 @@ def rivals(n: int) -> dict[str, tuple]:
         ),
         "Arthur": (rules.Arthur(STRENGTH), STRENGTH * even, shares, arthur),
         "Q-learning, softmax": (
-            rules.QLearning(RATE, temperature=TEMPERATURE),
+            rules.QLearning(RATE, initial=0, temperature=TEMPERATURE),
             *(TEMPERATURE * jnp.log(even), softmax, q_learn),
         ),
-        "Q-learning, ε-greedy": (rules.QLearning(RATE, epsilon=EPSILON), zeros, greedy, q_learn),
+        "Q-learning, ε-greedy": (
+            rules.QLearning(RATE, initial=0, epsilon=EPSILON),
+            zeros,
+            greedy,
+            q_learn,
+        ),
         "Q-learning, frequency-adjusted": (
-            rules.QLearning(RATE, frequency_adjusted=True, temperature=TEMPERATURE),
+            rules.QLearning(RATE, initial=0, frequency_adjusted=True, temperature=TEMPERATURE),
             *(TEMPERATURE * jnp.log(even), softmax, q_adjust),
         ),
         "smooth fictitious play": (

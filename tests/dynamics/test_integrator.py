@@ -42,6 +42,26 @@ def test_a_run_does_not_depend_on_its_company(game, rule):
         assert np.array_equal(simulate(game, rule, starts[run], 2, save=3).profiles, together[run])
 
 
+@pytest.mark.parametrize("game", [Game.symmetric(RPS * 100), stiff(1e5)], ids=["busy", "stiff"])
+def test_runs_that_take_turns_in_a_block_are_those_that_do_not(game):
+    starts = np.random.default_rng(0).dirichlet(np.ones(3), 150)
+    queued, direct = (
+        simulate(game, rules.Replicator(), starts[:runs], 2, save=7, threads=1)
+        for runs in (150, 21)
+    )
+    assert np.array_equal(queued.profiles[:21], direct.profiles)
+    assert np.array_equal(queued.regret[:21], direct.regret)
+
+
+def test_kinks_do_not_slip_past_the_error_estimate():
+    game = Game(np.random.default_rng(0).normal(size=(2, 3, 3)))
+    usual, tight = (
+        simulate(game, rules.Smith(), "random", 10, save=11, runs=300, seed=0, rtol=rtol).profiles
+        for rtol in (None, 1e-13)
+    )
+    assert np.abs(usual - tight).max() < 5e-9
+
+
 def test_statistics_belong_to_the_very_orbit_that_was_saved_even_in_chaos():
     A = RPS + 0.5 * np.eye(3)
     start = [[0.5, 0.01, 0.49], [0.5, 0.25, 0.25]]

@@ -51,6 +51,11 @@ class FlowRule(Rule):
         """Whether a population's state has a freedom for every action, and not one fewer."""
         return False
 
+    @property
+    def kinked(self) -> bool:
+        """Whether its velocity may have corners, which call for more careful steps."""
+        return False
+
     @abstractmethod
     def initial_state(self, strategies: Floats) -> Floats:
         """The state that plays each share, entry by entry."""
@@ -84,7 +89,8 @@ class Flow:
         field = Routine(_learn, (), layout, parts=parts, rows=rows, scratch=scratch)
         heights = [cohort.actions * cohort.members for cohort in arena.cohorts]
         absolute, relative = np.repeat([rule.tolerance for rule in self._rules], heights, axis=0).T
-        self.system = System(field, absolute, relative, arena.cost + 20 * rows)
+        kinked = any(rule.kinked for rule in self._rules)
+        self.system = System(field, absolute, relative, arena.cost + 20 * rows, kinked=kinked)
 
     def initial_state(self, strategies: Floats) -> Floats:
         """The block of states that play a block of profiles."""

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from interplay import Game, InputError, rules, simulate
+from interplay import Game, InputError, NetworkGame, rules, simulate
 from interplay.equilibria.responses import cce_gap
 
 RPS = np.array([[0.0, -1, 1], [1, 0, -1], [-1, 1, 0]])
@@ -103,7 +103,11 @@ ORACLES = [
     *((rules.ErevRoth(2, **how), erev_roth, choose) for how, choose in CHOICES),
     *((rules.Arthur(2, **how), arthur, choose) for how, choose in CHOICES),
     *(
-        (rules.QLearning(0.2, 0.5, adjusted, **how), q_learning, choose)
+        (
+            rules.QLearning(0.2, 0.5, adjusted, None if choose is proportional else 0, **how),
+            q_learning,
+            choose,
+        )
         for how, choose in CHOICES
         for adjusted in (False, True)
     ),
@@ -245,7 +249,7 @@ def test_softmax_choice():
     [(True, 0, 0.183879), (True, 0.9, 0.183879), (False, 0, 0.257689)],
 )
 def test_small_steps_of_q_learning_follow_its_flow(adjusted, discount, share):
-    rule = rules.QLearning(2e-4, discount, adjusted, temperature=0.5)
+    rule = rules.QLearning(2e-4, discount, adjusted, initial=0, temperature=0.5)
     run = simulate(Game.symmetric(PD), rule, [0.6, 0.4], steps=5000, runs=256, seed=0)
     assert run.final[0][:, 0].mean() == pytest.approx(share, abs=3e-3)
 
@@ -315,6 +319,26 @@ def test_defaults_ignore_the_units_of_the_payoffs(rule):
         simulate(Game(unit * RANDOM), rule, steps=200, seed=1).profiles for unit in (1, 3e-9)
     )
     assert np.abs(plain - scaled).max() < 1e-9
+
+
+@pytest.mark.parametrize(
+    "rule", [rules.QLearning(discount=0.5), rules.QLearning(epsilon=0.1)], ids=repr
+)
+def test_q_learning_ignores_a_shift_of_the_payoffs(rule):
+    plain, shifted = (
+        simulate(Game(RANDOM + shift), rule, steps=200, seed=1).profiles for shift in (0, 1000)
+    )
+    assert np.abs(plain - shifted).max() < 1e-9
+
+
+def test_an_agents_default_rate_ignores_the_offsets_of_other_agents():
+    edges, game = np.arange(80).reshape(40, 2), RANDOM[:, :2, :2]
+    offsets = np.where(np.arange(40) % 2, 1000.0, 0.0)[:, None, None]
+    plain, shifted = (
+        simulate(NetworkGame(edges, *(game[:, None] + shift)), rules.ExponentialWeights(), steps=50)
+        for shift in (0 * offsets, offsets)
+    )
+    assert shifted.final[0] == pytest.approx(plain.final[0])
 
 
 @pytest.mark.parametrize("rule", [*DEFAULTS, rules.FictitiousPlay()], ids=repr)

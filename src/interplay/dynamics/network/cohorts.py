@@ -30,7 +30,8 @@ def seat_agents(
             traits.append(np.arange(game.n_players))
         else:  # a cohort's defaults come from its range of payoffs, which must suit every member
             low, high, _ = agent_stakes(game)
-            traits.append(np.frexp(high - low)[1])
+            scales = np.frexp(high - low)[1]
+            traits += [scales, np.rint(np.ldexp(low, -1 - scales))]
             if any(getattr(own, "alternating", False) for own in rules):
                 traits.append(_turns(game))
     order = np.lexsort(traits)

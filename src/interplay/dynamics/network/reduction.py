@@ -108,7 +108,8 @@ class ReducedFlow(Flow):
         field = Routine(
             _lead, (), [rows, *leaders.layout], parts=parts, rows=own + 1, scratch=scratch
         )
-        self.system = System(field, np.ones(own + 1), np.zeros(own + 1), 30 * rows)
+        absolute, relative = np.ones(own + 1), np.zeros(own + 1)
+        self.system = System(field, absolute, relative, 30 * rows, kinked=self.system.kinked)
 
     def begin(self, starts: Floats, runs: slice) -> Floats:
         """See `Flow.begin`."""

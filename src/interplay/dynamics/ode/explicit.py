@@ -6,6 +6,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
+from interplay.dynamics.lanes import across, filled, lanewise
 from interplay.dynamics.ode.system import ALLOWANCE, BEFORE, DUE, NOW, STEP, TAKEN, System
 from interplay.dynamics.ode.tableau import (
     DEGREE,
@@ -17,7 +18,6 @@ from interplay.dynamics.ode.tableau import (
     TERM_SUMS,
     WEIGHTS,
 )
-from interplay.dynamics.lanes import across, filled, lanewise
 from interplay.dynamics.routine import Routine, call, routine, window
 
 SAFETY = 0.75
@@ -47,7 +47,9 @@ def stepper(system: System, recorder: Routine, tolerances: Floats, end: float) -
     """
     parts = [system.field, recorder, Routine(_measure, tolerances)]
     parts += filter(None, [system.renew])
-    return Routine(_advance, [end], parts=parts, scratch=_CONTROL_ROWS + system.field.scratch)
+    return Routine(
+        _advance, [end, system.kinked], parts=parts, scratch=_CONTROL_ROWS + system.field.scratch
+    )
 
 
 @routine
@@ -80,7 +82,7 @@ def _advance(
                 for estimate in range(2):
                     _add_slopes(layers, ERROR_SUMS + estimate, _NO_LAYER, STATE + 1 + estimate)
                 call(parts[2], space, control)
-                if not _judge(clock, control, end):
+                if not _judge(clock, control, end, numbers[1] > 0.0):
                     break
         else:
             for term in range(DEGREE):
@@ -171,11 +173,13 @@ def _scale_errors(errors: Floats, state: Floats, tolerances: Floats, lanes: int)
 
 
 @routine
-def _judge(clock: Floats, control: Floats, end: float) -> bool:
+def _judge(clock: Floats, control: Floats, end: float, kinked: bool) -> bool:
     """Accept or reject each run's step, and size its next. Say whether any output is due."""
     for lane in range(clock.shape[1]):  # a loop of its own, so that the roots vectorise
         fine, coarse = control[_FINE, lane], control[_COARSE, lane]
+        # The error of order 8 follows from how the other two fall, but not across a kink.
         error = fine * fine / math.sqrt(fine * fine + 0.01 * coarse * coarse + 1e-300)
+        error = fine if kinked else error
         factor = SAFETY / math.sqrt(math.sqrt(math.sqrt(error)))
         # An estimate is often small by chance, so a step grows freely only if it has room to spare.
         growth = max(math.sqrt(math.sqrt(factor)), 0.5 * factor)

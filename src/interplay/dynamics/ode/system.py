@@ -36,6 +36,7 @@ class System:
         renew: A routine ``(clock, state, slope, output)`` that follows every attempt at a step,
             and may replace the state and slope of each run that has TAKEN one. Steps are then
             explicit.
+        kinked: Whether the field may have corners, as where it takes a maximum.
     """
 
     field: Routine
@@ -44,6 +45,7 @@ class System:
     cost: int
     steering: Routine | None = None
     renew: Routine | None = None
+    kinked: bool = False
 
 
 def check_pace(pace: Floats, now: Floats, end: float, most_steps: int) -> None:

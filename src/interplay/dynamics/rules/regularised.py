@@ -93,6 +93,11 @@ class FTRL(ScoreRule):
         indices = {"entropy": 1.0, "euclidean": 2.0, "tsallis": 0.5}
         return self.q or indices[self.regulariser or "entropy"]
 
+    @property
+    def kinked(self) -> bool:
+        """See `FlowRule.kinked`. Actions drop out in finite time."""
+        return self.index > 1
+
     def initial_state(self, strategies: Floats) -> Floats:
         """See `FlowRule.initial_state`."""
         logarithms, bend = super().initial_state(strategies), self.index - 1
@@ -143,6 +148,11 @@ class BoltzmannQ(ScoreRule):
     def level_matters(self) -> bool:
         """See `FlowRule.level_matters`."""
         return not self.frequency_adjusted
+
+    @property
+    def kinked(self) -> bool:
+        """See `FlowRule.kinked`."""
+        return self.discount > 0 and not self.frequency_adjusted
 
     def motion(self) -> Routine:
         """See `FlowRule.motion`."""

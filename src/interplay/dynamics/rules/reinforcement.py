@@ -128,8 +128,10 @@ class QLearning(ChoosingRule):
         discount: From 0 to below 1.
         frequency_adjusted: Divide the rate by the chance of the action, up to a step of 1, so that
             all values move equally fast (Kaisers and Tuyls 2010). The mean motion is `BoltzmannQ`.
-        initial: The level of the first values: 0 by default, or the highest payoff for
-            proportional choice. From a start x they are ``initial + temperature · ln x``,
+        initial: The level of the first values. By default it is what the highest payoff is worth,
+            ``highest / (1 − discount)``, so that every action gets tried and a shift of the payoffs
+            changes nothing; for proportional choice, just the highest payoff. From a start x the
+            values are ``initial + temperature · ln x``,
             ``initial + (x − max x) × the payoffs' range`` if ε-greedy, or ``initial · x / max x``.
     """
 
@@ -158,7 +160,8 @@ class QLearning(ChoosingRule):
         stakes, proportional = seat.stakes, self.choice == "proportional"
         if proportional:
             _require_rewards("QLearning with proportional choice", seat)
-        level = self.initial or ((stakes.high or 1.0) if proportional else 0.0)
+        usual = (stakes.high or 1.0) if proportional else stakes.high / (1 - self.discount)
+        level = usual if self.initial is None else self.initial
 
         def start(state: Floats, x: Floats, _: Floats) -> None:
             if proportional:

@@ -52,6 +52,7 @@ class Smith(ShareRule):
 
     rate: float = 1.0
     relative = True
+    kinked = True
 
     def __post_init__(self) -> None:
         self._require_positive("rate")
@@ -70,6 +71,7 @@ class BrownVonNeumannNash(ShareRule):
 
     rate: float = 1.0
     relative = True
+    kinked = True
 
     def __post_init__(self) -> None:
         self._require_positive("rate")
