@@ -2,15 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from interplay.core.arrays import Floats
 from interplay.core.jit import kernel
-
-Number = TypeVar("Number", float, Floats)
 
 LARGEST_EXPONENT = 700.0
 LOG2_E = 1 / math.log(2)
@@ -57,12 +54,12 @@ def split_exp(x: float) -> tuple[float, float]:
 
 
 @kernel(inline="always")
-def exp2(x: Number) -> Number:
-    """``2^x`` for x below 1023, or zero from about −1023 down. It takes a pack of lanes too."""
+def exp2(x: Any) -> Any:
+    """``2^x`` for x below 1023, or zero from about −1023 down. x is a float, or a vector of them."""
     x = max(x, -_BIAS)
     rounded = x + _ROUNDER
     r = x - (rounded - _ROUNDER)
-    # A pack has chains enough of its own, and plain Horner's rule needs the fewest registers.
+    # A vector has chains enough of its own, and plain Horner's rule needs the fewest registers.
     c = _SERIES
     high = ((((c[0] * r + c[1]) * r + c[2]) * r + c[3]) * r + c[4]) * r + c[5]
     series = ((((high * r + c[6]) * r + c[7]) * r + c[8]) * r + c[9]) * r + c[10]
@@ -80,4 +77,4 @@ def _emit_two_to(typing: Any, rounded: Any) -> Any:
     return rounded(rounded), emit
 
 
-_two_to: Callable[[Number], Number] = intrinsic(_emit_two_to)
+_two_to: Callable[[Any], Any] = intrinsic(_emit_two_to)

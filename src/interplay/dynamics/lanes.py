@@ -1,7 +1,7 @@
 """Work on several lanes of a block at once, in vector registers.
 
 The compiler vectorises only an innermost loop, so a sum over rows would go through memory once for
-each row. Here the lanes are the outer loop, and what is carried from row to row stays in registers::
+each row. Here the lanes are the outer loop, and what passes from row to row stays in registers::
 
     @lanewise
     def _sum(lanes, x, out):
@@ -58,7 +58,7 @@ def lanewise(function: Function) -> Function:
 
 
 def _across(typing: Any, body: Any, count: Any, *rest: Any) -> Any:
-    """In compiled code, ``across(body, count, *rest)`` calls ``body(lanes, *rest)`` on all lanes."""
+    """In compiled code, ``across(body, count, *rest)`` runs ``body(lanes, *rest)`` on all lanes."""
     calls = [typing.resolve_function_type(body, (_Lanes(width), *rest), {}) for width in WIDTHS]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -332,7 +332,7 @@ def test_q_learning_ignores_a_shift_of_the_payoffs(rule):
 
 
 def test_an_agents_default_rate_ignores_the_offsets_of_other_agents():
-    edges, game = np.arange(80).reshape(40, 2), RANDOM[:, :2, :2]
+    edges, game = np.arange(80).reshape(40, 2), np.array([RPS, -RPS]) + np.eye(3)[0]
     offsets = np.where(np.arange(40) % 2, 1000.0, 0.0)[:, None, None]
     plain, shifted = (
         simulate(NetworkGame(edges, *(game[:, None] + shift)), rules.ExponentialWeights(), steps=50)
