@@ -45,8 +45,9 @@ def load(name: str) -> Game | QuadraticGame:
     signature = inspect.signature(builder)
     try:
         numbers = [float(text) for text in arguments.split(",")]
-        bound = signature.bind(*(int(x) if x.is_integer() else x for x in numbers))
-    except (TypeError, ValueError):
+        # A large whole number stays a float, since NumPy's integers would overflow.
+        bound = signature.bind(*(int(x) if x == int(x) and abs(x) < 1e15 else x for x in numbers))
+    except (TypeError, ValueError, OverflowError):
         listed = (key for key, own in signature.parameters.items() if own.kind != own.KEYWORD_ONLY)
         expected = ", ".join(listed) or "no arguments"
         raise InputError(f"Cannot read {name!r}: {key} takes {expected}.") from None

@@ -133,6 +133,7 @@ def test_the_options_settle_what_a_comma_means(load):
         ("A,B,payoffs\nT,L,(1, 2)\nB,R,(3, 4)", {}, r"no row for \(T, R\)"),
         ("1,2x,3\n4,5x,6", {}, "Row 1, column 2 has '2x'"),
         ("1,2\nx\n" * 200, {}, "over 100 tables"),
+        (";3,1;0,5;2,7\nM;5,0;1,2;4,6\nB;1,1;2,2;3,3", {}, "Row 1 has pairs but no label"),
         ("just words\n", {}, "no table"),
         ("chapter 2 of many\n", {"zero_sum": True}, "no table"),
         ("", {}, "empty"),

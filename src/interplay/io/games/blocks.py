@@ -36,9 +36,10 @@ def find_blocks(lines: list[Line], *, square: bool) -> list[Block]:
         take_labels(block, square)
     for left, right in itertools.pairwise(blocks):
         # Text that parts an unlabelled table is a faulty column, and no second matrix's labels.
-        if right.row_labels and not left.row_labels and right.body[0] is left.body[0]:
-            line, column = right.body[0], left.columns.stop
-            if column + 1 == right.columns.start:
+        column = left.columns.stop
+        parted = right.body[0] is left.body[0] and column + 1 == right.columns.start
+        for line in right.body if parted and right.row_labels and not left.row_labels else []:
+            if "".join(line.raw[column : column + 1]).strip():
                 raise not_a_payoff(line, column)
     for block in blocks:
         _refuse_faulty_edges(block, lines, blocks)

@@ -79,6 +79,8 @@ def _numeric_header(block: Block, square: bool) -> Line | None:
         or _is_mostly_words(cells, rest)
         or (square and counting and len(rest) == len(cells) == len(block.columns))
     ):
+        if not (first[side] or bare):
+            _refuse_unlabelled_pairs(block, cells)
         block.body = rest
         block.notes += [f"Row {first.number} holds labels."] * all(map(is_value, cells))
         return first
@@ -97,6 +99,19 @@ def _numeric_header(block: Block, square: bool) -> Line | None:
             "If it is a header, delete it."
         )
     return None
+
+
+def _refuse_unlabelled_pairs(block: Block, cells: list[str]) -> None:
+    """A first row of pairs that lost its label would pass for the header of the others."""
+    first, second = block.body[:2]
+    if len(cells) < 2 or not all(map(is_pair, [*cells, second[block.columns[-1]]])):
+        return
+    values = [parse_number(cell, ",") or 0 for cell in cells]
+    if not all(map(one_number, cells)) or sorted(set(values)) not in (values, values[::-1]):
+        raise InputError(
+            f"Row {first.number} has pairs but no label. If they are payoffs, label the row; if "
+            "they name the columns, put both players in the corner, as in Ann \\ Bob."
+        )
 
 
 def _is_corner(cell: str) -> bool:

@@ -53,6 +53,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
 
 def known_keys(given: Document, known: Collection[str], owner: str) -> Document:
     """The entries that are not null, under the `known` spelling of keys in any letter case."""
+    if all(key in known and value is not None for key, value in given.items()):
+        return dict(given)  # as nearly every one of a million edges is
     spellings = {key.lower(): key for key in known}
     for key in given:
         if key.lower() not in spellings:
