@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats, as_floats, has_masked_entries
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.games import readings
 from interplay.games.readings import FEW_PAYOFFS, LARGEST_WHOLE
@@ -48,7 +49,11 @@ def count_entries(values: Any) -> int:
 
 def split_exact(values: ArrayLike) -> tuple[Floats, Exact | None]:
     """Payoffs as new floats and, unless floats hold them all, as the numbers that were given."""
-    check_limit(count_entries(values), MAX_PAYOFFS, "payoffs")
+    check_limit(count := count_entries(values), MAX_PAYOFFS, "payoffs")
+    return interruptible(lambda: _split_exact(values), 3 * count)
+
+
+def _split_exact(values: ArrayLike) -> tuple[Floats, Exact | None]:
     if has_masked_entries(values):
         return as_floats(values, "Payoffs"), None
     try:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, name_some
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.core.results import Result, Summary
 from interplay.games.exact import Exact, IntegerPayoffs, count_entries, integer_payoffs, split_exact
@@ -97,12 +98,8 @@ class Game(Result):
         cls, A: ArrayLike, actions: Sequence[Iterable[object]] | None = None, *, title: str = ""
     ) -> Self:
         """Two players; the row player wins ``A[row, column]`` from the column player."""
-        tensor, given = _first_of_two(A)
-        np.subtract(0.0, tensor[0], tensor[1])
         game = cls.__new__(cls)
-        game._adopt(
-            tensor, None if given is None else np.stack([given, -given]), actions, None, title
-        )
+        game._adopt(*_both_players(A, symmetric=False), actions, None, title)
         return game
 
     @classmethod
@@ -113,16 +110,11 @@ class Game(Result):
 
         `actions` is one list of names, and `.payoffs` is ``[A, A.T]``.
         """
-        tensor, given = _first_of_two(A)
-        matrix = tensor[0]
-        if matrix.shape[0] != matrix.shape[1]:
-            raise InputError(f"A symmetric game needs a square matrix, not shape {matrix.shape}.")
-        names = None if actions is None else [checked_names(actions, len(matrix), "actions")] * 2
-        tensor[1] = matrix.T
+        tensor, given = _both_players(A, symmetric=True)
+        size = tensor.shape[1]
+        names = None if actions is None else [checked_names(actions, size, "actions")] * 2
         game = cls.__new__(cls)
-        game._adopt(
-            tensor, None if given is None else np.stack([given, given.T]), names, None, title
-        )
+        game._adopt(tensor, given, names, None, title)
         vars(game)["one_population"] = True
         return game
 
@@ -206,19 +198,27 @@ def _numbered_players(count: int) -> Names:
     return tuple(f"player {number}" for number in range(1, count + 1))
 
 
-def _first_of_two(values: ArrayLike) -> tuple[Floats, Exact | None]:
-    """A two-player tensor with this matrix for the first player; the second's is left to fill.
-
-    With it comes the matrix as it was given, if floats do not hold it.
-    """
+def _both_players(values: ArrayLike, *, symmetric: bool) -> tuple[Floats, Exact | None]:
+    """`split_exact` of the first player's matrix, with its transpose or negative after it."""
     check_limit(2 * count_entries(values), MAX_PAYOFFS, "payoffs")
     ready = type(values) is np.ndarray and values.dtype == np.float64
     matrix, given = (np.asarray(values), None) if ready else split_exact(values)
     if matrix.ndim != 2:
         raise InputError(f"Expected a matrix of payoffs, but got shape {matrix.shape}.")
-    tensor = np.empty((2, *matrix.shape))
-    tensor[0] = matrix
-    return tensor, given
+    if symmetric and matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"A symmetric game needs a square matrix, not shape {matrix.shape}.")
+
+    def paired(own: Any) -> Any:
+        tensor = np.empty((2, *own.shape), own.dtype)
+        tensor[0] = own
+        if symmetric:
+            tensor[1] = own.T
+        else:
+            np.subtract(0, own, tensor[1])  # negating would give −0
+        return tensor
+
+    tensor = interruptible(lambda: paired(matrix), 10 * matrix.size)
+    return tensor, None if given is None else paired(given)
 
 
 def checked_names(given: Iterable[object], count: int, what: str) -> Names:
