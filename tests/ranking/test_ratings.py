@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 import interplay as ip
-from interplay.ranking import bradley_terry, laplacian
+from interplay.ranking import fitted_prior, laplacian
 from tests.leagues import coverage, simulate_league
 from tests.support import DATA, hard_cases, needs_data
 
@@ -90,6 +90,13 @@ def test_intervals_cover_the_truth(league):
     leagues = (simulate_league(rng, **league) for _ in range(80))
     hits = np.concatenate([coverage(ip.ratings(matches), truth) for matches, truth in leagues])
     assert 0.92 <= hits.mean() <= 0.98
+
+
+def test_a_league_of_near_equals_keeps_most_of_its_scale():
+    rng = np.random.default_rng(2)
+    leagues = [simulate_league(rng, 60, matches=1000, band=10) for _ in range(20)]
+    slopes = [np.polyfit(ELO * truth, ip.ratings(log).rating, 1)[0] for log, truth in leagues]
+    assert 0.7 < np.mean(slopes) < 1  # the posterior's mode alone has 0.48
 
 
 def test_an_unbeaten_newcomer_is_finite_wide_and_above_whom_it_beat():
@@ -192,7 +199,7 @@ def test_the_inverse_in_slices_is_the_pseudo_inverse(operations, monkeypatch):
 def test_the_short_search_for_a_large_leagues_prior_changes_little(league, monkeypatch):
     matches, _ = simulate_league(np.random.default_rng(4), 310, matches=6000, **league)
     short = ip.ratings(matches)
-    monkeypatch.setattr(bradley_terry, "MANY_AGENTS", 1000)
+    monkeypatch.setattr(fitted_prior, "MANY_AGENTS", 1000)
     full = ip.ratings(matches)
     assert np.max(np.abs(short.rating - full.rating) / (full.high - full.low)) < 0.02
 

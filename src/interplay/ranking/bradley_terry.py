@@ -20,15 +20,10 @@ from interplay.core.errors import SolverError
 from interplay.ranking.laplacian import Laplacian, centred
 from interplay.ranking.matches import Matches
 
-# Above this many agents, inverting the Hessian is the main cost, and is done as seldom as possible.
-MANY_AGENTS = 300
 MAX_STEPS = 200
 # ln σ has the hyperprior N(ln 2, 1): 350 Elo points, give or take a factor of e. Without it, a
 # small log would drive σ to 0 (everyone equal, and certainly so) or to infinity.
 TYPICAL_SPREAD = 2.0
-LOG_SPREAD_RANGE = (-6.0, 4.0)
-# Missing ln σ by this much moves a rating by about a hundredth of its error, or less.
-CLOSE_SPREAD = 0.01
 LEAST_DISPERSION = 0.02
 
 
@@ -107,7 +102,7 @@ class League:
         self.offset = advantage * matches.sided
         # ω. The entries of a pair that met on several grounds share it.
         share = matches.played / sum_by(matches.pair_index, matches.played)[matches.pair_index]
-        opponents = self.credit(share, 1.0)
+        opponents = self.opponents = self.credit(share, 1.0)
         self.bond = share * (1 / opponents[matches.first] + 1 / opponents[matches.second]) / 2
 
     def lead(self, strength: Floats) -> Floats:
@@ -121,8 +116,12 @@ class League:
 
     def moments(self, strength: Floats) -> tuple[Floats, Floats, Floats]:
         """For each pairing: p, the score less its expectation, and the weight ``n p (1 - p)``."""
-        log_odds = self.lead(strength) + self.offset
-        win, loss = expit(log_odds), expit(-log_odds)
+        return self._moments_at(self.lead(strength) + self.offset)
+
+    def _moments_at(self, log_odds: Floats) -> tuple[Floats, Floats, Floats]:
+        against = np.exp(np.minimum(-log_odds, 700))
+        win = 1 / (1 + against)
+        loss = against * win  # not 1 - win, which would lose the digits of a near certainty
         played, score = self.matches.played, self.matches.score
         return win, score * loss - (played - score) * win, played * win * loss
 
@@ -140,61 +139,18 @@ class League:
         """The posterior for a given σ, starting from earlier strengths if there are any."""
         strength = np.zeros(self.size) if start is None else start
         if spread == np.inf:
-            strength = self._mode(np.zeros_like(self.bond), strength)
+            strength = self.mode(np.zeros_like(self.bond), strength)
         elif start is None:
-            strength = self._mode(self.pull(self._dispersion(strength), spread), strength)
-        dispersion = self._dispersion(strength)
+            strength = self.mode(self.pull(self.dispersion(strength), spread), strength)
+        dispersion = self.dispersion(strength)
         pull = self.pull(dispersion, spread)
         if spread < np.inf:
-            strength = self._mode(pull, strength)
+            strength = self.mode(pull, strength)
         covariance = self.hessian.inverse(self.moments(strength)[2] + pull, self.tick)
         covariance *= dispersion
         widening, skew, drifts = np.ones(self.size), np.zeros(self.size), np.empty((0, self.size))
         fit = Fit(strength, covariance, widening, skew, dispersion, spread, drifts)
         return self._beyond_laplace(fit) if spread < np.inf else fit
-
-    def fit_with_best_spread(self, earlier: Fit | None = None) -> Fit:
-        """The posterior for the σ under which the results are likeliest (empirical Bayes).
-
-        The slope of the log evidence in ln σ is brought to zero by a scoring step and then by
-        secants kept inside a bracket, until what is left is small beside σ's own uncertainty.
-        """
-        low, high = LOG_SPREAD_RANGE
-        log_spread, start, last = 0.0, None, None
-        if earlier:
-            log_spread, start = np.log(earlier.spread), earlier.strength
-        elif self.size > MANY_AGENTS:
-            log_spread, start = self._rough_spread()
-        for _ in range(MAX_STEPS):
-            fit = self.fit(float(np.exp(log_spread)), start)
-            slope, information, sensitivity = self._evidence_slope(fit)
-            low, high = (log_spread, high) if slope > 0 else (low, log_spread)
-            near = self.size > MANY_AGENTS and abs(slope) < CLOSE_SPREAD * information
-            if near or abs(slope) < 0.05 * np.sqrt(information) or high - low < 1e-3:
-                fit = fit.with_drift(sensitivity / np.sqrt(information))
-                return fit.with_drift(self._compression(fit, sensitivity / 2))
-            step = np.log(max(1 + 2 * slope / information, 0.05)) / 2  # exact for normal data
-            if last is not None:
-                fall = (last[1] - slope) / (log_spread - last[0])
-                step = slope / fall if fall > 0 else np.sign(slope)
-            last, start = (log_spread, slope), fit.strength
-            del fit  # its covariance makes room for the next
-            log_spread += np.clip(step, -1.5, 1.5)
-            if not low < log_spread < high:
-                log_spread = (low + high) / 2
-        raise SolverError("The prior of the ratings did not settle. Give prior= a number.")
-
-    def _rough_spread(self) -> tuple[float, Floats]:
-        """A start for ln σ and θ, with each agent's error taken from its own matches alone."""
-        spread, strength = 1.0, np.zeros(self.size)
-        for _ in range(3):
-            dispersion = self._dispersion(strength)
-            pull = self.pull(dispersion, spread)
-            strength = self._mode(pull, strength, tolerance=0.1)
-            stiffness = self.credit(self.moments(strength)[2] + pull, 1.0)
-            determined = self.size - np.sum(self.credit(pull, 1.0) / stiffness)
-            spread = float(np.sqrt((self.bond @ self.lead(strength) ** 2 + 1) / (determined + 1)))
-        return float(np.clip(np.log(spread), *LOG_SPREAD_RANGE)), strength
 
     def _beyond_laplace(self, fit: Fit) -> Fit:
         """Allow for a skewed posterior, without which agents with few matches look too certain.
@@ -215,61 +171,33 @@ class League:
         widening = np.sqrt(self.credit(weight + pull, 1.0) / self.credit(averaged + pull, 1.0))
         return replace(fit, widening=widening, skew=skew)
 
-    def _evidence_slope(self, fit: Fit) -> tuple[float, float, Floats]:
-        """In ln σ: the slope of the log evidence, its Fisher information, and θ's derivative.
-
-        The slope is ``Σ ω E(θi - θj)² / σ² - (agents - 1)`` plus that of the hyperprior.
-        """
-        precision, free = self.pull(1.0, fit.spread), self.size - 1
-        first, second = self.matches.first, self.matches.second
-        variance = self.lead_variance(fit.covariance)
-        widened = variance * (fit.widening[first] ** 2 + fit.widening[second] ** 2) / 2
-        slope = np.sum(precision * (self.lead(fit.strength + fit.skew) ** 2 + widened)) - free
-        slope -= np.log(fit.spread / TYPICAL_SPREAD)
-        determined = free - np.sum(precision * variance)
-        force = self.credit(precision * self.lead(fit.strength))
-        return slope, 2 * determined**2 / free + 1, 2 * np.einsum("ij,j", fit.covariance, force)
-
-    def _compression(self, fit: Fit, moved: Floats) -> Floats:
-        """How far the prior shifted whole regions of the league, given its first-order effect.
-
-        Where agents meet only near equals, its pulls add up along the scale. The posterior does
-        not foresee that, so it counts as error. The shift is what survives averaging with one's
-        opponents (little, in a well-mixed league), with three more terms of its series.
-        """
-        total, precision = 2 * self.credit(self.bond, 1.0), self.pull(1.0, fit.spread)
-        for _ in range(6):
-            moved = moved - self.credit(self.bond * self.lead(moved)) / total
-        term = moved
-        for _ in range(3):
-            term = np.einsum("ij,j", fit.covariance, self.credit(precision * self.lead(term)))
-            moved = moved + term
-        return centred(moved)
-
-    def _dispersion(self, strength: Floats) -> float:
+    def dispersion(self, strength: Floats) -> float:
         """φ, from ``E s(1-s) = (1-φ) p(1-p)``. The added 1 stands for four decisive matches."""
         closeness = np.sum(self.matches.score - self.matches.squares)
         dispersion = 1 - closeness / (self.moments(strength)[2].sum() + 1)
         return float(max(dispersion, LEAST_DISPERSION))
 
-    def _mode(self, pull: Floats, strength: Floats, tolerance: float = 1e-7) -> Floats:
+    def mode(self, pull: Floats, strength: Floats, tolerance: float = 1e-7) -> Floats:
         """Newton's method, which by default converges to rounding."""
+        lead = self.lead(strength)
         for _ in range(MAX_STEPS):
-            _, surplus, weight = self.moments(strength)
-            gradient = self.credit(surplus - pull * self.lead(strength))
-            step = self.hessian.solve(weight + pull, gradient)
+            log_odds = lead + self.offset
+            _, surplus, weight = self._moments_at(log_odds)
+            step = self.hessian.solve(weight + pull, self.credit(surplus - pull * lead))
             self.tick()
-            # A step that moves no log-odds by more than 1 is sure to descend (Bach 2010).
-            if (reach := np.abs(self.lead(step)).max()) > 1:
-                loss = self._loss(pull, strength)
-                while reach > 1 and not self._loss(pull, strength + step) < loss:
-                    step, reach = step / 2, reach / 2
-            strength = strength + step
+            # A step is sure to descend if it moves no log-odds by more than 1 (Bach 2010), or
+            # starts from even odds, where the curvature is greatest.
+            change = self.lead(step)
+            if (reach := np.abs(change).max()) > 1 and log_odds.any():
+                loss = self._loss(pull, lead)
+                while reach > 1 and not self._loss(pull, lead + change) < loss:
+                    step, change, reach = step / 2, change / 2, reach / 2
+            strength, lead = strength + step, lead + change
             if reach < tolerance:  # the next step would be of the order of its square
                 return centred(strength)
         raise SolverError(f"The ratings did not converge in {MAX_STEPS} Newton steps.")
 
-    def _loss(self, pull: Floats, strength: Floats) -> float:
-        log_odds = self.lead(strength) + self.offset
+    def _loss(self, pull: Floats, lead: Floats) -> float:
+        log_odds = lead + self.offset
         loss = self.matches.played * np.logaddexp(0, log_odds) - self.matches.score * log_odds
-        return float(np.sum(loss + pull * self.lead(strength) ** 2 / 2))
+        return float(np.sum(loss + pull * lead**2 / 2))

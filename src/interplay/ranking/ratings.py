@@ -1,7 +1,6 @@
 """Bradley-Terry ratings on the Elo scale, with their uncertainty."""
 
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Literal, NamedTuple, TypeAlias
@@ -15,6 +14,7 @@ from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.ranking.bradley_terry import Fit, League
 from interplay.ranking.components import components
+from interplay.ranking.fitted_prior import decompressed, fit_with_best_spread
 from interplay.ranking.matches import Matches, require_matches
 from interplay.ranking.names import index_of
 
@@ -137,14 +137,16 @@ def ratings(
     members, parts = zip(*matches.split(), strict=True)
     with track(progress, "Rating") as report:
         steps = itertools.count(1)
-
-        def tick() -> None:
-            report(next(steps), None)
-
+        leagues = [League(part, tick=lambda: report(next(steps), None)) for part in parts]
         if advantage:
-            fits, first_move = _fit_with_advantage(parts, spread, tick)
+            fits, first_move = _fit_with_advantage(leagues, spread)
         else:
-            fits, first_move = [_fit(League(part, 0.0, tick), spread) for part in parts], None
+            fits, first_move = [_fit(league, spread) for league in leagues], None
+        if spread is None:
+            fits = [
+                decompressed(league, fit) if league.size > 1 else fit
+                for league, fit in zip(leagues, fits, strict=True)
+            ]
         report(last := next(steps), last)
 
     size = len(matches.names)
@@ -173,13 +175,11 @@ def _fit(league: League, spread: float | None, earlier: Fit | None = None) -> Fi
             np.zeros(1), np.zeros((1, 1)), np.ones(1), np.zeros(1), 1.0, np.nan, np.empty((0, 1))
         )
     if spread is None:
-        return league.fit_with_best_spread(earlier)
+        return fit_with_best_spread(league, earlier)
     return league.fit(spread, earlier.strength if earlier else None)
 
 
-def _fit_with_advantage(
-    parts: tuple[Matches, ...], spread: float | None, tick: Callable[[], None]
-) -> tuple[list[Fit], Estimate]:
+def _fit_with_advantage(leagues: list[League], spread: float | None) -> tuple[list[Fit], Estimate]:
     """Newton's method on the one advantage that all groups share, with their ratings profiled out.
 
     Unless the fit is plain maximum likelihood, the advantage has the prior N(0, 1) in log-odds.
@@ -187,7 +187,7 @@ def _fit_with_advantage(
     precision = 0.0 if spread == np.inf else 1.0
     advantage, fits = 0.0, list[Fit]()
     for _ in range(50):
-        leagues = [League(part, advantage, tick) for part in parts]
+        leagues = [League(one.matches, advantage, one.tick) for one in leagues]
         fits = [_fit(one, spread, fits[k] if fits else None) for k, one in enumerate(leagues)]
         slope, curvature, information = -precision * advantage, precision, precision
         confounded = []

@@ -1,0 +1,110 @@
+"""The default prior of ratings, whose spread σ is fitted to the results. See `bradley_terry`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from interplay.core.arrays import Floats
+from interplay.core.errors import SolverError
+from interplay.ranking.bradley_terry import MAX_STEPS, TYPICAL_SPREAD, Fit, League
+from interplay.ranking.laplacian import centred
+
+# Above this many agents, inverting the Hessian is the main cost, and is done as seldom as possible.
+MANY_AGENTS = 300
+LOG_SPREAD_RANGE = (-6.0, 4.0)
+# Missing ln σ by this much moves a rating by about a hundredth of its error, or less.
+CLOSE_SPREAD = 0.01
+
+
+def fit_with_best_spread(league: League, earlier: Fit | None = None) -> Fit:
+    """The posterior for the σ under which the results are likeliest (empirical Bayes).
+
+    The slope of the log evidence in ln σ is brought to zero by a scoring step and then by
+    secants kept inside a bracket, until what is left is small beside σ's own uncertainty.
+    """
+    low, high = LOG_SPREAD_RANGE
+    log_spread, start, last = 0.0, None, None
+    if earlier:
+        log_spread, start = np.log(earlier.spread), earlier.strength
+    elif league.size > MANY_AGENTS:
+        log_spread, start = _rough_spread(league)
+    for _ in range(MAX_STEPS):
+        fit = league.fit(float(np.exp(log_spread)), start)
+        slope, information, sensitivity = _evidence_slope(league, fit)
+        low, high = (log_spread, high) if slope > 0 else (low, log_spread)
+        near = league.size > MANY_AGENTS and abs(slope) < CLOSE_SPREAD * information
+        if near or abs(slope) < 0.05 * np.sqrt(information) or high - low < 1e-3:
+            return fit.with_drift(sensitivity / np.sqrt(information))
+        step = np.log(max(1 + 2 * slope / information, 0.05)) / 2  # exact for normal data
+        if last is not None:
+            fall = (last[1] - slope) / (log_spread - last[0])
+            step = slope / fall if fall > 0 else np.sign(slope)
+        last, start = (log_spread, slope), fit.strength
+        del fit  # its covariance makes room for the next
+        log_spread += np.clip(step, -1.5, 1.5)
+        if not low < log_spread < high:
+            log_spread = (low + high) / 2
+    raise SolverError("The prior of the ratings did not settle. Give prior= a number.")
+
+
+def decompressed(league: League, fit: Fit) -> Fit:
+    """Undo the shift that a fitted prior gives to whole regions of the league.
+
+    Where agents meet only near equals, its pulls add up, and can halve the scale. The shift is
+    the prior's first-order effect, as far as it survives averaging with one's opponents, with
+    three more terms of its series. The posterior does not foresee it, so it counts as error.
+
+    Among few opponents, chance alone forms regions, and those are rightly shrunk. Under random
+    pairing with d opponents each, no pattern is smoother than ``1 - 2 √(d - 1) / d`` (Friedman
+    2008), so the shift is undone by the share that it falls below that.
+    """
+    bonds, precision = league.credit(league.bond, 1.0), league.pull(1.0, fit.spread)
+
+    def effect(pattern: Floats) -> Floats:
+        force = league.credit(precision * league.lead(pattern))
+        return np.asarray(np.einsum("ij,j", fit.covariance, force))
+
+    shift = effect(fit.strength)
+    for _ in range(6):
+        shift -= league.credit(league.bond * league.lead(shift)) / (2 * bonds)
+    term = shift
+    for _ in range(3):
+        term = effect(term)
+        shift = shift + term
+    size = bonds * (shift - bonds @ shift / bonds.sum()) ** 2
+    shift, undone = centred(shift), 0.0
+    if size.sum() > 1e-100:
+        roughness = league.bond @ league.lead(shift) ** 2 / size.sum()
+        opponents = max(size @ league.opponents / size.sum(), 2.0)
+        least = 1 - 2 * np.sqrt(opponents - 1) / opponents
+        undone = 1 - roughness / least if roughness < least else 0.0
+    return replace(fit, strength=fit.strength + undone * shift).with_drift(shift)
+
+
+def _rough_spread(league: League) -> tuple[float, Floats]:
+    """A start for ln σ and θ, with each agent's error taken from its own matches alone."""
+    spread, strength = 1.0, np.zeros(league.size)
+    for _ in range(3):
+        dispersion = league.dispersion(strength)
+        pull = league.pull(dispersion, spread)
+        strength = league.mode(pull, strength, tolerance=0.1)
+        stiffness = league.credit(league.moments(strength)[2] + pull, 1.0)
+        determined = league.size - np.sum(league.credit(pull, 1.0) / stiffness)
+        spread = float(np.sqrt((league.bond @ league.lead(strength) ** 2 + 1) / (determined + 1)))
+    return float(np.clip(np.log(spread), *LOG_SPREAD_RANGE)), strength
+
+
+def _evidence_slope(league: League, fit: Fit) -> tuple[float, float, Floats]:
+    """In ln σ: the slope of the log evidence, its Fisher information, and θ's derivative.
+
+    The slope is ``Σ ω E(θi - θj)² / σ² - (agents - 1)`` plus that of the hyperprior.
+    """
+    precision, free = league.pull(1.0, fit.spread), league.size - 1
+    first, second = league.matches.first, league.matches.second
+    variance = league.lead_variance(fit.covariance)
+    widened = variance * (fit.widening[first] ** 2 + fit.widening[second] ** 2) / 2
+    slope = np.sum(precision * (league.lead(fit.strength + fit.skew) ** 2 + widened)) - free
+    slope -= np.log(fit.spread / TYPICAL_SPREAD)
+    determined = free - np.sum(precision * variance)
+    force = league.credit(precision * league.lead(fit.strength))
+    return slope, 2 * determined**2 / free + 1, 2 * np.einsum("ij,j", fit.covariance, force)
