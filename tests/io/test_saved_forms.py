@@ -7,7 +7,7 @@ import random
 import pytest
 
 from interplay.core.errors import InputError
-from tests.io.views import noted, totals
+from tests.io.views import totals
 
 A, B, C = "Jörg Süß", "José", "Cy, Jr."
 SAMPLES = {
@@ -74,32 +74,13 @@ def log_of(*names):
 @pytest.mark.parametrize(
     ("encoding", "names"),
     [
-        ("cp1252", ["Müller"]),
+        *[("cp1252", [name]) for name in ["Müller", "Muñoz", "Hélène", "São Paulo", "Søren"]],
         ("cp1251", ["Динамо", "Зенит", "Спартак"]),
         ("big5", ["林志玲", "陳大文"]),
     ],
 )
-def test_a_clear_code_page_is_read_and_named(read, encoding, names):
-    matches = read(log_of(*names).encode(encoding))
-    assert matches.names == ("Bob", *names)
-    assert f"read as {encoding}" in noted(matches)
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        log_of("Muñoz").encode("cp1252"),
-        log_of("Łukasz", "Wałęsa").encode("cp1250"),
-        log_of("Müller").encode() + log_of("Müller").encode("cp1252"),
-    ],
-)
-def test_a_doubtful_spelling_is_refused(read, content):
-    with pytest.raises(InputError, match=r"cannot be told.*Save it as UTF-8"):
-        read(content)
-
-
-def test_doubt_outside_the_names_does_not_matter(read):
-    assert read("a,b,winner,city\nx,y,a,São Paulo".encode("cp1252")).total == 1
+def test_a_code_page_is_read(read, encoding, names):
+    assert read(log_of(*names).encode(encoding)).names == ("Bob", *names)
 
 
 def test_pgn_is_latin_1_by_its_standard(read):

@@ -1,16 +1,13 @@
 """Files as bytes and as text, with failures that name the file."""
 
-import contextlib
 import gzip
 import io
-import itertools
 import math
 import re
 import zlib
-from collections.abc import Iterable
 from pathlib import Path
 
-from interplay.core.errors import InputError, LimitError, quote
+from interplay.core.errors import InputError, LimitError
 from interplay.core.limits import check_limit
 from interplay.evaluation.journal import is_journal
 
@@ -21,7 +18,6 @@ MAX_COPIED_BYTES = 1 << 36
 MAX_EXPANSION, ANY_EXPANSION_BYTES = 500, 1 << 27
 # What spreadsheets and shells write, commonest first. The full list holds many more lookalikes.
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5"]
-# Encodings whose scores for mess and for likeness to a language are this near are not told apart.
 NEAR_SCORES = 0.06
 OTHER_ARCHIVES = (".zip", ".7z", ".bz2", ".xz", ".zst", ".rar", ".tar", ".tgz")
 
@@ -71,10 +67,9 @@ def journal_bytes(path: Path) -> bytes | None:
 
 
 def open_text(path: Path, *, head: bool = False) -> io.TextIOWrapper:
-    """A file's text, or with `head` about its first 64 kB. Every line ends in a line feed.
+    """A file's text, or with `head` about its first 64 kB. Every line ends in a line feed."""
+    import charset_normalizer
 
-    A code page is a guess: pass what was read to `check_spelling`.
-    """
     if head:
         with path.open("rb") as stream:
             data = stream.read(HEAD_BYTES + 1)
@@ -83,55 +78,22 @@ def open_text(path: Path, *, head: bool = False) -> io.TextIOWrapper:
     if head and len(data) > HEAD_BYTES:
         # No encoding continues a character with a byte this low at a multiple of four.
         data = data[: next((end for end in range(HEAD_BYTES, 0, -4) if data[end] < 0x30), -1)]
-    return io.TextIOWrapper(io.BytesIO(data), _likely_encodings(data)[0])
-
-
-def check_spelling(path: Path, names: Iterable[str], standard: str | None = None) -> list[str]:
-    """Refuse names from `open_text` that another code page, as likely, would spell otherwise.
-
-    Returns a note if they rest on a guess at all. `standard` is the code page that the file's
-    format prescribes, which wins a tie.
-    """
-    accented = [name for name in names if not name.isascii()]
-    chosen, *others = _likely_encodings(_held_bytes(path)) if accented else ["utf_8"]
-    if chosen.startswith("utf"):
-        return []
-    others = [] if chosen == standard else others
-    if chosen.startswith("cp125"):
-        others.append("utf_8")  # files of both kinds may have been joined end to end
-    for name, other in itertools.product(accented, others):
-        with contextlib.suppress(UnicodeError):
-            if (rival := name.encode(chosen).decode(other)) != name:
-                raise InputError(
-                    f"The file is not all UTF-8, and its encoding cannot be told: {quote(name)} in "
-                    f"{chosen} is {quote(rival)} in {other}. Save it as UTF-8."
-                )
-    return [f"The file is not UTF-8. It was read as {chosen}, which gives {quote(accented[0])}."]
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # A few names fit several encodings about equally, and the commonest is then the likeliest.
+    fitting = {
+        encoding
+        for match in matches
+        for encoding in match.could_be_from_charset
+        if encoding == "utf_8" or match.chaos < matches[0].chaos + NEAR_SCORES
+    }
+    if not (encoding := min(fitting.intersection(ENCODINGS), key=ENCODINGS.index, default="")):
+        raise InputError("The file is not text in a known encoding. Save it as UTF-8.")
+    return io.TextIOWrapper(io.BytesIO(data), "utf_8_sig" if encoding == "utf_8" else encoding)
 
 
 def _held_bytes(path: Path) -> bytes:
     remedy = "Only a tidy UTF-8 CSV, JSON or Parquet log may be larger. Mend or split the file."
     check_limit(path.stat().st_size, MAX_HELD_BYTES, "bytes of text", remedy)
     return path.read_bytes()
-
-
-def _likely_encodings(data: bytes) -> list[str]:
-    """The encodings that fit best, commonest first."""
-    import charset_normalizer
-
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    if not matches:
-        raise InputError("The file is not text in a known encoding. Save it as UTF-8.")
-    # Valid UTF-8 is no accident, however much its names may look like another language's.
-    if any("utf_8" in match.could_be_from_charset for match in matches):
-        return ["utf_8_sig"]
-    best = matches[0]
-    near = {
-        encoding
-        for match in matches
-        if match.chaos < best.chaos + NEAR_SCORES and match.coherence > best.coherence - NEAR_SCORES
-        for encoding in match.could_be_from_charset
-    }
-    return [encoding for encoding in ENCODINGS if encoding in near] or [best.encoding]

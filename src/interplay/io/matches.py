@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from interplay.io import grids, logs
 from interplay.io.arrays import read_array
 from interplay.io.charts import MEANINGS, read_chart, read_square
 from interplay.io.engine import MANY_ROWS, Engine, EngineError
-from interplay.io.files import check_spelling, format_of, journal_bytes, open_text, plain_file
+from interplay.io.files import format_of, journal_bytes, open_text, plain_file
 from interplay.io.grids import Row
 from interplay.io.layouts import Columns, NotALogError, find_layout
 from interplay.io.outcomes import matches_from
@@ -85,8 +84,6 @@ class _Reader:
     matches_per_pair: float | None
     sheet: str | int | None
     keep_order: bool
-    # For a text file: checks names that Python decoded, and gives notes on them.
-    spelling: Callable[[Sequence[str]], list[str]] = lambda names: []
 
     def file(self, named: Path) -> Matches:
         kind = format_of(named)
@@ -109,11 +106,6 @@ class _Reader:
         if kind not in ("csv", "tsv", "pgn", "json", "jsonl", "ndjson"):
             start = open_text(path, head=True).read().lstrip()
             kind = "pgn" if start.startswith("[Event") else "json" if start[:1] in "{[" else "csv"
-        # The PGN standard prescribes Latin-1, which this code page extends.
-        spelling = partial(check_spelling, path, standard="cp1252" if kind == "pgn" else None)
-        return replace(self, spelling=spelling)._text(path, kind)
-
-    def _text(self, path: Path, kind: str) -> Matches:
         if kind == "pgn":
             return self._log(logs.pgn_log(path))
         if "json" in kind:
@@ -223,7 +215,7 @@ class _Reader:
                 return read(scan=True)
             except (EngineError, UnplacedError):
                 pass  # walking the rows will either forgive the fault or say where it is
-        return self._spelt(read(scan=False))
+        return read(scan=False)
 
     def _table(self, read: Callable[[str | None, float | None], Matches]) -> Matches:
         if self.columns.given:
@@ -233,11 +225,7 @@ class _Reader:
             raise InputError("Online Elo needs single matches in order, but this is a table.")
         if not len(matches.first):
             raise InputError("The table has no result for any pair of agents.")
-        return self._spelt(matches)
-
-    def _spelt(self, matches: Matches) -> Matches:
-        notes = self.spelling(matches.names)
-        return replace(matches, notes=(*matches.notes, *notes)) if notes else matches
+        return matches
 
     def _refuse_sheet(self) -> None:
         if self.sheet is not None:

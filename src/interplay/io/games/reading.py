@@ -11,7 +11,7 @@ from interplay.core.errors import InputError, name_some
 from interplay.core.limits import check_limit
 from interplay.games import catalogue
 from interplay.games.normal_form import Game
-from interplay.io.files import HEAD_BYTES, check_spelling, format_of, open_text, plain_file
+from interplay.io.files import HEAD_BYTES, format_of, open_text, plain_file
 from interplay.io.games.archives import read_archive
 from interplay.io.games.documents import DocumentGame, kind_of, read_document
 from interplay.io.games.draft import Draft, Kind, LoadedGame, finish, join
@@ -137,17 +137,7 @@ def _read_file(
     if extension in ("npy", "npz"):
         return read_archive(path)
     check_limit(size, MAX_TEXT_BYTES, "bytes of text", "Save a game this large as npy or npz.")
-    found = _read_text_file(path, extension, kind, is_long=size > HEAD_BYTES)
-    if not isinstance(found, Draft):
-        check_spelling(path, [found.title, *found.players])
-        return found
-    names = (name for own in [[found.title], found.players, *found.actions] for name in own or ())
-    return found.noting(*check_spelling(path, names))
-
-
-def _read_text_file(
-    path: Path, extension: str, kind: Kind | None, is_long: bool
-) -> Draft | DocumentGame:
+    is_long = size > HEAD_BYTES
     start = open_text(path, head=is_long).read()
 
     def whole() -> str:
