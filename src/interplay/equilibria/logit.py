@@ -7,10 +7,11 @@ import numpy as np
 
 from interplay.core.errors import InputError, SolverError
 from interplay.core.progress import Progress, track
+from interplay.equilibria.assessment import assess
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.logit_path import LogitPath
 from interplay.equilibria.multilinear import Multilinear
-from interplay.equilibria.responses import require_game, split
+from interplay.equilibria.responses import population_names, require_game, split
 from interplay.games.normal_form import Game
 
 
@@ -44,7 +45,8 @@ def logit_equilibrium(game: Game, temperature: float, *, progress: Progress = Fa
             report(steps, None)
             if point[-1] == end:
                 x = np.exp(point[:-1])
-                return Equilibrium.of(game, split(game, x / payoffs.totals(x)))
+                x, _, earned, _, gap = assess(game, x / payoffs.totals(x))
+                return Equilibrium(split(game, x), earned, gap, *population_names(game))
             reached = max(reached, point[-1])
     raise SolverError(
         f"The logit equilibria could not be followed below a temperature of "

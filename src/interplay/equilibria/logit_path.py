@@ -5,13 +5,18 @@ logarithm of every probability, and then λ. Each coordinate is measured against
 steps grow geometrically, and an action that is hopeless does not drown out the others.
 """
 
+import math
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
-from interplay.equilibria.multilinear import Multilinear
+from interplay.equilibria.lapack import link_lapack, solve_in_place
+from interplay.equilibria.multilinear import Multilinear, differentiate
 
 MAX_STEPS = 20_000
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
@@ -24,6 +29,8 @@ DRIFT = 0.08
 # Then two branches cross, as they do in symmetric games, and the path goes straight on.
 CROSSING_STEP = 1e-3
 
+_inner = kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)  # which compiles sooner
+
 
 class LogitPath:
     """The branch that starts at ``x ∝ exp(bias)``. Population p's precision is ``λ · rates[p]``."""
@@ -32,76 +39,103 @@ class LogitPath:
         self.payoffs, self.rates, self.bias = payoffs, rates, bias
 
     def points(self, end: float) -> Iterator[Floats]:
-        """Points up to the first with λ = `end`. They stop early if the path is lost."""
-        point = np.append(self.bias - np.log(self.payoffs.totals(np.exp(self.bias))), 0.0)
-        upward = np.append(np.zeros(len(self.bias)), 1.0)
-        start = self._correct(point, upward, _scale(point))
-        assert start is not None  # at λ = 0 the equations are linear, and already hold
-        _, tangent, orientation = start
-        step = FIRST_STEP
+        """Points up to the first with λ = `end`, in one array. They stop if the path is lost."""
+        link_lapack()
+        payoffs, size = self.payoffs, len(self.bias) + 1
+        equations = *payoffs.arrays, payoffs.starts, self.rates, self.bias
+        point, tangent = np.zeros(size), np.zeros(size)
+        point[:-1], tangent[-1] = self.bias - np.log(payoffs.totals(np.exp(self.bias))), 1.0
+        advance, step, orientation = partial(_advance, equations, end, point, tangent), 0.0, 0
         for _ in range(MAX_STEPS):
-            if step < SHORTEST_STEP:
+            work = NEWTON_STEPS * (size**3 + payoffs.arrays[0].size)
+            step, orientation = interruptible(partial(advance, step, orientation), work)
+            if not orientation:
                 return
-            scale = _scale(point)
-            tangent = tangent / np.linalg.norm(tangent / scale)
-            guess, normal = point + step * tangent, tangent / scale
-            if landing := guess[-1] >= end:
-                step = (end - point[-1]) / tangent[-1]
-                guess, normal = np.append((point + step * tangent)[:-1], end), upward
-            found = self._correct(guess, normal, scale)
-            if found is None:
-                step /= 2
-                continue
-            drift = np.linalg.norm((found[0] - guess) / scale) / (step + NEWTON_TOLERANCE)
-            heading = found[1] / scale
-            bend = np.linalg.norm(heading / np.linalg.norm(heading) - tangent / scale)
-            excess = float(max(drift, bend / 2)) / DRIFT
-            jumped = found[2] != orientation and step > CROSSING_STEP
-            if excess > 2 or jumped or (found[0][-1] > end and not landing):
-                step /= 2
-                continue
-            point, tangent, orientation = found
-            if landing:
-                point[-1] = end
             yield point
             if point[-1] == end:
                 return
-            step = min(step / max(excess, 0.5), LONGEST_STEP)
-
-    def _correct(
-        self, guess: Floats, normal: Floats, scale: Floats
-    ) -> tuple[Floats, Floats, bool] | None:
-        """Newton's method across `normal`: the point on the path, its tangent and orientation."""
-        from scipy.linalg.lapack import dgesv
-
-        point, size, last = guess.copy(), len(guess), 1.0
-        matrix, sides = np.empty((size, size)), np.zeros((size, 2))
-        matrix[-1], sides[-1, 1] = normal, 1.0
-        for _ in range(NEWTON_STEPS):
-            x = np.exp(point[:-1].clip(max=1.0))
-            earned, slopes = self.payoffs(x)
-            settled = _linearise(
-                point, x, earned, slopes, self.payoffs.starts, self.rates, self.bias, scale,
-                matrix, sides,
-            )  # fmt: skip
-            lu, swaps, solved, singular = dgesv(matrix, sides)
-            length = np.abs(solved[:, 0]).max()
-            if singular or not (settled or length < 0.6 * last):
-                return None
-            if not settled:
-                point -= solved[:, 0] * scale
-            if settled or length < NEWTON_TOLERANCE:
-                flips = np.count_nonzero(lu.diagonal() < 0) + np.sum(swaps != np.arange(size))
-                return point, solved[:, 1] * scale, bool(flips % 2)
-            last = length
-        return None
-
-
-def _scale(point: Floats) -> Floats:
-    return 1 + np.abs(point)
 
 
 @kernel
+def _advance(
+    equations: Any, end: float, point: Floats, tangent: Floats, step: float, orientation: int
+) -> tuple[float, int]:
+    """Move the point and its tangent on. Return the next step and the orientation, 0 if lost.
+
+    The first call has a step of zero, and begins by finding the tangent.
+    """
+    size = len(point)
+    scale, guess, found = np.empty(size), np.empty(size), np.empty(size)
+    normal, heading = np.empty(size), np.empty(size)
+    while step == 0.0 or step >= SHORTEST_STEP:
+        length = 0.0
+        for i in range(size):
+            scale[i] = 1 + abs(point[i])
+            length += (tangent[i] / scale[i]) ** 2
+        for i in range(size):
+            tangent[i] /= math.sqrt(length)
+        landing = step > 0.0 and point[-1] + step * tangent[-1] >= end
+        step = (end - point[-1]) / tangent[-1] if landing else step
+        for i in range(size):
+            guess[i] = found[i] = point[i] + step * tangent[i]
+            normal[i] = 0.0 if landing else tangent[i] / scale[i]
+        if landing:
+            guess[-1], found[-1], normal[-1] = end, end, 1.0
+        sign = _correct(equations, normal, scale, found, heading)
+
+        drift = bend = 0.0
+        for i in range(size):
+            drift += ((found[i] - guess[i]) / scale[i]) ** 2
+            bend += (heading[i] - tangent[i] / scale[i]) ** 2
+        excess = max(math.sqrt(drift) / (step + NEWTON_TOLERANCE), math.sqrt(bend) / 2) / DRIFT
+        jumped = sign != orientation and step > CROSSING_STEP
+        if orientation and (not sign or excess > 2 or jumped or (found[-1] > end and not landing)):
+            if step < SHORTEST_STEP:
+                break
+            step /= 2
+            continue
+        for i in range(size):
+            point[i], tangent[i] = found[i], heading[i] * scale[i]
+        if orientation or not sign:
+            point[-1] = end if landing else point[-1]
+            return min(step / max(excess, 0.5), LONGEST_STEP), sign
+        step, orientation = FIRST_STEP, sign
+    return step, 0
+
+
+@_inner
+def _correct(equations: Any, normal: Floats, scale: Floats, point: Floats, heading: Floats) -> int:
+    """Newton's method across `normal`. Return the path's orientation, or 0 if it is not found.
+
+    `point` moves onto the path, and `heading` becomes its unit tangent, in units of `scale`.
+    """
+    tables, shape, seats, starts, rates, bias = equations
+    size, last = len(point), 1.0
+    x, earned, slopes = np.empty(size - 1), np.empty(size - 1), np.empty((size - 1, size - 1))
+    matrix, sides = np.empty((size, size)).T, np.empty((2, size)).T
+    for _ in range(NEWTON_STEPS):
+        for i in range(size - 1):
+            x[i] = math.exp(min(point[i], 1.0))
+        for i in range(size):
+            matrix[-1, i], sides[i, 0], sides[i, 1] = normal[i], 0.0, i == size - 1
+        differentiate(tables, shape, seats, x, earned, slopes)
+        settled = _linearise(point, x, earned, slopes, starts, rates, bias, scale, matrix, sides)
+        sign, longest, length = solve_in_place(matrix, sides), 0.0, 0.0
+        for i in range(size):
+            longest = longest if abs(sides[i, 0]) <= longest else abs(sides[i, 0])
+            length += sides[i, 1] ** 2
+        if not (sign and length < np.inf and (settled or longest < 0.6 * last)):
+            return 0
+        for i in range(size):
+            point[i] -= 0.0 if settled else sides[i, 0] * scale[i]
+            heading[i] = sides[i, 1] / math.sqrt(length)
+        if settled or longest < NEWTON_TOLERANCE:
+            return sign
+        last = longest
+    return 0
+
+
+@_inner
 def _linearise(
     point: Floats,
     x: Floats,

@@ -1,12 +1,15 @@
 """Expected payoffs and their derivatives, for Newton's method on games of any number of players."""
 
+from itertools import accumulate
+
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.jit import kernel
 from interplay.core.limits import check_limit
-from interplay.equilibria.responses import advantages
+from interplay.equilibria.assessment import shape_array
+from interplay.equilibria.responses import advantages, by_action
 from interplay.games.normal_form import Game
 
 MAX_ACTIONS = 4_000
@@ -18,28 +21,29 @@ class Multilinear:
     Attributes:
         starts: Where each population's actions begin, and at last their total.
         owner: The population of each action.
+        arrays: The game as `differentiate` takes it.
         units: Each population's greatest possible loss. Payoffs are measured in these.
     """
 
     def __init__(self, game: Game) -> None:
         check_limit(sum(game.sizes), MAX_ACTIONS, "actions in all", "Solve a smaller game.")
-        self.starts = np.cumsum([0, *game.sizes])
-        self.owner = np.repeat(np.arange(len(game.sizes)), game.sizes)
-        self._shape = np.array(game.shape)
-        self._seats = np.zeros(2, np.int64) if game.one_population else self.starts
+        sizes, shape = game.sizes, shape_array(game.shape)
+        self.starts = np.array([0, *accumulate(sizes)])
+        self.owner = np.arange(len(sizes)).repeat(sizes)
         with np.errstate(over="ignore"):
-            self._tables = np.array(
-                [np.moveaxis(advantages(game, p), p, -1).ravel() for p in range(len(game.sizes))]
+            tables = np.array(
+                [by_action(advantages(game, p), p).T.ravel() for p in range(len(sizes))]
             )
-        self.units = -self._tables.min(axis=1)
-        if np.isinf(self.units).any():
+        self.units = -tables.min(axis=1)
+        if self.units.max() == np.inf:
             raise InputError("The payoffs differ by more than a float can hold. Scale them down.")
-        self._tables /= np.where(self.units > 0, self.units, 1.0)[:, None]
+        tables /= np.where(self.units > 0, self.units, 1.0)[:, None]
+        self.arrays = tables, shape, np.zeros(2, np.int64) if game.one_population else self.starts
 
     def __call__(self, x: Floats) -> tuple[Floats, Floats]:
         """What each action earns, at most zero, and its derivatives by each probability."""
-        earned, slopes = np.empty(len(x)), np.zeros((len(x), len(x)))
-        _differentiate(self._tables, self._shape, self._seats, x, earned, slopes)
+        earned, slopes = np.empty(len(x)), np.empty((len(x), len(x)))
+        differentiate(*self.arrays, x, earned, slopes)
         return earned, slopes
 
     def totals(self, values: Floats) -> Floats:
@@ -48,7 +52,7 @@ class Multilinear:
 
 
 @kernel(fastmath={"contract"})
-def _differentiate(
+def differentiate(
     tables: Floats, shape: Ints, seats: Ints, x: Floats, earned: Floats, slopes: Floats
 ) -> None:
     """Average out the opponents one at a time, and differentiate by each just before it goes.
@@ -57,6 +61,9 @@ def _differentiate(
     derivatives together cost a few passes over it.
     """
     chance = np.empty(tables.shape[1])
+    for i in range(len(x)):
+        for j in range(len(x)):
+            slopes[i, j] = 0.0
     for player in range(len(tables)):
         table, size, own = tables[player], shape[player], seats[player]
         for other in range(len(shape)):
