@@ -7,23 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import counted
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.programme import TARGET_ERROR, best_distribution
-from interplay.equilibria.responses import (
-    TIE_TOLERANCE,
-    by_action,
-    population_names,
-    require_game,
-    tied_payoffs,
-)
-from interplay.equilibria.simplex import solve_matrix
+from interplay.equilibria.dominators import Contest
+from interplay.equilibria.responses import population_names, require_game
 from interplay.games.normal_form import Game, Names
-
-# The situations in which a mixture is first asked to beat an action; their number then doubles.
-FIRST_SITUATIONS = 8
 
 
 class Removal(NamedTuple):
@@ -58,7 +48,8 @@ class Dominance(Result):
     @cached_property
     def game(self) -> Game:
         """The game of the surviving actions, with their names."""
-        whole, cells = self.original, _cells(self.original, self.surviving)
+        whole = self.original
+        cells = np.ix_(*(self.surviving * 2 if whole.one_population else self.surviving))
         floats = np.stack([own[cells] for own in whole.payoffs])
         exact = np.stack([u.integers[cells] * u.unit + u.offset for u in whole.integer_payoffs])
         payoffs = exact if np.array_equal(exact.astype(np.float64), floats) else floats
@@ -105,76 +96,31 @@ def iterated_dominance(
         progress: Counts the actions examined; their total is not known beforehand.
     """
     require_game(game)
-    tables = [tied_payoffs(game, p) for p in range(len(game.sizes))]
-    alive = [np.ones(size, bool) for size in game.sizes]
+    populations = list(range(len(game.sizes)))
+    tables = [Contest(game, p, bool(weak), bool(mixed)) for p in populations]
+    surviving = tuple(map(np.arange, game.sizes))
     removed: list[Removal] = []
-    examined = count(1)
+    examined, due = count(1), populations
     with track(progress, "Comparing actions") as report:
         for number in count(1):
-            surviving, before = tuple(map(np.flatnonzero, alive)), len(removed)
-            for p, kept in enumerate(surviving):
-                payoffs = by_action(tables[p][_cells(game, surviving)], p)
-                for place in np.flatnonzero(~_plainly_undominated(payoffs, weak)):
+            left, losers = list(surviving), set()
+            for p in due:
+                kept = surviving[p]
+                stays = np.ones(len(kept), bool)
+                for place, mixture in tables[p].verdicts(surviving):
                     report(next(examined), None)
-                    mixture = _dominator(payoffs - payoffs[place], weak, mixed)
                     if mixture is not None:
                         by = np.zeros(game.sizes[p])
-                        by[kept], alive[p][kept[place]] = mixture, False
+                        by[kept], stays[place] = mixture, False
                         removed.append(Removal(number, p, int(kept[place]), by))
-            if len(removed) == before:
+                        losers.add(p)
+                left[p] = kept[stays]
+            surviving = tuple(left)
+            # Only what the others lose can leave a further action dominated.
+            due = [p for p in populations if losers - {p} or (losers and game.one_population)]
+            if not due:
                 break
     return Dominance(surviving, tuple(removed), bool(weak), *population_names(game), game)
-
-
-def _plainly_undominated(payoffs: Floats, weak: bool) -> Bools:
-    """The actions that are a best reply to some pure profile; if `weak`, the only one."""
-    best = payoffs == payoffs.max(axis=0)
-    return np.asarray((best & (best.sum(axis=0) == 1) if weak else best).any(axis=1))
-
-
-def _dominator(leads: Floats, weak: bool, mixed: bool) -> Floats | None:
-    """A strategy that dominates an action, given each action's lead over it in each situation."""
-    worst, differs = leads.min(axis=1), leads.any(axis=1)
-    if (single := differs & (worst >= 0) if weak else worst > 0).any():
-        return np.asarray(np.arange(len(leads)) == np.where(single, worst, -1).argmax(), np.float64)
-    if not mixed or not differs.any():
-        return None
-    rivals = leads[differs]
-    rivals /= np.where(rivals.any(axis=0), np.abs(rivals).max(axis=0), 1.0)
-    weights, margin = _safest_mixture(rivals)
-    if margin <= TIE_TOLERANCE:
-        if not weak or margin < -TIE_TOLERANCE:
-            return None
-        # Of the mixtures that are never worse, the one that gains most in all.
-        weights = best_distribution(-rivals.T, rivals.sum(axis=1))
-        if not (weights @ rivals > 100 * TARGET_ERROR * (weights @ np.abs(rivals))).any():
-            return None
-    mixture = np.zeros(len(leads))
-    mixture[differs] = weights
-    return mixture
-
-
-def _safest_mixture(leads: Floats) -> tuple[Floats, float]:
-    """A mixture that always leads, if any does, and its least lead as a share of the terms summed.
-
-    A few situations mostly suffice to show that every mixture trails somewhere.
-    """
-    situations = np.argsort(leads.max(axis=0), kind="stable")[:FIRST_SITUATIONS]
-    while True:
-        weights = solve_matrix(leads.take(situations, axis=1)).x
-        terms = weights @ np.abs(leads)
-        margins = weights @ leads / np.where(terms > 0, terms, 1.0)
-        least = margins[situations].min()
-        margins[situations] = np.inf
-        failing = np.count_nonzero(margins <= TIE_TOLERANCE)
-        if least < -TIE_TOLERANCE or not failing:
-            return weights, least
-        more = np.argsort(margins, kind="stable")[: min(failing, len(situations))]
-        situations = np.append(situations, more)
-
-
-def _cells(game: Game, surviving: tuple[Ints, ...]) -> tuple[Ints, ...]:
-    return np.ix_(*(surviving * 2 if game.one_population else surviving))
 
 
 def _spelt(strategy: Floats, names: Names) -> str:
