@@ -83,11 +83,11 @@ def central_path(
     # Steps from an infeasible point are long only if it outweighs the solution.
     primal = np.append(ones := np.full(cells, one), abs(G) @ ones) / cells
     dual, nu = primal.max() / primal, 0
-    before = primal
+    before, transposed = primal, G.T
     while True:
         p, s, z, y = primal[:cells], primal[cells:], dual[:cells], dual[cells:]
         slope = log(p) if score is None else -score
-        stationarity, excess, surplus = slope + G.T @ y + nu - z, G @ p + s, p.sum() - 1
+        stationarity, excess, surplus = slope + transposed @ y + nu - z, G @ p + s, p.sum() - 1
         product = primal @ dual
         yield product, (before, primal, y)
         try:

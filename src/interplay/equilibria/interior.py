@@ -1,10 +1,12 @@
 """An interior-point method for matrix games. It ends amid the equilibria, not at a corner."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from interplay.core.arrays import Floats
+from interplay.core.interrupts import interruptible
 
 MAX_STEPS = 60
 
@@ -20,7 +22,8 @@ def central_path(M: Floats) -> Iterator[tuple[Floats, Floats]]:
 
     weight, deficit = np.ones(len(M)), np.ones(len(M))
     for _ in range(MAX_STEPS):
-        lu, swaps, singular = lapack.dgetrf((np.diag(deficit / weight) - M).T, overwrite_a=True)
+        factorise = partial(lapack.dgetrf, (np.diag(deficit / weight) - M).T, overwrite_a=True)
+        lu, swaps, singular = interruptible(factorise, len(M) ** 3)
         if singular:
             return
         product, residual = weight @ deficit / len(M), deficit + M @ weight

@@ -1,26 +1,56 @@
-"""LAPACK's solver of linear systems, for use inside kernels."""
+"""LAPACK where SciPy's wrappers will not do: inside kernels, and without the GIL, for Ctrl-C."""
 
-from functools import cache
+import ctypes
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from numba import types
 
-from interplay.core.arrays import Floats
+from interplay.core.arrays import Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 
 # It is called by name, since a kernel that held an address could not be cached.
 _gesv = types.ExternalFunction("interplay_dgesv", types.void(*[types.voidptr] * 8))
 
 
+def cholesky(matrix: Floats) -> bool:
+    """Overwrite the upper triangle of an F-ordered matrix with its factor; False if it has none."""
+    size, failed = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
+    if len(matrix):
+        _call("dpotrf", len(matrix), b"U", size, matrix.ctypes, size, ctypes.byref(failed))
+    return not failed.value
+
+
+def cholesky_pivots(matrix: Floats, least: float) -> Ints:
+    """The rows that pivoted Cholesky takes until its pivots fall to `least`; spoils `matrix`."""
+    size, rank, ended = (ctypes.c_int(count) for count in (len(matrix), 0, 0))
+    order, work = np.empty(len(matrix), np.int32), np.empty(2 * len(matrix))
+    n, taken, limit, status = map(ctypes.byref, (size, rank, ctypes.c_double(least), ended))
+    arguments = b"U", n, matrix.ctypes, n, order.ctypes, taken, limit, work.ctypes, status
+    _call("dpstrf", len(matrix), *arguments)
+    return np.asarray(order[: rank.value] - 1, np.int64)
+
+
+def _call(name: str, order: int, *arguments: Any) -> None:
+    routine = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arguments))(_address(name))
+    interruptible(partial(routine, *arguments), order**3 / 3)
+
+
+@cache
+def _address(name: str) -> int:
+    from numba.extending import get_cython_function_address
+
+    return int(get_cython_function_address("scipy.linalg.cython_lapack", name))
+
+
 @cache
 def link_lapack() -> None:
     """Make SciPy's routine known. It must precede any kernel that calls `solve_in_place`."""
     from llvmlite.binding import add_symbol
-    from numba.extending import get_cython_function_address
 
-    add_symbol(
-        "interplay_dgesv", get_cython_function_address("scipy.linalg.cython_lapack", "dgesv")
-    )
+    add_symbol("interplay_dgesv", _address("dgesv"))
 
 
 @kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)

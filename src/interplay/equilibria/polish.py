@@ -1,10 +1,12 @@
 """Turn strategies that are near an equilibrium into one that holds to rounding error."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats
+from interplay.core.interrupts import interruptible
 from interplay.equilibria.assessment import Assessment, assess
 from interplay.equilibria.multilinear import Multilinear
 from interplay.games.normal_form import Game
@@ -66,5 +68,6 @@ def _newton_step(payoffs: Multilinear, x: Floats, level: Bools) -> Floats:
     own = rows == rivals
     matrix[own], sizes[own] = (owner[rows[own], None] == owner[played]) * x[played], 1.0
     change = np.zeros(len(x))
-    change[played] = np.linalg.lstsq(matrix / sizes[:, None], wanted / sizes, rcond=1e-12)[0]
+    fit = partial(np.linalg.lstsq, matrix / sizes[:, None], wanted / sizes, rcond=1e-12)
+    change[played] = interruptible(fit, 10 * matrix.size * len(matrix))[0]
     return change

@@ -14,7 +14,7 @@ from interplay.core.errors import SolverError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Report
 from interplay.equilibria.barrier import Candidate, interior_candidates
-from interplay.equilibria.saddle import Factorise, Matrix, by_cholesky, by_lu, dense
+from interplay.equilibria.saddle import Factorise, Matrix, by_cholesky, by_lu, dense, scale_columns
 from interplay.equilibria.simplex import solve_matrix
 
 # Relative errors, of feasibility and of optimality: the one aimed at, and the worst ever returned.
@@ -61,6 +61,16 @@ def best_distribution(G: Matrix, score: Floats | None, report: Report | None = N
     )
 
 
+def check_order(order: int) -> None:
+    """Refuse a programme whose rows and columns both number more than a dense system can hold."""
+    check_limit(
+        order,
+        MAX_DENSE_ORDER,
+        "profiles or incentive constraints in contention",
+        "Remove dominated actions, or ask for a coarse correlated equilibrium.",
+    )
+
+
 class Programme:
     """The problem with rows scaled to a largest entry of one, and the ways to attack it."""
 
@@ -81,6 +91,8 @@ class Programme:
             self.G = G
         self.sizes, self.finest = abs(self.G), np.maximum(least / largest, FINEST)
         self.score, self.tick = score, tick
+        # A sparse matrix would be transposed anew for each product from the left.
+        self._transposed, self._sizes_transposed = self.G.T, self.sizes.T
 
     def error(self, p: Floats, multipliers: Floats) -> float:
         """The larger of the worst violation and the loss; NaN if either is."""
@@ -94,7 +106,7 @@ class Programme:
         """By duality, a bound on what a better distribution could add, as a share."""
         if self.score is not None:
             return float(self._gains(p, multipliers).max())
-        logits, played = -(multipliers @ self.G), p[p > 0]
+        logits, played = -(self._transposed @ multipliers), p[p > 0]
         return float(np.logaddexp.reduce(logits) + played @ np.log(played))
 
     def methods(self) -> Iterator[Iterator[Candidate]]:
@@ -107,12 +119,7 @@ class Programme:
             # Past this size, the interior-point method is likely to be quicker.
             budget = order * (rows * cells) ** 0.5 / 20
             yield self._generate(self.score, min(max(budget, SMALL_SUBPROBLEM), LARGE_SUBPROBLEM))
-        check_limit(
-            order,
-            MAX_DENSE_ORDER,
-            "profiles or incentive constraints in contention",
-            "Remove dominated actions, or ask for a coarse correlated equilibrium.",
-        )
+        check_order(order)
         yield self._interior(by_cholesky)
         if rows + cells <= MAX_DENSE_ORDER:
             yield self._interior(by_lu)
@@ -120,9 +127,7 @@ class Programme:
             yield self._generate(self.score, LARGE_SUBPROBLEM)
 
     def _interior(self, factorise: Factorise) -> Iterator[Candidate]:
-        rescaled = self.G * (1 / self.finest[:, None])
-        if not isinstance(rescaled, np.ndarray):
-            rescaled = rescaled.tocsr()
+        rescaled = scale_columns(self._transposed, 1 / self.finest).T
 
         def judge(p: Floats, multipliers: Floats) -> float:
             self.tick()
@@ -138,8 +143,8 @@ class Programme:
         if not lead.any():
             return np.zeros(len(p))
         finest = np.abs(lead[lead != 0]).min()
-        terms = np.abs(lead) + np.abs(lead) @ p + multipliers @ self.sizes + finest
-        return np.asarray((lead - lead @ p - multipliers @ self.G) / terms)
+        terms = np.abs(lead) + np.abs(lead) @ p + self._sizes_transposed @ multipliers + finest
+        return np.asarray((lead - lead @ p - self._transposed @ multipliers) / terms)
 
     def _generate(self, score: Floats, budget: float) -> Iterator[Candidate]:
         """Solve on a few rows and columns, adding those that are violated or would gain.
@@ -169,7 +174,8 @@ class Programme:
             p[columns], multipliers[rows] = weights, enforced[1:] * penalties[rows]
             yield p, multipliers
             violations = self.violations(p)
-            gains = (score - multipliers @ G) - (score - multipliers @ G) @ p
+            gains = score - self._transposed @ multipliers
+            gains -= gains @ p
             gains[self._gains(p, multipliers) <= TARGET_ERROR] = 0
             more_rows = _worst(np.where(violations > TARGET_ERROR, G @ p, 0), rows, 2 * BATCH)
             more_columns = _worst(gains, columns, BATCH)

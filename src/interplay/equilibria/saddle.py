@@ -1,11 +1,14 @@
 """The linear systems of an interior-point method over distributions."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from interplay.core.arrays import Floats
+from interplay.core.interrupts import interruptible
+from interplay.equilibria.lapack import cholesky
 
 Matrix: TypeAlias = Any
 """A NumPy array or a SciPy CSR array."""
@@ -41,12 +44,12 @@ def by_cholesky(G: Matrix, theta: Floats, w: Floats) -> Solver:
 
     by_rows, transposed = G.shape[0] < G.shape[1], G.T
     wide, kept, gone = (G, w, theta) if by_rows else (transposed, theta, w)
-    normal = dense((wide * (1 / gone)) @ wide.T)
+    normal = dense(scale_columns(wide, 1 / gone) @ (transposed if by_rows else G))
+    normal = normal if normal.flags.f_contiguous else normal.T  # which is the same matrix
     diagonal = normal.diagonal() + kept
     for boost in (1e-15, 1e-13, 1e-11, 1e-8):
         np.fill_diagonal(normal, diagonal * (1 + boost))
-        factor, failed = lapack.dpotrf(normal.T, clean=False)
-        if not failed:
+        if cholesky(factor := normal.copy("F")):
             break
     else:
         raise np.linalg.LinAlgError
@@ -70,7 +73,9 @@ def by_lu(G: Matrix, theta: Floats, w: Floats) -> Solver:
     scaled *= scale[cells:, None]
     system = np.diag(np.append(theta, -w) * scale**2)
     system[cells:, :cells], system[:cells, cells:] = scaled, scaled.T
-    lu, swaps, singular = lapack.dgetrf(system.T, overwrite_a=True)
+    lu, swaps, singular = interruptible(
+        partial(lapack.dgetrf, system.T, overwrite_a=True), len(system) ** 3
+    )
     if singular:
         raise np.linalg.LinAlgError
 
@@ -79,6 +84,15 @@ def by_lu(G: Matrix, theta: Floats, w: Floats) -> Solver:
         return both[:cells], both[cells:]
 
     return solve
+
+
+def scale_columns(matrix: Matrix, factors: Floats) -> Matrix:
+    """A scaled copy. SciPy's own product would change a sparse format, at ten times the cost."""
+    if isinstance(matrix, np.ndarray):
+        return matrix * factors
+    by_rows = matrix.format == "csr"
+    each = factors[matrix.indices] if by_rows else factors.repeat(np.diff(matrix.indptr))
+    return type(matrix)((matrix.data * each, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def dense(matrix: Matrix) -> Floats:

@@ -1,8 +1,11 @@
 """The simplex tableau of a matrix game, and the ways to start, advance and correct it."""
 
+from functools import partial
+
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Report
 from interplay.equilibria.pivoting import border, pivot, read_strategies, start_pure
 from interplay.equilibria.warm_start import choose_basis, estimate_strategies
@@ -73,9 +76,12 @@ class Tableau:
         With `denoise`, those that rounding alone could explain become zero.
         """
         labels, m, n = self.labels, self.m, self.n
-        _refine_side(self.K, self.T, labels[:m], labels[m:], denoise)
         transposed = np.where(labels > m, labels - m - 1, labels + n + 1)
-        _refine_side(self.K.T, self.T.T, transposed[m:], transposed[:m], denoise)
+        for side in (
+            (self.K, self.T, labels[:m], labels[m:]),
+            (self.K.T, self.T.T, transposed[m:], transposed[:m]),
+        ):
+            interruptible(partial(_refine_side, *side, denoise), self.T.size * min(m, n))
 
     def mend(self, rng: np.random.Generator) -> bool:
         """Pivot away the infeasibility at its own scale, however small; False if there is none."""
@@ -103,6 +109,9 @@ class Tableau:
 
     def _start_at(self, rows: Ints, columns: Ints) -> bool:
         """Move to the basis with these supports, unperturbed; False if it is singular."""
+        return interruptible(partial(self._fill, rows, columns), self.T.size * len(rows))
+
+    def _fill(self, rows: Ints, columns: Ints) -> bool:
         K, T, m, n = self.K, self.T, self.m, self.n
         idle_rows, idle_columns = np.delete(np.arange(m), rows), np.delete(np.arange(n), columns)
         a, b = len(idle_rows), len(idle_columns)

@@ -3,6 +3,8 @@
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
+from interplay.core.interrupts import interruptible
+from interplay.equilibria.lapack import cholesky_pivots
 from interplay.equilibria.primal_dual import nearest_strategy
 
 STEPS_PER_ACTION = 0.4
@@ -69,10 +71,7 @@ def choose_basis(K: Floats, x: Floats, y: Floats) -> tuple[Ints, Ints]:
 
 def _independent_rows(block: Floats) -> Ints:
     """A largest well-conditioned set of rows, by pivoted Cholesky on their inner products."""
-    from scipy.linalg.lapack import dpstrf
-
     if not block.any():
         return np.empty(0, np.int64)
-    gram = block @ block.T
-    _, order, rank, _ = dpstrf(gram.T, tol=RANK_CUTOFF**2 * gram.max(), overwrite_a=True)
-    return np.asarray(order[: min(rank, block.shape[1])] - 1, np.int64)
+    gram = interruptible(lambda: block @ block.T, block.size * len(block))
+    return cholesky_pivots(gram, RANK_CUTOFF**2 * gram.max())[: block.shape[1]]

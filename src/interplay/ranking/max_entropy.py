@@ -7,9 +7,12 @@ at a point that plays the whole support. So the support is found first, which gi
 and leaves a smooth problem on which Newton's method converges fast.
 """
 
+from functools import partial
+
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.equilibria.interior import central_path
 
 MAX_STEPS = 200
@@ -70,7 +73,8 @@ def _column_span(M: Floats, noise: float) -> Floats:
     while True:
         whole = 2 * width >= M.shape[1]
         sketch = M if whole else M @ (rng.standard_normal((M.shape[1], width)) / width**0.5)
-        basis, sizes, _ = np.linalg.svd(sketch, full_matrices=False)
+        decompose = partial(np.linalg.svd, sketch, full_matrices=False)
+        basis, sizes, _ = interruptible(decompose, 10 * sketch.size * sketch.shape[1])
         rank = np.count_nonzero(sizes > noise * len(M) ** 0.5)
         if whole or rank <= width - 8:
             return np.asarray(basis[:, :rank])
@@ -110,7 +114,8 @@ def _project_uniform(equal: Floats, below: Floats, noise: float) -> Floats | Non
         multipliers = np.append(multipliers, np.zeros(len(violated)))
         rows = below[watched]
         rows /= np.abs(rows).max(axis=1, keepdims=True)
-        change, proposed = _newton_step(p, equal, rows.T, multipliers)
+        newton = partial(_newton_step, p, equal, rows.T, multipliers)
+        change, proposed = interruptible(newton, 10 * len(p) * (equal.shape[1] + len(rows)) ** 2)
         decrement = p @ change**2
         # A full step can overshoot where it raises a weight by much more than its own size.
         step = 1.0

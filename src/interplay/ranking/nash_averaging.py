@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, SolverError, counted, name_some
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
@@ -255,7 +256,7 @@ def _clearly_played(M: Floats, weights: Floats) -> Bools:
         block = M[np.ix_(support, support)]
         bordered = np.pad(block, (0, 1), constant_values=1)
         with contextlib.suppress(np.linalg.LinAlgError):
-            inverse = np.linalg.inv(bordered)[:-1, :-1]
+            inverse = interruptible(lambda: np.linalg.inv(bordered), len(support) ** 3)[:-1, :-1]
             sensitivity = np.abs(inverse) @ (np.abs(block) @ weights[support])  # Skeel's bound
             played[support] |= weights[support] > CLEAR_MARGIN * sensitivity
     return played
