@@ -63,7 +63,7 @@ def basins(runs):
         def field(_, y):
             return (A @ softmax(y.reshape(3, -1), axis=0)).ravel()
 
-        end = solve_ivp(field, (0, time), scores, t_eval=[time], **sato.TOLERANCE).y
+        end = solve_ivp(field, (0, time), scores, "DOP853", [time], rtol=1e-8, atol=1e-8).y
         return np.bincount(end.reshape(3, -1).argmax(axis=0), minlength=3) / (len(end) / 3)
 
     def agrees(found, shares):

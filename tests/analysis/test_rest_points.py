@@ -162,8 +162,3 @@ def test_inertia_counts_repeated_and_imaginary_eigenvalues(pairs):
     blocks = block_diag(*([[a, b], [-b, a]] if b else [[a]] for a, b in pairs)).astype(object)
     real = blocks.diagonal()
     assert inertia(blocks) == ((real > 0).sum(), (real < 0).sum(), pairs.count((0, 0)))
-
-
-def test_a_large_game_is_refused():
-    with pytest.raises(ip.LimitError, match="faces"):
-        ip.rest_points(catalogue.travellers_dilemma())

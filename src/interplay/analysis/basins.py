@@ -27,6 +27,8 @@ _PROBES = 8
 _EXTENSIONS = 3
 # Enough to tell basins apart, and a hundred times quicker where switches accumulate.
 COARSE_RTOL = 1e-4
+# Accurate enough for a flow where only a verdict and a digit or two are wanted.
+SURVEY_RTOL = 1e-8
 
 
 def basins(
@@ -38,6 +40,7 @@ def basins(
     steps: int | None = None,
     average: bool = False,
     seed: Seed = 0,
+    threads: int | None = None,
     progress: Progress = False,
 ) -> Outcomes:
     """Learn from starts all over the simplices, and group them by where they lead.
@@ -49,19 +52,22 @@ def basins(
         rule: The replicator by default.
         runs: How many starts. On the triangle and the unit square they form an even grid, of
             about this size. Elsewhere they are drawn uniformly.
-        time: For how long to play in continuous time; by default, until play has a pattern.
+        time: For how long to play in continuous time; by default, until play has a pattern: up to
+            three times over, it is played again for five times as long.
         steps: How many rounds to play otherwise; 10,000 by default.
         average: Judge the running means, as suits fictitious play.
         seed: For random starts and random rules.
-        progress: As for `simulate`.
+        threads: As for `simulate`.
+        progress: Likewise.
     """
     rule, runs = Replicator() if rule is None else rule, as_count(runs, "runs")
     arena = arena_of(game, rule)
     check_saved(runs, _SAVED, arena.rows)
     even = grid(game, math.isqrt(runs))
     starts = even or list(arena.split(arena.starts(runs, as_generator(seed))))
-    settings = coarsely(arena) | {"save": _SAVED, "seed": seed, "progress": progress}
-    run = play_out(game, rule, starts, time, steps, **settings)
+    flows = {"rtol": SURVEY_RTOL} if isinstance(arena.cohorts[0].rule, FlowRule) else {}
+    settings = flows | coarsely(arena) | {"save": _SAVED, "seed": seed, "threads": threads}
+    run = play_out(game, rule, starts, time, steps, **settings, progress=progress)
     return dataclasses.replace(outcomes(run, average=average), starts=starts)
 
 

@@ -142,11 +142,8 @@ def energy(run: Trajectory, equilibrium: Any = None, weights: ArrayLike | None =
     blocks = (arena.by_cohort(profiles) for profiles in (target, shares, scores))
     for cohort, p, x, y in zip(arena.cohorts, *blocks, strict=True):
         q, own = getattr(cohort.rule, "index", 1.0), each[np.asarray(cohort.populations)]
-        y = y - y.max(axis=-2, keepdims=True)
         with np.errstate(invalid="ignore"):  # an unplayed action may score minus infinity
-            pairing = np.where(x == p, 0.0, y * (x - p))
-            coupling = (_regulariser(p, q) - _regulariser(x, q) + pairing).sum(axis=-2)
-            total += np.where(own == 0, 0.0, own * coupling).sum(axis=-1)
+            total += np.where(own == 0, 0.0, own * _coupling(p, x, y, q)).sum(axis=-1)
     return total
 
 
@@ -203,9 +200,20 @@ def _forbidden(game: NetworkGame, found: Balance) -> Conservation:
     return Conservation(False, False, reason, edge=(first, second), cycle=found.cycle)
 
 
-def _regulariser(x: Floats, q: float) -> Floats:
-    """Each action's term of h in the Tsallis family, whose member at q = 1 is the entropy."""
-    logarithms = np.log(np.where(x > 0, x, 1.0))
-    if q == 1:
-        return x * logarithms
-    return np.asarray(x * np.expm1((q - 1) * logarithms) / (q * (q - 1)))
+def _coupling(p: Floats, x: Floats, y: Floats, q: float) -> Floats:
+    """``F(p, y)`` for ``(..., actions, members)`` scores y and the shares x that they choose.
+
+    q is the index of the regulariser in the Tsallis family, whose member at 1 is the entropy.
+    """
+    behind = y.max(axis=-2, keepdims=True) - y
+    if q == 1:  # h*(y) is the top score less the logarithm of its share
+        behind[..., p == 0] = 0.0
+        pairing = np.einsum("...am,am->...m", behind, p)
+        return np.asarray((p * _logarithm(p)).sum(axis=-2) + pairing - np.log(x.max(axis=-2)))
+    at_p, at_x = (z * np.expm1((q - 1) * _logarithm(z)) / (q * (q - 1)) for z in (p, x))
+    return np.asarray((at_p - at_x + np.where(x == p, 0.0, behind * (p - x))).sum(axis=-2))
+
+
+def _logarithm(shares: Floats) -> Floats:
+    """With 0 for a share of 0, which will multiply it."""
+    return np.log(np.where(shares > 0, shares, 1.0))

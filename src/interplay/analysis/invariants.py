@@ -8,6 +8,7 @@ agent of each class gives the rest.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,9 @@ from scipy import sparse
 from interplay.analysis.conservation import ftrl_arena, ftrl_scores
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
+from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary, plain
 from interplay.dynamics.network.classes import confirmed, likely_classes, rule_rates
 from interplay.dynamics.rule import Rule
@@ -91,13 +94,17 @@ class LinearInvariants(Result):
 
 
 def linear_invariants(
-    game: NetworkGame | Game, rule: Rule | Sequence[Rule] | None = None
+    game: NetworkGame | Game,
+    rule: Rule | Sequence[Rule] | None = None,
+    *,
+    progress: Progress = False,
 ) -> LinearInvariants:
     """Every linear function of the scores that FTRL keeps constant, whatever the regularisers.
 
     Args:
         game: Any network, zero-sum or not, or a game of two populations.
         rule: FTRL or Replicator, or one for each agent. Only their rates matter.
+        progress: Counts the scores that have been through linear algebra.
 
     Raises:
         LimitError: One agent of each class leaves over 2,000 scores that depend on each other.
@@ -124,7 +131,8 @@ def linear_invariants(
     group_free = network.group_sizes - 1
     shifts = (np.cumsum(group_free) - group_free)[network.groups] - firsts
     J, b, b_size = _velocity(network, kept + np.repeat(shifts, free)[kept])
-    null = _left_null_space(J)
+    with track(progress, "Eliminating") as report:
+        null = _left_null_space(J, report)
     drift = null @ b
     drift[np.abs(drift) <= _DEPENDENT * (abs(null) @ b_size)] = 0.0
     rank = len(kept) - null.shape[0]
@@ -158,7 +166,7 @@ def _velocity(game: NetworkGame, rows: Ints) -> tuple[Any, Floats, Floats]:
     return J, earned @ even, (abs(earned) + _ROUNDING / _DEPENDENT * size) @ even
 
 
-def _left_null_space(J: Any) -> Any:
+def _left_null_space(J: Any, report: Report) -> Any:
     """Sparse rows ℓ with ``ℓᵀJ = 0``: each is one row of J less its sum of independent ones."""
     from scipy.linalg import qr, solve_triangular
     from scipy.sparse.csgraph import connected_components
@@ -171,16 +179,22 @@ def _left_null_space(J: Any) -> Any:
     parts = [p for p in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(p) > 1]
     what = "interdependent scores, after reduction,"
     check_limit(max(map(len, parts), default=0), MAX_DENSE_SCORES, what)
+    done = count - sum(map(len, parts))
     for part in parts:
+        report(done, count)
+        done += len(part)
         block = J[part]
         block = block[:, np.unique(block.indices)].toarray()
         units = np.abs(block).max(axis=1)  # no agent's units, and no edge's, should decide the rank
         block /= units[:, None]
         block /= np.abs(block).max(axis=0)
-        triangle, pivots = qr(block.T, mode="r", pivoting=True)
+        triangle, pivots = interruptible(
+            partial(qr, block.T, mode="r", pivoting=True), 4 * block.size * len(part)
+        )
         rank = np.count_nonzero(np.abs(triangle.diagonal()) > _DEPENDENT * abs(triangle[0, 0]))
         sums = solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:]).T
         sums[np.abs(sums) < _ROUNDING * len(part)] = 0.0
         rows = np.hstack([-sums, np.eye(len(sums))]) * (units[pivots[rank:], None] / units[pivots])
         pieces.append(sparse.csr_array(rows) @ identity[part[pivots]])
+    report(count, count)
     return sparse.vstack(pieces, "csr")

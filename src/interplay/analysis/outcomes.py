@@ -1,6 +1,6 @@
 """`outcomes`: where the runs of a trajectory went, sorted into a few kinds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, counted
+from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.dynamics.arena import Arena
 from interplay.dynamics.statistics import Statistic, observer
@@ -24,6 +25,7 @@ _APART = 10
 _CAREFUL_GROUPS = 200
 # A gap or a swing is shrinking if its peak falls to this share when the time doubles.
 _SHRINKS = 0.8
+_NUMBERS_AT_ONCE = 1 << 17
 _SPELT = 10  # how many populations a sentence lists
 
 Kind: TypeAlias = Literal["equilibrium", "rest", "approaching", "boundary", "cycles", "moving"]
@@ -98,7 +100,13 @@ class Outcomes(Result):
         return Summary(f"Outcomes of {counted(self.labels.size, 'run')}", ["play", "runs"], rows)
 
 
-def outcomes(run: Trajectory, *, average: bool = False, tolerance: float | None = None) -> Outcomes:
+def outcomes(
+    run: Trajectory,
+    *,
+    average: bool = False,
+    tolerance: float | None = None,
+    progress: Progress = False,
+) -> Outcomes:
     """Say where each run went, judging by the saved times. It is evidence, and not a proof.
 
     Args:
@@ -107,6 +115,7 @@ def outcomes(run: Trajectory, *, average: bool = False, tolerance: float | None 
         tolerance: A run has settled if no share moves more than this in the last quarter of the
             saved times. By default 0.001 in continuous time, and 0.01 for rounds or means. It is
             at an equilibrium if no played action lags by more than so small a move can explain.
+        progress: True for a bar, or a function of ``(done, total)``.
     """
     require_trajectory(run)
     count, arena = len(run.times), run.arena
@@ -116,12 +125,22 @@ def outcomes(run: Trajectory, *, average: bool = False, tolerance: float | None 
     if tolerance is not None and not (isinstance(tolerance, float) and 0 < tolerance < 1):
         raise InputError(f"The tolerance must be between 0 and 1, not {tolerance!r}.")
     paths = run.profiles.reshape(-1, count, arena.rows)
-    kinds, ends = _kinds(arena, paths, tolerance or usual), paths[:, -1]
-    if average:  # the mean of play that settles has the same limit, however slowly it gets there
-        means, unsettled = run.average_profiles.reshape(paths.shape), kinds >= _SETTLED
-        usual = ROUND_TOLERANCE if unsettled.any() else usual
-        kinds = np.where(unsettled, _kinds(arena, means, tolerance or usual, means=True), kinds)
-        ends = np.where(unsettled[:, None], means[:, -1], ends)
+    total = len(paths) * (2 if average else 1)
+    with track(progress, "Sorting runs") as report:
+        kinds = _all_kinds(arena, paths, tolerance or usual, lambda done: report(done, total))
+        ends = paths[:, -1]
+        if average:  # the mean of play that settles has the same limit, however slowly it comes
+            means, unsettled = run.average_profiles.reshape(paths.shape), kinds >= _SETTLED
+            usual = ROUND_TOLERANCE if unsettled.any() else usual
+            of_means = _all_kinds(
+                arena,
+                means,
+                tolerance or usual,
+                lambda done: report(len(paths) + done, total),
+                means=True,
+            )
+            kinds = np.where(unsettled, of_means, kinds)
+            ends = np.where(unsettled[:, None], means[:, -1], ends)
     groups = _groups(kinds, ends, _APART * (tolerance or usual))
     order = np.argsort(-np.bincount(groups), kind="stable")
     members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
@@ -134,36 +153,54 @@ def outcomes(run: Trajectory, *, average: bool = False, tolerance: float | None 
     return Outcomes(tuple(found), labels, arena.split(run.profiles[..., 0, :]))
 
 
-def _kinds(arena: Arena, paths: Floats, tolerance: float, means: bool = False) -> Ints:
+def _all_kinds(
+    arena: Arena, paths: Floats, tolerance: float, pulse: Callable[[int], None], means: bool = False
+) -> Ints:
     """The position in `Kind` of each of ``(runs, times, rows)`` strategies, or running `means`."""
+    gain, stakes = observer(arena, Statistic.GAIN), _stakes(arena)
+    leapers = [cohort.rows for cohort in arena.cohorts if cohort.rule.jumps and not means]
+    kinds, width = np.empty(len(paths), np.int64), max(1, _NUMBERS_AT_ONCE // paths[0].size)
+    for first in range(0, len(paths), width):
+        some = paths[first : first + width]
+        # With the runs last, every reduction is over long rows, which is many times quicker.
+        shares, gains = (np.ascontiguousarray(own.T) for own in (some, gain.map(some)))
+        gains /= stakes[:, None, None]
+        kinds[first : first + width] = _kinds(shares, gains, tolerance, leapers, means)
+        pulse(first + len(some))
+    return kinds
+
+
+def _kinds(
+    paths: Floats, gains: Floats, tolerance: float, leapers: list[slice], means: bool
+) -> Ints:
+    """From shares and gains, both ``(rows, times, runs)``. The rows of `leapers` move in jumps."""
     count, last = paths.shape[1], paths[:, -1]
     early, late = slice(count // 4, count // 2), slice(count // 2, None)
-    gains = observer(arena, Statistic.GAIN).map(paths) / _stakes(arena)
-    gaps = gains.max(axis=-1)
+    gaps = gains.max(axis=0)
     # Play is Nash if nothing pays more than the mean, and nothing that is played pays much less.
     level = np.where(last > tolerance, np.abs(gains[:, -1]), gains[:, -1]) <= 2 * tolerance
-    nash, tail = level.all(axis=1), paths[:, -(count // 4) - 1 :]
-    settled = np.ptp(tail, axis=1).max(axis=-1) <= tolerance
+    nash, tail = level.all(axis=0), paths[:, -(count // 4) - 1 :]
+    settled = np.ptp(tail, axis=1).max(axis=0) <= tolerance
     # Play only looks settled while a rare action is on its way back, or a leap is overdue.
-    settled &= ~((gains[:, -1] > 0) & (last > 2 * tail[:, 0])).any(axis=1)
-    if leapers := [level[:, c.rows] for c in arena.cohorts if c.rule.jumps and not means]:
-        settled &= np.hstack(leapers).all(axis=1)
+    settled &= ~((gains[:, -1] > 0) & (last > 2 * tail[:, 0])).any(axis=0)
+    if leapers:
+        settled &= np.vstack([level[rows] for rows in leapers]).all(axis=0)
         return np.select([settled & nash, settled], [0, 1], _KINDS.index("cycles"))
 
-    swings = [np.ptp(paths[:, part], axis=1).max(axis=-1) for part in (early, late)]
-    peak = gaps[:, late].max(axis=1)
-    approaching = (peak < _SHRINKS * gaps[:, early].max(axis=1)) & (swings[1] < swings[0])
-    approaching &= peak < gaps.max(axis=1) / 2
+    swings = [np.ptp(paths[:, part], axis=1).max(axis=0) for part in (early, late)]
+    peak = gaps[late].max(axis=0)
+    approaching = (peak < _SHRINKS * gaps[early].max(axis=0)) & (swings[1] < swings[0])
+    approaching &= peak < gaps.max(axis=0) / 2
 
     # A share that rises and falls more than once covers over three times its span.
     path = paths[:, 1:]
     covered, spanned = np.abs(np.diff(path, axis=1)).sum(axis=1), np.ptp(path, axis=1)
-    turning = ((covered > 3 * spanned) & (spanned > tolerance)).any(axis=-1)
+    turning = ((covered > 3 * spanned) & (spanned > tolerance)).any(axis=0)
 
     # An action that started out played, would pay, and gets ever rarer between its returns.
     paying = ((gains[:, late] > 2 * tolerance) & (paths[:, late] < tolerance / 10)).any(axis=1)
     sinking = paths[:, late].min(axis=1) <= paths[:, : late.start].min(axis=1) / 10
-    boundary = (paying & sinking & (paths[:, 0] > 0)).any(axis=-1) & (turning | settled)
+    boundary = (paying & sinking & (paths[:, 0] > 0)).any(axis=0) & (turning | settled)
 
     resting = settled & ~boundary & ~(approaching & means)
     tests = [settled & nash, resting, approaching & ~boundary, boundary, turning]

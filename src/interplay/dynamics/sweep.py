@@ -95,7 +95,10 @@ def sweep(
         for done, ((index, point), result) in enumerate(measured, start=1):
             if result is None:
                 raise InputError(f"The function returned nothing at {spelt_point(point)}.")
-            value = as_floats(result, f"The value at {spelt_point(point)}")
+            try:
+                value = as_floats(result, "The value")
+            except InputError as error:  # spelling out every point would take longer than a call
+                raise InputError(f"At {spelt_point(point)}: {error}") from None
             if done == 1:
                 check_limit(total * value.size, MAX_SAVED, "numbers", "Return fewer from each.")
                 values = np.empty((total, *value.shape))

@@ -1,8 +1,8 @@
 """The Nash equilibria of a quadratic game: the solutions of ``J x = -r``, if costs are convex."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError, counted
 from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary
-from interplay.equilibria.quadratic_components import Components, balance, components
+from interplay.equilibria.quadratic_components import Components, balance, components, decomposed
+from interplay.equilibria.quadratic_solves import System
 from interplay.games.normal_form import Names
 from interplay.games.quadratic import QuadraticGame
-from interplay.games.quadratic_matrices import ROUNDING, Matrix, compress, dense, nonzero
+from interplay.games.quadratic_matrices import ROUNDING, Matrix, dense
 
 MAX_DECOMPOSED = 3_000
-# Up to this many rows, singular values are quick to find and a sparse matrix is not worth keeping.
+# Up to this many rows, singular values are quick to find.
 SMALL = 200
 # The largest gradient of a certified answer, as a share of the terms that were summed for it.
 WORST_RESIDUAL = 1e-10
@@ -77,11 +78,9 @@ def quadratic_equilibrium(game: QuadraticGame) -> QuadraticEquilibrium:
     game.require_costs()
     _require_convex(game)
     with np.errstate(all="ignore"):  # what overflows fails its certificate
-        regular = all(
-            any(_is_regular(part, game.is_sparse, thorough) for thorough in (False, True))
-            for part in components(game.jacobian)
-        )
-        for x, residual, directions in (_of_regular if regular else _of_singular)(game):
+        whole = System(game.jacobian)
+        regular = all(_is_regular(part, whole) for part in components(game.jacobian))
+        for x, residual, directions in _of_regular(game, whole) if regular else _of_singular(game):
             if residual <= WORST_RESIDUAL and np.isfinite(x).all():
                 return QuadraticEquilibrium(
                     game.split(x), game.costs(x), residual, regular, game.players, directions, x
@@ -98,7 +97,7 @@ def _require_convex(game: QuadraticGame) -> None:
         blocks = part.blocks()
         root = np.sqrt(np.abs(np.diagonal(blocks, axis1=1, axis2=2)))
         scale = np.where(root > 0, root, 1.0)
-        least = np.linalg.eigvalsh(blocks / scale[:, :, None] / scale[:, None, :])[:, 0]
+        least = decomposed(np.linalg.eigvalsh, blocks / scale[:, :, None] / scale[:, None])[:, 0]
         # A coordinate that is linked to another, and has no curvature itself, makes a saddle.
         saddle = (root == 0).any(axis=1) & (part.size > 1)
         for coordinate in part.members[saddle | (least < -ROUNDING * part.size), 0][:1]:
@@ -108,65 +107,37 @@ def _require_convex(game: QuadraticGame) -> None:
             )
 
 
-def _is_regular(part: Components, sparse: bool, thorough: bool) -> bool:
+def _is_regular(part: Components, whole: System) -> bool:
     """Whether none of these blocks, once balanced, is within rounding of a singular one."""
-    part = part._replace(entries=balance(part.entries, part.members.size, thorough)[0])
-    if part.size <= SMALL:
-        values = np.linalg.svd(part.blocks(), compute_uv=False)
-        return bool((values[:, -1] > 4 * part.size * _EPSILON * values[:, 0]).all())
-    # Almost no vector is in the range of a singular matrix.
-    matrix = part.matrix() if sparse else dense(part.matrix())
-    probe = np.random.default_rng(0).standard_normal(part.members.size)
-    return any(np.abs(matrix @ y - probe).max() < 1e-5 for y in _solutions(matrix, probe))
+
+    def passes(system: System) -> bool:
+        if part.size <= SMALL:
+            blocks = part._replace(matrix=system.matrix).blocks()
+            values = decomposed(np.linalg.svd, blocks, compute_uv=False)
+            return bool((values[:, -1] > 4 * part.size * _EPSILON * values[:, 0]).all())
+        # Almost no vector is in the range of a singular matrix.
+        probe = np.random.default_rng(0).standard_normal(part.members.size)
+        tries = system.solutions(probe, rtol=1e-6 / np.linalg.norm(probe))
+        return any(np.abs(system.matrix @ y - probe).max() < 1e-5 for y in tries)
+
+    quick = whole if part.size == len(whole.left) else System(part.matrix)
+    return passes(quick) or passes(System(part.matrix, thorough=True))
 
 
-def _solutions(matrix: Matrix, wanted: Floats) -> Iterator[Floats]:
-    """Ever more laborious tries at ``matrix @ x = wanted``."""
-    for solve in _solvers(matrix):
-        x = np.zeros(len(wanted))
-        for _ in range(3):
-            x = x + solve(wanted - matrix @ x)
-            if not np.isfinite(x).all():
-                break
-            yield x
-
-
-def _solvers(matrix: Matrix) -> Iterator[Callable[[Floats], Any]]:
-    from scipy.linalg import lapack
-    from scipy.sparse import linalg
-
-    if isinstance(matrix, np.ndarray):
-        factors, pivots, _ = lapack.dgetrf(matrix)
-        yield lambda b: lapack.dgetrs(factors, pivots, b)[0]
-        return
-    # Iterations suit a well-mixed graph, whose factors fill in. Factors suit a chain or a grid.
-    yield lambda b: linalg.gmres(matrix, b, rtol=1e-12, restart=40, maxiter=5)[0]
-    try:
-        yield linalg.splu(matrix.tocsc()).solve
-    except RuntimeError:  # it is exactly singular
-        return
-
-
-def _of_regular(game: QuadraticGame) -> Iterator[Candidate]:
-    entries, left, right = balance(game.entries, game.dimension)
-    matrix: Matrix = compress(entries, game.jacobian.shape)
-    if not game.is_sparse or game.dimension <= SMALL:
-        matrix = dense(matrix)
-    wanted = -left * game.offset
-    for x in _solutions(matrix, wanted):
-        yield x * right + 0.0, _residual(matrix, x, wanted), np.empty((0, game.dimension))
+def _of_regular(game: QuadraticGame, system: System) -> Iterator[Candidate]:
+    wanted, none = -system.left * game.offset, np.empty((0, game.dimension))
+    for x in system.solutions(wanted, rtol=1e-12):
+        yield x * system.right + 0.0, _residual(system.matrix, x, wanted), none
 
 
 def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
     remedy = "A singular Jacobian has no equilibrium or many, and telling which is a dense problem."
     check_limit(size := game.dimension, MAX_DECOMPOSED, "coordinates", remedy)
     # The offset is balanced as one more column, so that none of it is small by its units alone.
-    entries, _, factors = balance(
-        nonzero(np.c_[dense(game.jacobian), -game.offset]), size + 1, True
-    )
-    both, units = dense(compress(entries, (size, size + 1))), factors[:-1] / factors[-1]
+    balanced, _, factors = balance(np.c_[dense(game.jacobian), -game.offset], thorough=True)
+    both, units = dense(balanced), factors[:-1] / factors[-1]
     matrix, wanted = both[:, :-1], both[:, -1]
-    left, values, right = np.linalg.svd(matrix)
+    left, values, right = decomposed(np.linalg.svd, matrix)
     rank = min(int((values > 4 * size * _EPSILON * values[0]).sum()), size - 1)
     x = right[:rank].T @ (left[:, :rank].T @ wanted / values[:rank])
     if _residual(matrix, x, wanted) > WORST_RESIDUAL:
@@ -177,9 +148,9 @@ def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
         )
     null = np.where(np.abs(right[rank:]) > size * _EPSILON, right[rank:], 0.0).T
     spanning = units[:, None] * null
-    directions = np.linalg.qr(spanning)[0].T
+    directions = decomposed(np.linalg.qr, spanning)[0].T
     # In units that are many powers of ten apart, the way to the nearest may be lost to rounding.
-    for y in x - null @ np.linalg.lstsq(spanning, units * x)[0], x:
+    for y in x - null @ decomposed(np.linalg.lstsq, spanning, b=units * x)[0], x:
         y[np.abs(y) < 4 * size * _EPSILON * np.abs(y).max()] = 0.0  # lest units magnify rounding
         yield units * y + 0.0, _residual(matrix, y, wanted), directions
 

@@ -5,25 +5,30 @@ has an eigenvalue, only if one of those blocks does. A long chain is then many s
 not one that is large and ill-conditioned.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints, sum_by
-from interplay.games.quadratic_matrices import Entries, Matrix, compress, nonzero
+from interplay.core.interrupts import interruptible
+from interplay.games.quadratic_matrices import Entries, Matrix, compress, nonzero, pack, scaled
+
+_STACKED_ENTRIES = 1 << 22
 
 
 class Components(NamedTuple):
-    """All the components of one size.
+    """Some components of one size: as many as make a small stack of `blocks`, or else one.
 
     Attributes:
-        members: ``(count, size)`` rows of the matrix, rising within each component.
-        entries: Their entries, with the components numbered one after another.
+        members: ``(count, size)`` rows of the whole, rising within each component.
+        matrix: Their blocks, one after another along a diagonal. It is the whole itself, and no
+            copy, if that has one component.
     """
 
     members: Ints
-    entries: Entries
+    matrix: Matrix
 
     @property
     def size(self) -> int:
@@ -32,21 +37,21 @@ class Components(NamedTuple):
 
     def blocks(self) -> Floats:
         """``(count, size, size)``."""
+        if len(self.members) == 1 and isinstance(self.matrix, np.ndarray):
+            return self.matrix[None]
+        rows, columns, values = nonzero(self.matrix)
         blocks = np.zeros((self.members.size, self.size))
-        blocks[self.entries.rows, self.entries.columns % self.size] = self.entries.values
+        blocks[rows, columns % self.size] = values
         return blocks.reshape(-1, self.size, self.size)
-
-    def matrix(self) -> Matrix:
-        """The blocks along the diagonal of a sparse matrix."""
-        return compress(self.entries, (self.members.size,) * 2)
 
 
 def components(matrix: Matrix) -> Iterator[Components]:
     """The strongly connected components of a matrix, smallest first."""
-    from scipy.sparse.csgraph import connected_components
-
-    rows, columns, values = entries = nonzero(matrix)
-    labels = connected_components(compress(entries, matrix.shape), connection="strong")[1]
+    labels = _labels(matrix)
+    if len(labels) and not labels.any():
+        yield Components(np.arange(len(labels))[None], matrix)
+        return
+    rows, columns, values = nonzero(matrix)
     sizes = np.bincount(labels)[labels]
     inside = np.where(labels[rows] == labels[columns], sizes[rows], 0)
     order, places = np.argsort(labels, kind="stable"), np.empty(len(labels), np.int64)
@@ -54,31 +59,61 @@ def components(matrix: Matrix) -> Iterator[Components]:
         members, own = order[sizes[order] == size], inside == size
         places[members] = np.arange(len(members))
         renumbered = Entries(places[rows[own]], places[columns[own]], values[own])
-        yield Components(members.reshape(-1, size), renumbered)
+        stacked = pack(renumbered, len(members))
+        height = size * max(1, _STACKED_ENTRIES // size**2)
+        for first in range(0, len(members), height):
+            some = slice(first, first + height)
+            yield Components(members[some].reshape(-1, size), stacked[some, some])
 
 
-def balance(entries: Entries, size: int, thorough: bool = False) -> tuple[Entries, Floats, Floats]:
-    """Take the units out of a matrix: its new entries, and the factors of its rows and columns.
+def decomposed(method: Callable[..., Any], blocks: Any, **options: Any) -> Any:
+    """A method of `numpy.linalg` on one matrix or a stack, with Ctrl-C heard meanwhile."""
+    work = 10 * blocks.size * min(blocks.shape[-2:])
+    return interruptible(partial(method, blocks, **options), work)
+
+
+def balance(matrix: Matrix, thorough: bool = False) -> tuple[Matrix, Floats, Floats]:
+    """Take the units out of a matrix: the new one, and the factors of its rows and columns.
 
     The factors are powers of two, which round nothing. The largest entry of each row and column
     comes out near 1. If `thorough`, which is slower, the result is the same in any units, to
     within those powers.
     """
-    rows, columns, values = entries
-
-    def reciprocal(lines: Ints, numbers: Floats) -> Floats:
-        largest = np.zeros(size)
-        np.maximum.at(largest, lines, np.abs(numbers))
-        return np.ldexp(1.0, np.minimum(-np.frexp(largest)[1], 1000))
-
     if thorough:
-        right = _column_units(entries, size)
+        right = _column_units(nonzero(matrix), max(matrix.shape))
     else:
-        diagonal = rows == columns
-        right = reciprocal(columns[diagonal], np.sqrt(np.abs(values[diagonal])))
-    left = reciprocal(rows, values * right[columns])
-    right *= reciprocal(columns, left[rows] * values * right[columns])
-    return Entries(rows, columns, left[rows] * values * right[columns]), left, right
+        right = _reciprocal(np.sqrt(np.abs(matrix.diagonal())))
+    ones = np.ones(matrix.shape[0])
+    left = _reciprocal(_largest(scaled(matrix, ones, right), axis=1))
+    right *= _reciprocal(_largest(scaled(matrix, left, right), axis=0))
+    return scaled(matrix, left, right), left, right
+
+
+def _labels(matrix: Matrix) -> Ints:
+    """The number of each row's component. Most small matrices need no search, nor its import."""
+    size = matrix.shape[0]
+    if isinstance(matrix, np.ndarray):
+        linked = matrix != 0
+        if np.count_nonzero(linked) == np.count_nonzero(linked.diagonal()):
+            return np.arange(size)
+        if all(way[way[0]].any(axis=0).all() for way in (linked, linked.T)):
+            return np.zeros(size, np.int64)  # all are two steps from the first, there and back
+        matrix = compress(nonzero(matrix), matrix.shape)
+    from scipy.sparse.csgraph import connected_components
+
+    return np.asarray(connected_components(matrix, connection="strong")[1])
+
+
+def _largest(matrix: Matrix, axis: int) -> Floats:
+    if isinstance(matrix, np.ndarray):
+        return np.asarray(np.maximum(matrix.max(axis), -matrix.min(axis)))
+    entries, largest = nonzero(matrix), np.zeros(matrix.shape[1 - axis])
+    np.maximum.at(largest, entries[1 - axis], np.abs(entries.values))
+    return largest
+
+
+def _reciprocal(sizes: Floats) -> Floats:
+    return np.asarray(np.ldexp(1.0, np.minimum(-np.frexp(sizes)[1], 1000)))
 
 
 def _column_units(entries: Entries, size: int) -> Floats:

@@ -6,9 +6,10 @@ play alternates. Play converges from every start if and only if W's spectral rad
 """
 
 import contextlib
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,15 +17,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
+from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.quadratic_components import Components, components
+from interplay.equilibria.quadratic_components import Components, components, decomposed
 from interplay.equilibria.quadratic_similarity import evened
 from interplay.games.quadratic import QuadraticGame, require_quadratic
-from interplay.games.quadratic_matrices import Entries, compress
+from interplay.games.quadratic_matrices import Matrix, scaled
 
 MAX_SPECTRUM = 2_000
 MAX_SEARCHED = 300
+MAX_BLOCK_ENTRIES = 200_000_000
 # A rate below this share of the greatest in its component may be a zero that was rounded.
 NEGLIGIBLE = 1e-13
 _GOLDEN = (5**0.5 - 1) / 2
@@ -60,7 +64,11 @@ class StepRange(Result):
 
 
 def spectral_radius(
-    game: QuadraticGame, step_size: ArrayLike, *, alternating: bool = False
+    game: QuadraticGame,
+    step_size: ArrayLike,
+    *,
+    alternating: bool = False,
+    progress: Progress = False,
 ) -> float:
     """The factor by which a step of gradient play multiplies the error, in the long run.
 
@@ -68,33 +76,54 @@ def spectral_radius(
         game: A quadratic game.
         step_size: One number, or one for each player.
         alternating: Whether players move in turn.
+        progress: True for a bar, or a function of ``(done, total)``.
     """
     require_quadratic(game)
     rates = _Rates(game, game.step_sizes(step_size))
-    return _radius(rates.in_turn(1.0) if alternating else rates.together())
+    with track(progress, "Finding eigenvalues") as report:
+        report(0, None)
+        radius = _radius(rates.in_turn(1.0) if alternating else rates.together())
+        report(1, 1)
+    return radius
 
 
 def converging_steps(
-    game: QuadraticGame, ratios: ArrayLike = 1.0, *, alternating: bool = False
+    game: QuadraticGame,
+    ratios: ArrayLike = 1.0,
+    *,
+    alternating: bool = False,
+    progress: Progress = False,
 ) -> StepRange:
     """For which t gradient play with the steps ``t * ratios`` converges from every start.
 
     Simultaneous play does so just if ``t < 2 Re λ / |λ|²`` for every eigenvalue λ of
     ``diag(ratios) J``. Alternating play has no such formula: its first unstable step is searched
-    for in strides of 19%, and then bisected.
+    for in strides of 19%, and then bisected. `progress` counts the spectra that were found.
     """
     require_quadratic(game)
     rates = _Rates(game, game.step_sizes(ratios))
+    if alternating:
+        check_limit(rates.widest, MAX_SEARCHED, "linked coordinates", "Try spectral_radius.")
+    with track(progress, "Finding eigenvalues") as report:
+        spectra = itertools.count()
+        report(next(spectra), None)
+        found = _step_range(rates, alternating, lambda: report(next(spectra), None))
+        report(done := next(spectra), done)
+    return found
+
+
+def _step_range(rates: "_Rates", alternating: bool, pulse: Callable[[], None]) -> StepRange:
     together = rates.together()
     if (together.real < 0).any():
         return StepRange(0.0, reason="it is driven away from where the gradients vanish")
     if (together == 0).any():
         return StepRange(0.0, reason="the Jacobian is singular, so no one point attracts it")
-    if alternating:
-        check_limit(rates.widest, MAX_SEARCHED, "linked coordinates", "Try spectral_radius.")
 
     def radius(t: float) -> float:
-        return _radius(rates.in_turn(t) if alternating else t * together)
+        if not alternating:
+            return _radius(t * together)
+        pulse()
+        return _radius(rates.in_turn(t))
 
     limits = 2 * together.real / np.abs(together) / np.abs(together)
     largest = float(limits.min())
@@ -118,7 +147,9 @@ class _Rates:
         """Under simultaneous play. Of a large potential game, only the least and the greatest."""
         if self._game.is_potential:
             return np.concatenate([self._of_potential(part) for part in self._parts])
-        return np.concatenate([_cleaned(np.linalg.eigvals(moves)) for moves in self._moves])
+        return np.concatenate(
+            [_cleaned(decomposed(np.linalg.eigvals, moves)) for moves in self._moves]
+        )
 
     def in_turn(self, scale: float) -> Spectrum:
         """Under alternating play, with all steps multiplied by `scale`."""
@@ -126,23 +157,27 @@ class _Rates:
         for part, unscaled in zip(self._parts, self._moves, strict=True):
             moves, owners = scale * unscaled, self._game.owners[part.members]
             seen = np.eye(part.size) + moves * (owners[:, :, None] > owners[:, None, :])
-            rates = np.asarray(np.linalg.solve(seen, moves), np.float64)
-            spectra.append(np.linalg.eigvals(evened(rates)).ravel())
+            rates = interruptible(partial(np.linalg.solve, seen, moves), moves.size * part.size)
+            spectra.append(
+                decomposed(np.linalg.eigvals, evened(np.asarray(rates, np.float64))).ravel()
+            )
         return np.concatenate(spectra).astype(complex)
 
     def _of_potential(self, part: Components) -> Spectrum:
         # ΓJ is similar to a symmetric matrix, whose eigenvalues are real.
-        root, (rows, columns, values) = np.sqrt(self._steps[part.members.ravel()]), part.entries
-        similar = Entries(rows, columns, root[rows] * values * root[columns])
+        root = np.sqrt(self._steps[part.members.ravel()])
+        similar = scaled(part.matrix, root, root)
         if part.size <= MAX_SPECTRUM:
-            return _cleaned(np.linalg.eigvalsh(part._replace(entries=similar).blocks()))
-        return _cleaned(_extremes(similar, len(root))[None])
+            return _cleaned(decomposed(np.linalg.eigvalsh, part._replace(matrix=similar).blocks()))
+        return _cleaned(_extremes(similar)[None])
 
     @cached_property
     def _moves(self) -> list[Floats]:
         """The blocks of ΓJ, in units that keep their eigenvalues from rounding."""
         remedy = "Only simultaneous play of a potential game can have more."
         check_limit(self.widest, MAX_SPECTRUM, "linked coordinates", remedy)
+        entries = sum(part.members.size * part.size for part in self._parts)
+        check_limit(entries, MAX_BLOCK_ENTRIES, "pairs of linked coordinates", remedy)
         return [evened(self._steps[p.members][:, :, None] * p.blocks()) for p in self._parts]
 
 
@@ -153,14 +188,16 @@ def _cleaned(spectra: NDArray[np.inexact]) -> Spectrum:
     return np.asarray(real + 1j * imaginary).ravel()
 
 
-def _extremes(entries: Entries, size: int) -> Floats:
+def _extremes(matrix: Matrix) -> Floats:
     """The least and the greatest eigenvalue of a large symmetric matrix."""
     from scipy.sparse import linalg
 
-    matrix, start = compress(entries, (size, size)), np.random.default_rng(0).standard_normal(size)
+    start = np.random.default_rng(0).standard_normal(matrix.shape[0])
 
     def found(count: int, **options: Any) -> Floats:
-        return np.asarray(linalg.eigsh(matrix, count, v0=start, ncv=40, **options)[0])
+        search = partial(linalg.eigsh, matrix, count, v0=start, ncv=40, **options)
+        # A shift is inverted by one long call. Otherwise the iterations return to Python.
+        return np.asarray(interruptible(search, len(start) ** 3 * ("sigma" in options))[0])
 
     with contextlib.suppress(linalg.ArpackError):
         return found(2, which="BE", maxiter=20, tol=1e-6)

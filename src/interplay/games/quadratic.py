@@ -3,20 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, Ints, as_count, as_finite, as_floats
+from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, counted
-from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary, plain
-from interplay.games.normal_form import Names, checked_names
 from interplay.games.quadratic_externalities import Externalities, read_externalities
 from interplay.games.quadratic_matrices import (
-    MAX_COORDINATES,
     Entries,
     Matrix,
     as_fractions,
@@ -27,13 +23,14 @@ from interplay.games.quadratic_matrices import (
     read_numbers,
     read_square,
 )
+from interplay.games.quadratic_players import VectorPlayers, player_names, read_sizes
 
 # Costs are found for as many profiles at a time as keep the temporaries to this many numbers.
 COST_BATCH = 1 << 20
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
-class QuadraticGame(Result):
+class QuadraticGame(VectorPlayers, Result):
     """Player i chooses a vector ``x_i`` to minimise ``½ x_i'J_ii x_i + x_i'(Σ J_ij x_j + r_i)``.
 
     The sum is over the other players. Stacked, the gradients of the players' costs in their own
@@ -120,31 +117,6 @@ class QuadraticGame(Result):
         return from_blocks(own, couplings or {}, offsets, **options)
 
     @property
-    def n_players(self) -> int:
-        """How many players there are."""
-        return len(self.sizes)
-
-    @property
-    def dimension(self) -> int:
-        """How many coordinates the players have in all."""
-        return len(self.offset)
-
-    @cached_property
-    def players(self) -> Names:
-        """The names of the players."""
-        return player_names(None, self.n_players)
-
-    @cached_property
-    def bounds(self) -> Ints:
-        """Player p has the coordinates from ``bounds[p]`` up to ``bounds[p + 1]``."""
-        return np.cumsum([0, *self.sizes])
-
-    @cached_property
-    def owners(self) -> Ints:
-        """The player of each coordinate."""
-        return np.repeat(np.arange(self.n_players), self.sizes)
-
-    @property
     def is_sparse(self) -> bool:
         """Whether `jacobian` is a sparse matrix."""
         return is_sparse(self.jacobian)
@@ -194,60 +166,6 @@ class QuadraticGame(Result):
         """Whether all gradients are those of one function, ``½ x'Jx + r'x``: J is symmetric."""
         return not len(asymmetric_rows(self.jacobian))
 
-    def index(self, player: object) -> int:
-        """The index of a player given by name, or by index from 0."""
-        return player_index(player, self._indices)
-
-    def coordinates(self, player: object) -> slice:
-        """Where a player, given by name or index, has their part of a profile."""
-        index = self.index(player)
-        return slice(*self.bounds[index : index + 2].tolist())
-
-    def split(self, profile: Floats) -> tuple[Floats, ...]:
-        """Each player's part of the last axis, as views."""
-        return tuple(profile[..., low:high] for low, high in pairwise(self.bounds.tolist()))
-
-    def stack(self, profile: Any, what: str = "A profile") -> Floats:
-        """A profile as one array ``(…, dimension)``.
-
-        It is given as that, or as a list or tuple with each player's ``(…, size)`` array.
-        """
-        if isinstance(profile, list | tuple) and len(profile) == self.n_players:
-            parts = [np.atleast_1d(as_finite(part, what)) for part in profile]
-            wrong = [p for p, part in enumerate(parts) if part.shape[-1] != self.sizes[p]]
-            if not wrong:
-                return _side_by_side(parts, what)
-            if any(part.shape[-1] != self.dimension for part in parts):
-                raise InputError(
-                    f"{what} needs {counted(self.sizes[wrong[0]], 'number')} for "
-                    f"{self.players[wrong[0]]}, but has shape {parts[wrong[0]].shape}."
-                )
-        stacked = as_finite(profile, what)
-        if stacked.shape[-1:] == (self.dimension,):
-            return stacked
-        if stacked.ndim > 1 and len(stacked) == self.n_players:
-            return self.stack(list(stacked), what)
-        raise InputError(
-            f"{what} needs {counted(self.dimension, 'number')}, or an array for each of the "
-            f"{counted(self.n_players, 'player')}, but has shape {stacked.shape}."
-        )
-
-    def step_sizes(self, step_size: ArrayLike) -> Floats:
-        """Each player's step, from one positive number or one for each player."""
-        steps = as_floats(step_size, "step_size")
-        if steps.shape not in ((), (self.n_players,)):
-            raise InputError(
-                f"step_size must be one number, or one for each of the "
-                f"{counted(self.n_players, 'player')}, but has shape {steps.shape}."
-            )
-        each = np.full(self.n_players, steps)
-        for player in np.flatnonzero(~(each > 0) | np.isinf(each))[:1]:
-            raise InputError(
-                f"Steps must be positive and finite, but that of {self.players[player]} is "
-                f"{each[player]:g}."
-            )
-        return each
-
     def gradients(self, profile: Any) -> Floats:
         """``J x + r``, shaped ``(…, dimension)``, at a profile as `stack` takes it."""
         x = self.stack(profile)
@@ -274,10 +192,6 @@ class QuadraticGame(Result):
                 "of no cost. A cost x'Sx has the block S + S'."
             )
 
-    def norms(self, vectors: Floats) -> Floats:
-        """The length of each player's part of ``(…, dimension)`` vectors: ``(…, players)``."""
-        return np.asarray(np.hypot.reduceat(np.abs(vectors), self.bounds[:-1], axis=-1))
-
     def to_dict(self) -> dict[str, Any]:
         """The names, sizes, Jacobian and offset, ready for JSON."""
         names = {"title": self.title, "players": self.players, "sizes": self.sizes}
@@ -293,10 +207,6 @@ class QuadraticGame(Result):
     def _cost_matrix(self) -> Matrix:
         return self.jacobian - 0.5 * self.own_blocks
 
-    @cached_property
-    def _indices(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.players)}
-
     def _summary(self) -> Summary:
         title = (
             f"{self.title or 'Quadratic game'}: {counted(self.n_players, 'player')}, "
@@ -311,41 +221,3 @@ def require_quadratic(game: object) -> None:
     """Refuse anything but a quadratic game."""
     if not isinstance(game, QuadraticGame):
         raise InputError(f"Expected a QuadraticGame, but got {type(game).__name__}.")
-
-
-def player_names(given: Iterable[object] | None, count: int) -> Names:
-    """A user's names for so many players, or numbers from 1."""
-    if given is not None:
-        return checked_names(given, count, "players")
-    return tuple(f"player {number}" for number in range(1, count + 1))
-
-
-def player_index(player: object, indices: Mapping[str, int]) -> int:
-    """The index of a player given by name or by index, where `indices` has every name."""
-    if isinstance(player, str) and player in indices:
-        return indices[player]
-    if isinstance(player, bool):  # as an index, a mask would pick the first two players
-        raise InputError(f"Give a player's name or index, not {player}.")
-    if isinstance(player, int | np.integer) and 0 <= player < len(indices):
-        return int(player)
-    raise InputError(
-        f"There is no player {player!r}. Give a name, such as {next(iter(indices))!r}, "
-        f"or an index from 0 to {len(indices) - 1}."
-    )
-
-
-def read_sizes(sizes: Any) -> tuple[int, ...]:
-    """Each player's number of coordinates."""
-    if not isinstance(sizes, Iterable) or not (listed := list(sizes)):
-        raise InputError("sizes must list the number of coordinates of each player.")
-    counts = tuple(as_count(size, f"The size of player {p}") for p, size in enumerate(listed, 1))
-    check_limit(sum(counts), MAX_COORDINATES, "coordinates")
-    return counts
-
-
-def _side_by_side(parts: list[Floats], what: str) -> Floats:
-    try:
-        runs = np.broadcast_shapes(*{part.shape[:-1] for part in parts})
-    except ValueError:
-        raise InputError(f"{what} needs the same number of runs for every player.") from None
-    return np.concatenate([np.broadcast_to(part, (*runs, part.shape[-1])) for part in parts], -1)

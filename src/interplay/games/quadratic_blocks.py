@@ -7,20 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interplay.core.errors import InputError, counted
-from interplay.games.quadratic import QuadraticGame, player_index, player_names
+from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_matrices import (
     Entries,
     as_fractions,
     asymmetric_rows,
-    compress,
     dense,
     is_sparse,
     nonzero,
+    pack,
     read_numbers,
 )
-
-# A Jacobian is kept dense if it has at most this many rows, or at least this share of its entries.
-DENSE_ROWS, DENSE_SHARE = 200, 0.25
+from interplay.games.quadratic_players import player_index, player_names
 
 
 def from_blocks(
@@ -106,18 +104,6 @@ def alike(arrays: Sequence[NDArray[Any]], exact: bool = True) -> list[NDArray[An
     if exact and any(array.dtype == object for array in arrays):
         return list(map(as_fractions, arrays))
     return [array.astype(float) for array in arrays]
-
-
-def pack(entries: Entries, size: int) -> Any:
-    """Distinct entries in the form that `QuadraticGame` should keep them in."""
-    rows, columns, values = entries
-    if size <= DENSE_ROWS or len(values) >= DENSE_SHARE * size**2:
-        matrix = np.zeros((size, size), values.dtype)
-        matrix[rows, columns] = values
-        return matrix
-    if values.dtype == object:
-        return dict(zip(zip(rows.tolist(), columns.tolist(), strict=True), values, strict=True))
-    return compress(entries, (size, size))
 
 
 def _assemble(blocks: Mapping[tuple[int, int], NDArray[Any]], sizes: list[int]) -> Any:

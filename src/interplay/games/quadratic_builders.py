@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from interplay.core.arrays import Ints
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
-from interplay.games.quadratic import QuadraticGame, player_names
-from interplay.games.quadratic_blocks import alike, pack, read_block, shaped_block, symmetric_block
+from interplay.games.quadratic import QuadraticGame
+from interplay.games.quadratic_blocks import alike, read_block, shaped_block, symmetric_block
 from interplay.games.quadratic_externalities import Externalities
-from interplay.games.quadratic_matrices import Entries, compress, nonzero, read_square
+from interplay.games.quadratic_matrices import Entries, compress, nonzero, pack, read_square
+from interplay.games.quadratic_players import player_names
 
 MAX_CONSENSUS_ENTRIES = 100_000_000
 

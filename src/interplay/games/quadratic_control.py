@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats, as_count
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.games.normal_form import Names
-from interplay.games.quadratic import QuadraticGame, player_names
+from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_blocks import (
     alike,
     read_block,
@@ -20,6 +21,7 @@ from interplay.games.quadratic_blocks import (
     square_block,
     symmetric_block,
 )
+from interplay.games.quadratic_players import player_names
 
 MAX_CONTROLS = 10_000
 MAX_RESPONSES = 100_000_000
@@ -157,14 +159,19 @@ def _gradient_terms(plant: Plant, sizes: list[int]) -> tuple[NDArray[Any], NDArr
     jacobian, offset = np.zeros((size, size), kind), np.zeros(size, kind)
     for own, Q, R, target in zip(spans, plant.Q, plant.R, plant.targets, strict=True):
         weighted = (Q @ G[..., own]).reshape(len(stacked), -1).T
-        jacobian[own], offset[own] = weighted @ stacked, weighted @ (free - target).ravel()
+        jacobian[own], offset[own] = _product(weighted, stacked), weighted @ (free - target).ravel()
         if kind.kind == "f":
             # What rounding leaves of a cancelled sum would be an edge of the game graph.
-            bound = (np.abs(Q) @ np.abs(G[..., own])).reshape(len(stacked), -1).T @ magnitudes
+            gross = (np.abs(Q) @ np.abs(G[..., own])).reshape(len(stacked), -1).T
+            bound = _product(gross, magnitudes)
             jacobian[own][np.abs(jacobian[own]) < _CANCELLED * bound] = 0.0
         block = jacobian[own, own] + np.kron(np.eye(horizon, dtype=kind), R)
         jacobian[own, own] = np.triu(block) + np.triu(block, 1).T
     return jacobian, offset
+
+
+def _product(left: NDArray[Any], right: NDArray[Any]) -> Any:
+    return interruptible(lambda: left @ right, len(left) * right.size)
 
 
 def _converted(plant: Plant, exact: bool) -> Plant:

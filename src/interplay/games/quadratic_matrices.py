@@ -21,6 +21,8 @@ Matrix: TypeAlias = "Floats | sparse.csr_array"
 MAX_COORDINATES = 10_000_000
 # Entries that differ by less than this part of their scale are taken to differ by rounding.
 ROUNDING = 1e-12
+# A matrix is kept dense if it has at most this many rows, or at least this share of its entries.
+DENSE_ROWS, DENSE_SHARE = 200, 0.25
 
 
 class Entries(NamedTuple):
@@ -97,13 +99,37 @@ def compress(entries: Entries, shape: tuple[int, ...]) -> "sparse.csr_array":
     return matrix
 
 
+def pack(entries: Entries, size: int) -> Any:
+    """Distinct entries as an array or a sparse matrix, or if they are exact and few, a mapping."""
+    rows, columns, values = entries
+    if size <= DENSE_ROWS or len(values) >= DENSE_SHARE * size**2:
+        matrix = np.zeros((size, size), values.dtype)
+        matrix[rows, columns] = values
+        return matrix
+    if values.dtype == object:
+        return dict(zip(zip(rows.tolist(), columns.tolist(), strict=True), values, strict=True))
+    return compress(entries, (size, size))
+
+
 def nonzero(matrix: Matrix) -> Entries:
     """The entries of an array, or of what `compress` made."""
     if isinstance(matrix, np.ndarray):
-        rows, columns = np.nonzero(matrix)
-        return Entries(rows, columns, matrix[rows, columns])
+        places = np.flatnonzero(matrix != 0)
+        rows = places // matrix.shape[1]
+        return Entries(rows, places - rows * matrix.shape[1], matrix.ravel()[places])
     rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
     return Entries(rows, matrix.indices.astype(np.int64), matrix.data)
+
+
+def scaled(matrix: Matrix, left: Floats, right: Floats) -> Matrix:
+    """``diag(left) @ matrix @ diag(right)``."""
+    if isinstance(matrix, np.ndarray):
+        product = matrix * right
+        product *= left[:, None]
+        return product
+    result = matrix.copy()
+    result.data = matrix.data * right[matrix.indices] * left.repeat(np.diff(matrix.indptr))
+    return result
 
 
 def asymmetric_rows(matrix: Matrix) -> Ints:
@@ -118,7 +144,7 @@ def asymmetric_rows(matrix: Matrix) -> Ints:
         return rows
     root = np.sqrt(np.abs(matrix.diagonal()))
     scale = np.abs(matrix[rows, columns]) + root[rows] * root[columns]
-    return np.unique(rows[np.abs(gaps) > ROUNDING * scale])
+    return np.flatnonzero(np.bincount(rows[np.abs(gaps) > ROUNDING * scale]))
 
 
 def _from_mapping(

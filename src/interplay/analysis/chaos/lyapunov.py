@@ -23,8 +23,6 @@ from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 
 SAVED = 256
-# Accurate enough where only the verdict and a digit or two are wanted.
-SURVEY_RTOL = 1e-8
 # Actions times exponents squared: the work of keeping the vectors orthonormal, at every step.
 MAX_FRAME_WORK = 200_000_000
 _BATCHES = 8

@@ -13,7 +13,8 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from interplay.analysis.chaos.lyapunov import SURVEY_RTOL, lyapunov_spectrum
+from interplay.analysis.basins import SURVEY_RTOL
+from interplay.analysis.chaos.lyapunov import lyapunov_spectrum
 from interplay.analysis.chaos.verdict import Verdict
 from interplay.core.arrays import Floats, Seed, as_generator
 from interplay.core.errors import InputError, name_some
@@ -82,6 +83,7 @@ def chaos_map(
     rtol: float | None = SURVEY_RTOL,
     seed: Seed = 0,
     executor: Executor | None = None,
+    threads: int | None = None,
     progress: Progress = False,
 ) -> ChaosMap:
     """Find the largest exponent, and a verdict, at every point of a grid.
@@ -100,6 +102,8 @@ def chaos_map(
         rtol: Likewise, but looser by default.
         seed: For a random start, which is the same at every point.
         executor: As for `sweep`. The three functions are called here, so they need not pickle.
+        threads: How many share the starts of one game and rule. By default one for each core, or
+            just one under an `executor`.
         progress: How many points are done.
     """
     if not isinstance(parameters, Mapping) or not parameters:
@@ -110,7 +114,8 @@ def chaos_map(
     tasks = list(_tasks(game, rule, start, axes, int(as_generator(seed).integers(1 << 62))))
     if not tasks:
         raise InputError("start returned None at every point, so there is nothing to map.")
-    settings = {"time": time, "transient": transient, "rtol": rtol, "threads": executor and 1}
+    threads = 1 if threads is None and executor else threads
+    settings = {"time": time, "transient": transient, "rtol": rtol, "threads": threads}
     measure = partial(_measure, width=max(len(task.cells) for task in tasks), settings=settings)
     with track(progress, "Mapping") as report:
         done = sweep(

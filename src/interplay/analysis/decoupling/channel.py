@@ -15,7 +15,7 @@ from interplay.analysis.decoupling.routes import Graph
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
-from interplay.equilibria.quadratic_components import components
+from interplay.equilibria.quadratic_components import components, decomposed
 from interplay.equilibria.quadratic_similarity import evened
 from interplay.games.quadratic_matrices import Matrix, dense
 
@@ -44,6 +44,7 @@ class Channel:
         """From a disturbance of some coordinates to others."""
         rows, columns, _ = play.game.entries
         kept = Graph.of(columns, rows, play.instant, play.game.dimension).between(inputs, outputs)
+        check_limit(int(kept.sum()) * len(inputs), MAX_RESPONSE, "numbers in one step's response")
         A, L = (whole[kept][:, kept] for whole in (play.matrix(), play.matrix(play.instant)))
         picks = sparse.eye_array(len(kept), format="csr")
         entry = -dense(picks[inputs][:, kept]).T * play.rates[inputs]
@@ -103,7 +104,8 @@ class Channel:
 
     def require_stable(self) -> Complexes:
         """The eigenvalues of `drift`, once it is sure that every change dies away."""
-        spectra = [np.linalg.eigvals(evened(part.blocks())) for part in components(self.drift)]
+        blocks = (evened(part.blocks()) for part in components(self.drift))
+        spectra = [decomposed(np.linalg.eigvals, own) for own in blocks]
         poles = np.array([pole for own in spectra for pole in own.flat], np.complex128)
         # This is |1 + pole|² - 1, written so that a small step is not rounded away.
         if any(

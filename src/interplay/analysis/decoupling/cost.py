@@ -13,8 +13,10 @@ from interplay.analysis.decoupling.play import Play
 from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
+from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.quadratic import NoEquilibriumError, quadratic_equilibrium
+from interplay.equilibria.quadratic_components import decomposed
 from interplay.games.quadratic import QuadraticGame
 
 MAX_DIRECTIONS = 3000
@@ -64,6 +66,7 @@ def worst_case_cost(
     horizon: int | None = None,
     around: Any = None,
     alternating: bool = False,
+    progress: Progress = False,
 ) -> WorstCaseCost:
     """The largest change of one player's cost that a disturbance of given norm can cause.
 
@@ -82,6 +85,7 @@ def worst_case_cost(
         around: The profile at which play would be without the disturbance; by default the
             equilibrium.
         alternating: The players move in turn.
+        progress: True for a bar, or a function of ``(done, total)``.
     """
     play = Play.checked(game, step_size, alternating)
     i, j, steps = game.index(source), game.index(target), read_horizon(horizon)
@@ -93,20 +97,27 @@ def worst_case_cost(
     hessian, linear = cost_terms(game, j)
     felt = np.union1d(hessian.indices, np.flatnonzero(linear)).astype(np.int64)
     channel = Channel.between(play, play.coordinates(i), felt)
-    if steps:
-        reach = np.hstack(list(channel.impulse_response(steps)[::-1]))
-    else:
-        channel.require_stable()
-        reach = channel.frequency_response(0).real
-    check_limit(min(reach.shape), MAX_DIRECTIONS, "directions of change", "Shorten the horizon.")
-    moves, gains, directions = np.linalg.svd(reach, full_matrices=False)
-    with np.errstate(over="ignore", invalid="ignore"):
-        moves = moves * (gains * radius)
-        curvature = moves.T @ (hessian[felt][:, felt] @ moves)
-        slope = (hessian @ profile + linear)[felt] @ moves
-    if not (np.isfinite(curvature).all() and np.isfinite(slope).all()):
-        raise InputError("The cost passes the range of floats. Use smaller steps, or fewer.")
-    curvatures, axes = np.linalg.eigh(curvature)
+    with track(progress, "Seeking the worst case") as report:
+        report(0, 3)
+        if steps:
+            reach = np.hstack(list(channel.impulse_response(steps)[::-1]))
+        else:
+            channel.require_stable()
+            reach = channel.frequency_response(0).real
+        check_limit(
+            min(reach.shape), MAX_DIRECTIONS, "directions of change", "Shorten the horizon."
+        )
+        report(1, 3)
+        moves, gains, directions = decomposed(np.linalg.svd, reach, full_matrices=False)
+        with np.errstate(over="ignore", invalid="ignore"):
+            moves = moves * (gains * radius)
+            curvature = moves.T @ (hessian[felt][:, felt] @ moves)
+            slope = (hessian @ profile + linear)[felt] @ moves
+        if not (np.isfinite(curvature).all() and np.isfinite(slope).all()):
+            raise InputError("The cost passes the range of floats. Use smaller steps, or fewer.")
+        report(2, 3)
+        curvatures, axes = decomposed(np.linalg.eigh, curvature)
+        report(3, 3)
     (rise, up), (fall, down) = (_climb(sign * curvatures, sign * slope @ axes) for sign in (1, -1))
     shape = (steps, -1) if steps else (-1,)
     raising, lowering = ((radius * (axes @ y) @ directions).reshape(shape) for y in (up, down))

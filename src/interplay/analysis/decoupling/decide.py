@@ -11,10 +11,12 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from interplay.analysis.decoupling.rational import ExactWeights
+from interplay.analysis.decoupling.play import Play
+from interplay.analysis.decoupling.rational import exact_weights
 from interplay.analysis.decoupling.resolvent import MAX_SCREENED, Screen, screen
-from interplay.analysis.decoupling.rounding import far_nodes, through
+from interplay.analysis.decoupling.rounding import dust, far_nodes, through
 from interplay.analysis.decoupling.routes import UNREACHED
 from interplay.analysis.decoupling.walk_kernel import NEVER, OPENING
 from interplay.analysis.decoupling.walks import Network
@@ -39,12 +41,31 @@ class Decision:
         lengths: Of the first walks that do not cancel; NEVER or GRADUAL.
         margins: See `Decoupling`.
         far: For a leak that showed only on the walks through some nodes, those nodes.
+        ignored: How many of the game's entries were taken for dust.
+
+    Args:
+        play: The game and its steps.
+        step_size: Those steps as they were given, which may be exactly.
+        nodes: The node of each coordinate.
+        sources: Nodes.
+        report: For progress.
+        enough: A target. If the shortest walks show that it leaks, the rest are left undecided.
     """
 
     def __init__(
-        self, network: Network, exact: ExactWeights | None, sources: Ints, report: Report
+        self,
+        play: Play,
+        step_size: ArrayLike,
+        nodes: Ints,
+        sources: Ints,
+        report: Report,
+        enough: int | None = None,
     ) -> None:
+        exact, (rows, columns, _) = exact_weights(play, step_size), play.game.entries
+        kept = np.arange(len(rows)) if exact else np.flatnonzero(~dust(play))
+        network = Network.of(play, kept, columns[kept], rows[kept], nodes)
         self.network, self.exact, self.sources = network, exact, sources
+        self.ignored = len(rows) - len(kept)
         shape = len(network.sizes), len(sources)
         self.distances: Ints = np.empty(shape, np.int64, order="F")
         self.lengths: Ints = np.full(shape, NEVER, order="F")
@@ -54,6 +75,8 @@ class Decision:
         for column in range(len(sources)):
             self._try_shortest(column)
             report(column, 2 * len(sources))
+        if enough is not None and not self.cancelling[enough].any():
+            return
         self._searched = dataclasses.replace(network, exact=exact) if exact else network
         self._work_before = self._searched.work
         for column in np.flatnonzero(self.cancelling.any(axis=0)).tolist():

@@ -1,17 +1,22 @@
 """The worst-case gain from one player's disturbance to another's action."""
 
+import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from interplay.analysis.decoupling.channel import Channel, Complexes
+from interplay.analysis.decoupling.decide import Decision
 from interplay.analysis.decoupling.play import Play
-from interplay.analysis.decoupling.verdicts import decoupling
+from interplay.analysis.decoupling.walk_kernel import NEVER
 from interplay.core.arrays import Floats, as_count
 from interplay.core.errors import SolverError, counted
 from interplay.core.limits import check_limit
+from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
+from interplay.equilibria.quadratic_components import decomposed
 from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_matrices import dense
 
@@ -57,6 +62,7 @@ def worst_case_gain(
     target: int | str,
     horizon: int | None = None,
     alternating: bool = False,
+    progress: Progress = False,
 ) -> WorstCaseGain:
     """The induced ℓ₂ norm from a disturbance of one player's gradient to another's action.
 
@@ -70,17 +76,25 @@ def worst_case_gain(
         horizon: Take the disturbances at steps 0 to horizon - 1, and the actions at steps 1 to
             horizon. None takes all time, which gives the H∞ norm and needs play that settles.
         alternating: The players move in turn.
+        progress: Counts the rounds of a search whose length is not known.
     """
     play = Play.checked(game, step_size, alternating)
     i, j = play.pair(source, target)
     names, steps = (game.players[i], game.players[j]), read_horizon(horizon)
-    if decoupling(game, step_size, alternating=alternating, sources=i).decoupled[j, 0]:
-        return WorstCaseGain(*names, 0.0, steps, _first_unit((steps or 2, game.sizes[i])))
-    channel = Channel.between(play, play.coordinates(i), play.coordinates(j))
-    if steps:
-        gain, disturbance = _convolution_norm(channel.impulse_response(steps))
-        return WorstCaseGain(*names, gain, steps, disturbance)
-    angle = _peak(channel)
+    with track(progress, "Seeking the worst case") as report:
+        rounds = itertools.count()
+
+        def pulse(*_: object) -> None:
+            report(next(rounds), None)
+
+        decision = Decision(play, step_size, game.owners, np.array([i]), pulse, enough=j)
+        if decision.lengths[j, 0] == NEVER:
+            return WorstCaseGain(*names, 0.0, steps, _first_unit((steps or 2, game.sizes[i])))
+        channel = Channel.between(play, play.coordinates(i), play.coordinates(j))
+        if steps:
+            gain, disturbance = _convolution_norm(channel.impulse_response(steps), pulse)
+            return WorstCaseGain(*names, gain, steps, disturbance)
+        angle = _peak(channel, pulse)
     _, gains, directions = np.linalg.svd(channel.frequency_response(angle))
     wave = directions[0] * np.exp(-1j * np.angle(directions[0, np.abs(directions[0]).argmax()]))
     return WorstCaseGain(*names, float(gains[0]), None, np.stack([wave.real, wave.imag]), angle)
@@ -99,7 +113,7 @@ def _first_unit(shape: tuple[int, int]) -> Floats:
     return np.eye(1, shape[0] * shape[1]).reshape(shape)
 
 
-def _convolution_norm(response: Floats) -> tuple[float, Floats]:
+def _convolution_norm(response: Floats, pulse: Callable[[], None]) -> tuple[float, Floats]:
     """The top singular value and right vector of the block Toeplitz matrix of a response."""
     steps, outputs, inputs = response.shape
     scale = float(np.abs(response).max())
@@ -110,15 +124,15 @@ def _convolution_norm(response: Floats) -> tuple[float, Floats]:
         lags = np.arange(steps)[:, None] - np.arange(steps)
         blocks = response[lags] * (lags >= 0)[:, :, None, None]
         matrix = blocks.transpose(0, 2, 1, 3).reshape(steps * outputs, -1)
-        _, gains, directions = np.linalg.svd(matrix, full_matrices=False)
+        _, gains, directions = decomposed(np.linalg.svd, matrix, full_matrices=False)
         gain, direction = gains[0], directions[0]
     else:
-        gain, direction = _by_lanczos(response)
+        gain, direction = _by_lanczos(response, pulse)
     direction = direction * np.sign(direction[np.abs(direction).argmax()])
     return scale * float(gain), direction.reshape(steps, inputs)
 
 
-def _by_lanczos(response: Floats) -> tuple[float, Floats]:
+def _by_lanczos(response: Floats, pulse: Callable[[], None]) -> tuple[float, Floats]:
     """The same without the matrix: a product with it is a convolution, done by FFT."""
     from scipy import fft
     from scipy.sparse import linalg
@@ -133,11 +147,12 @@ def _by_lanczos(response: Floats) -> tuple[float, Floats]:
         return np.asarray(fft.irfft(product, padded, axis=0)[:steps])
 
     def there_and_back(flat: Floats) -> Floats:
+        pulse()
         return convolve(adjoint, convolve(spectrum, flat.reshape(steps, inputs))).ravel()
 
     # Over a long horizon the top singular values crowd together. The worst disturbance is then
     # near one arch of the worst frequency, and starting there spares most of the iterations.
-    worst = int(np.linalg.norm(spectrum, 2, axis=(1, 2)).argmax())
+    worst = int(decomposed(np.linalg.svd, spectrum, compute_uv=False)[:, 0].argmax())
     times = np.arange(steps)[:, None]
     wave = np.linalg.svd(spectrum[worst])[2][0].conj() * np.exp(2j * np.pi * worst * times / padded)
     start = (np.sin(np.pi * (times + 0.5) / steps) * (wave.real + wave.imag)).ravel()
@@ -150,7 +165,7 @@ def _by_lanczos(response: Floats) -> tuple[float, Floats]:
     return float(np.sqrt(squares[0])), vectors[:, 0]
 
 
-def _peak(channel: Channel) -> float:
+def _peak(channel: Channel, pulse: Callable[[], None]) -> float:
     """The angle at which the frequency response is largest.
 
     The angles where the response crosses a level are eigenvalues of a Hamiltonian matrix. The
@@ -160,6 +175,7 @@ def _peak(channel: Channel) -> float:
     from scipy.optimize import minimize_scalar
 
     def height(angle: float) -> float:
+        pulse()
         return float(np.linalg.norm(channel.frequency_response(angle), 2))
 
     poles = channel.require_stable()
@@ -196,7 +212,7 @@ def _crossings(channel: Channel, level: float) -> Floats:
     D = -(watch @ B) / np.sqrt(level)
     fed = np.linalg.solve(np.eye(D.shape[1]) - D.T @ D, np.hstack([D.T @ C, B.T]))
     plain = np.block([[A, np.zeros_like(A)], [-C.T @ C, -A.T]])
-    roots = np.linalg.eigvals(plain + np.vstack([B, -C.T @ D]) @ fed)
+    roots = decomposed(np.linalg.eigvals, plain + np.vstack([B, -C.T @ D]) @ fed)
     # A generous test costs only a few more evaluations.
     imaginary = roots.imag[np.abs(roots.real) < 1e-3 * roots.imag]
     return np.asarray(2 * np.arctan(imaginary))

@@ -14,17 +14,15 @@ from interplay.analysis.decoupling.arrival import Arrivals
 from interplay.analysis.decoupling.channel import Channel
 from interplay.analysis.decoupling.decide import GRADUAL, Decision
 from interplay.analysis.decoupling.play import Play
-from interplay.analysis.decoupling.rational import exact_weights
-from interplay.analysis.decoupling.rounding import dust
 from interplay.analysis.decoupling.routes import UNREACHED
 from interplay.analysis.decoupling.walk_kernel import NEVER
-from interplay.analysis.decoupling.walks import Network
 from interplay.core.arrays import Bools, Floats, Ints, as_count
 from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.games.quadratic import QuadraticGame, player_index
+from interplay.games.quadratic import QuadraticGame
+from interplay.games.quadratic_players import player_index
 
 MAX_PAIRS = 100_000_000
 DEFAULT_STEP = 0.01
@@ -222,13 +220,9 @@ def decoupling(
     names = node_names(game, coordinates)
     origins = _origins(sources, names)
     check_limit(len(names) * len(origins), MAX_PAIRS, "pairs", "Choose fewer with sources=.")
-    exact = exact_weights(play, step_size)
-    rows, columns, _ = game.entries
-    kept = np.arange(len(rows)) if exact else np.flatnonzero(~dust(play))
     nodes = np.arange(game.dimension) if coordinates else game.owners
-    network = Network.of(play, kept, columns[kept], rows[kept], nodes)
     with track(progress, "Following disturbances") as report:
-        decision = Decision(network, exact, origins, report)
+        decision = Decision(play, step_size, nodes, origins, report)
     return Decoupling(
         names=names,
         sources=origins,
@@ -236,9 +230,9 @@ def decoupling(
         has_path=decision.distances != UNREACHED,
         first_step=np.where(decision.lengths == GRADUAL, 0, decision.lengths + 1),
         margin=decision.margins,
-        exact=exact is not None,
+        exact=decision.exact is not None,
         tolerance=play.tolerance,
-        ignored=len(rows) - len(kept),
+        ignored=decision.ignored,
         step_size=play.steps,
         alternating=play.alternating,
         _decision=decision,

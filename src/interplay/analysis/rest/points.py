@@ -3,17 +3,17 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from interplay.analysis.rest.curved import interior_roots
-from interplay.analysis.rest.linear import Face, Weights, dimension, equalisers
-from interplay.analysis.rest.spectrum import Spectrum, is_at_rest, spectrum
+from interplay.analysis.rest.faces import Corners, Piece, Search, faces, largest
+from interplay.analysis.rest.linear import Weights, dimension
+from interplay.analysis.rest.spectrum import Spectrum, spectrum
 from interplay.core.arrays import Floats
 from interplay.core.errors import counted
 from interplay.core.limits import check_limit
@@ -27,11 +27,8 @@ from interplay.games.normal_form import Game, Names
 
 MAX_FACES = 1 << 18
 MAX_CURVED_FACES = 3_000
-# An interval's root is tried as fractions with denominators up to this.
-_NEAT = 10**5
 
 Kind: TypeAlias = Literal["sink", "source", "saddle", "centre", "continuum", "degenerate"]
-Corners: TypeAlias = tuple[Sequence[Weights], ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,14 +103,6 @@ class RestPoints(Result, Sequence[RestPoint]):
         )
 
 
-class _Piece(NamedTuple):
-    """The rest points inside one face: a product of polytopes."""
-
-    face: Face
-    corners: Corners
-    exact: bool = True
-
-
 def rest_points(game: Game, *, progress: Progress = False) -> RestPoints:
     """Every rest point of the replicator, with its eigenvalues and its kind.
 
@@ -134,10 +123,9 @@ def rest_points(game: Game, *, progress: Progress = False) -> RestPoints:
     limit = MAX_FACES if game.n_players < 3 else MAX_CURVED_FACES
     remedy = "nash_equilibria or simulate can tell about a larger game."
     check_limit(min(total, 2**64), limit, "or more faces to search", remedy)
-    faces = sorted(itertools.product(*map(_supports, game.sizes)), key=lambda f: sum(map(len, f)))
-    pieces, undecided, search = list[_Piece](), [], _Search(game)
+    pieces, undecided, search = list[Piece](), [], Search(game)
     with track(progress, "Finding rest points") as report:
-        for done, face in enumerate(faces):
+        for done, face in enumerate(faces(game)):
             pulse = functools.partial(report, done, total)
             found, complete = search.inside(face, pulse)
             pieces += found
@@ -146,90 +134,12 @@ def rest_points(game: Game, *, progress: Progress = False) -> RestPoints:
                 undecided.append(tuple(tuple(names[a] for a in own) for names, own in named))
             if found or done % 256 == 0:
                 pulse()
-        points = tuple(_describe(search, piece) for piece in _largest(pieces))
+        points = tuple(_describe(search, piece) for piece in largest(pieces))
         report(total, total)
     return RestPoints(points, tuple(undecided))
 
 
-def _supports(size: int) -> list[tuple[int, ...]]:
-    return [own for k in range(1, size + 1) for own in itertools.combinations(range(size), k)]
-
-
-class _Search:
-    """Finds the rest points inside a face."""
-
-    def __init__(self, game: Game) -> None:
-        self.game = game
-        self._table = functools.cache(self._against)
-
-    def inside(self, face: Face, pulse: Callable[[], None]) -> tuple[list[_Piece], bool]:
-        """The pieces that play exactly these actions, and whether they are surely all."""
-        if sum(len(own) > 1 for own in face) <= 2:
-            corners = self.corners(face)
-            return ([] if corners is None else [_Piece(face, corners)]), True
-        tables = [own.integers[np.ix_(*face)] for own in self.game.integer_payoffs]
-        if all((table == table.take([0], p)).all() for p, table in enumerate(tables)):
-            return [_Piece(face, self._whole(face))], True
-        roots, complete = interior_roots(tables, pulse)
-        return [self._exactly(face, root) for root in roots], complete
-
-    def corners(self, face: Face, best: bool = False) -> Corners | None:
-        """Each population's corners on a face where at most two mix, if there are any."""
-        if self.game.one_population:
-            own = equalisers(self._table(0, 1, ()), face[0], face[0], best=best)
-            return (own,) if own else None
-        corners = list(self._whole(face)) if len(face) != 2 else [[], []]
-        if len(face) == 1:
-            earned = self.game.integer_payoffs[0].integers[:, None].tolist()
-            return tuple(corners) if equalisers(earned, face[0], [0], best=best) else None
-        # The larger support comes first, since it sets more equations on fewer unknowns.
-        first, second, *pure = sorted(range(len(face)), key=lambda p: -len(face[p]))
-        fixed = tuple((p, face[p][0]) for p in pure)
-        for p, q in (first, second), (second, first):
-            corners[q] = equalisers(self._table(p, q, fixed), face[p], face[q], best=best)
-            if not corners[q]:
-                return None
-        return tuple(corners)
-
-    def _against(self, player: int, other: int, fixed: tuple[tuple[int, int], ...]) -> Any:
-        """A player's payoffs by own and one other's action, with everyone else's fixed."""
-        index = tuple(dict(fixed).get(p, slice(None)) for p in range(self.game.n_players))
-        table = self.game.integer_payoffs[player].integers[index]
-        return (table if player < other else table.T).tolist()
-
-    def _whole(self, face: Face) -> Corners:
-        pairs = zip(face, self.game.sizes, strict=True)
-        return tuple([tuple(int(a == b) for a in range(n)) for b in own] for own, n in pairs)
-
-    def _exactly(self, face: Face, root: Sequence[Floats]) -> _Piece:
-        """A root as simple fractions if those are exactly at rest, and otherwise as it is."""
-
-        def weights(denominator: int) -> list[Weights]:
-            profile = []
-            for own, shares, size in zip(face, root, self.game.sizes, strict=True):
-                near = (Fraction(x).limit_denominator(denominator) for x in shares.tolist())
-                given = dict(zip(own, near, strict=True))
-                profile.append(tuple(whole_weights([given.get(a, 0) for a in range(size)])))
-            return profile
-
-        neat = weights(_NEAT)
-        exact = float(min(map(np.min, root))) > 1 / _NEAT and is_at_rest(self.game, neat)
-        return _Piece(face, tuple([own] for own in (neat if exact else weights(10**18))), exact)
-
-
-def _largest(pieces: Sequence[_Piece]) -> Iterator[_Piece]:
-    """The pieces that lie in the closure of no other. They must come smaller faces first."""
-    sets: list[list[set[Weights]]] = []
-    kept = []
-    for piece in reversed(pieces):
-        own = list(map(set, piece.corners))
-        if not any(all(map(set.issubset, own, larger)) for larger in sets):
-            kept.append(piece)
-            sets += [own] * (max(map(len, own)) > 1)
-    return reversed(kept)
-
-
-def _describe(search: _Search, piece: _Piece) -> RestPoint:
+def _describe(search: Search, piece: Piece) -> RestPoint:
     game, corners = search.game, piece.corners
     middle = [np.mean([_shares(c) for c in own], axis=0).tolist() for own in corners]
     profile = [tuple(whole_weights(own)) for own in middle]
@@ -250,7 +160,7 @@ def _describe(search: _Search, piece: _Piece) -> RestPoint:
     )
 
 
-def _nash_part(search: _Search, piece: _Piece) -> Corners | None:
+def _nash_part(search: Search, piece: Piece) -> Corners | None:
     """The corners of the equilibria in a continuum.
 
     With three or more players that part need not be convex, and is given only if it is the whole.

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from interplay.core.errors import InputError
-from interplay.games.quadratic import QuadraticGame, player_index, player_names
+from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_control import LinearQuadraticGame
 from interplay.games.quadratic_externalities import Externalities
 from interplay.games.quadratic_matrices import Entries, nonzero
+from interplay.games.quadratic_players import player_index, player_names
 from interplay.io.games.json_values import Document, check_version, known_keys, shown
 
 VERSION = 1

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from interplay.analysis.basins import horizon
-from interplay.analysis.chaos.lyapunov import SURVEY_RTOL, LyapunovSpectrum, lyapunov_spectrum
+from interplay.analysis.basins import SURVEY_RTOL, horizon
+from interplay.analysis.chaos.lyapunov import LyapunovSpectrum, lyapunov_spectrum
 from interplay.analysis.conservation import conservation, energy
 from interplay.analysis.invariants import linear_invariants
 from interplay.core.arrays import Floats
