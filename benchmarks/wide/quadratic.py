@@ -62,12 +62,15 @@ def dense_equilibrium(size):
 
 @case("nash_equilibrium, sparse quadratic", (3, 5_000, 50_000), "{:,} agents")
 def sparse_equilibrium(agents):
-    from scipy.sparse.linalg import gmres
+    from scipy.sparse.linalg import bicgstab, gmres
 
     game = ip.consensus_game(*consensus_inputs(agents))
     J, r = game.jacobian, np.random.default_rng(0).normal(size=game.dimension)
-    iterate = Rival("SciPy gmres", lambda: gmres(J, -r, rtol=1e-12)[0], close)
-    return Call(lambda: ip.nash_equilibrium(ip.QuadraticGame(J, r, game.sizes)).profile, [iterate])
+    rivals = [
+        Rival(f"SciPy {solve.__name__}", lambda solve=solve: solve(J, -r, rtol=1e-12)[0], close)
+        for solve in (gmres, bicgstab)
+    ]
+    return Call(lambda: ip.nash_equilibrium(ip.QuadraticGame(J, r, game.sizes)).profile, rivals)
 
 
 @case("spectral_radius", (3, 300, 950), SIDE, needs=32)

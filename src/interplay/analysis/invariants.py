@@ -188,9 +188,8 @@ def _left_null_space(J: Any, report: Report) -> Any:
         units = np.abs(block).max(axis=1)  # no agent's units, and no edge's, should decide the rank
         block /= units[:, None]
         block /= np.abs(block).max(axis=0)
-        triangle, pivots = interruptible(
-            partial(qr, block.T, mode="r", pivoting=True), 4 * block.size * len(part)
-        )
+        factor: Any = partial(qr, block.T, mode="r", pivoting=True)
+        triangle, pivots = interruptible(factor, 4 * block.size * len(part))
         rank = np.count_nonzero(np.abs(triangle.diagonal()) > _DEPENDENT * abs(triangle[0, 0]))
         sums = solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:]).T
         sums[np.abs(sums) < _ROUNDING * len(part)] = 0.0

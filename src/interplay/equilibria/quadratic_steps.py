@@ -24,7 +24,7 @@ from interplay.core.results import Result, Summary
 from interplay.equilibria.quadratic_components import Components, components, decomposed
 from interplay.equilibria.quadratic_similarity import evened
 from interplay.games.quadratic import QuadraticGame, require_quadratic
-from interplay.games.quadratic_matrices import Matrix, scaled
+from interplay.games.quadratic_matrices import scaled
 
 MAX_SPECTRUM = 2_000
 MAX_SEARCHED = 300
@@ -188,7 +188,7 @@ def _cleaned(spectra: NDArray[np.inexact]) -> Spectrum:
     return np.asarray(real + 1j * imaginary).ravel()
 
 
-def _extremes(matrix: Matrix) -> Floats:
+def _extremes(matrix: Any) -> Floats:
     """The least and the greatest eigenvalue of a large symmetric matrix."""
     from scipy.sparse import linalg
 
@@ -197,7 +197,7 @@ def _extremes(matrix: Matrix) -> Floats:
     def found(count: int, **options: Any) -> Floats:
         search = partial(linalg.eigsh, matrix, count, v0=start, ncv=40, **options)
         # A shift is inverted by one long call. Otherwise the iterations return to Python.
-        return np.asarray(interruptible(search, len(start) ** 3 * ("sigma" in options))[0])
+        return np.asarray(interruptible(search, matrix.shape[0] ** 3 * ("sigma" in options))[0])
 
     with contextlib.suppress(linalg.ArpackError):
         return found(2, which="BE", maxiter=20, tol=1e-6)

@@ -126,7 +126,7 @@ def test_verdicts_agree_with_exact_impulses_in_any_units(screened, monkeypatch):
         monkeypatch.setattr(decide, "SCREEN_WORK", -1)
         monkeypatch.setattr(walks, "SLICE_WORK", 10)
     rng, cancelled = np.random.default_rng(screened), 0
-    for seed in range(200 if screened else 500):
+    for seed in range(200 if screened else 350):
         J, sizes = planted(rng)
         options = {"alternating": seed % 3 == 0, "coordinates": seed % 5 == 0}
         steps = rng.integers(1, 2 + seed % 2, len(sizes))

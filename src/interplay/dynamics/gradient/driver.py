@@ -205,8 +205,10 @@ def _grew(game: QuadraticGame, starts: Floats, ends: Floats) -> Bools:
     Each coordinate is compared with itself, lest one in larger units hide another's growth.
     """
     before, after = np.abs(game.gradients(np.array([starts, ends])))
-    terms = (abs(game.jacobian) @ np.maximum(abs(starts), abs(ends)).T).T + abs(game.offset)
-    return np.asarray((after > before + 1e-9 * terms).any(axis=1))
+    if (grew := after > before).any():
+        terms = (abs(game.jacobian) @ np.maximum(abs(starts), abs(ends)).T).T + abs(game.offset)
+        grew = after > before + 1e-9 * terms
+    return np.asarray(grew.any(axis=1))
 
 
 def _ran_away(profiles: Floats) -> Bools:
