@@ -65,7 +65,7 @@ class Plane:
         for axis, name in zip(
             (ax.taxis, ax.laxis, ax.raxis), game.actions[self._player], strict=True
         ):
-            axis.set_label_text(label(name, 20, line=11))
+            axis.set_label_text(label(name, 20, line=None if axis is ax.taxis else 11))
             axis.set_label_rotation_mode("horizontal")
             axis.set_ticks([])
             axis.labelpad = 10  # clear of a marker on the corner

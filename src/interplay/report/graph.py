@@ -39,7 +39,7 @@ def draw_response_graph(board: Leaderboard, graph: ResponseGraph) -> Axes:
         fill = COLOURS[0] if graph.sink[node] >= 0 else "white"
         ax.plot(x, y, "o", color=COLOURS[0], markerfacecolor=fill, markersize=14)
         side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
-        name = label(graph.names[node], 20, line=11)
+        name = label(graph.names[node], 24, line=None if side == "center" else 14)
         ax.text(1.18 * x, 1.27 * y, name, ha=side, va="center", fontsize=11)
     ax.set(xlim=(-2.3, 2.3), ylim=(-1.52, 1.52), aspect="equal")
     ax.set_axis_off()
