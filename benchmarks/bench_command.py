@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Row, timed
-from tests.support import DATA
+from tests.support import DATA, ROOT
 
 COMMANDS = [
     "--help",
@@ -18,7 +18,13 @@ COMMANDS = [
     "solve chicken",
     "simulate rock-paper-scissors --rule replicator",
     "decouple tug-of-war",
+    # The slowest to start, since they draw or need the most kernels.
+    "rank example --plot league.png",
+    "simulate rock-paper-scissors --analyse --plot run.png",
     "report example",
+    "report chicken",
+    "report tug-of-war",
+    shlex.join(["report", str(ROOT / "examples" / "market.json")]),
 ]
 if DATA.is_dir():
     for verb, log in (("rank", "llmfao.csv"), ("report", "chatbotarena_counts.csv")):
@@ -37,6 +43,7 @@ def _command(line: str) -> Row:
     words = shlex.split(line)
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 
         def call() -> None:
             command = [sys.executable, "-m", "interplay", *words]

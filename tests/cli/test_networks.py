@@ -94,3 +94,17 @@ def test_what_does_not_apply_is_explained(interplay):
     assert found["analysis"]["chaos"] is found["analysis"]["energy"] is None
     assert "not a differential equation" in found["analysis"]["omitted"]["chaos"]
     assert "No energy. No weights make" in interplay("simulate", "shapley", "--analyse")[1]
+
+
+def test_plain_chaos_in_a_large_network_is_judged_early(interplay):
+    edges = [(agent // 2, agent) for agent in range(1, 40)]
+    ip.write_game(game := ip.NetworkGame.zero_sum(edges, [[1, -1], [-1, 1]]), "tree.json")
+    chaos = json.loads(interplay("simulate", "tree.json", "--analyse", "--json")[1])["analysis"][
+        "chaos"
+    ]
+    longer = ip.lyapunov_spectrum(
+        game, ip.rules.Replicator(), time=3 * chaos["time"], count=1, rtol=1e-6
+    )
+    assert chaos["verdict"] == longer.verdict == "chaotic"
+    assert chaos["time"] < 1_000
+    assert chaos["exponent"] == pytest.approx(longer.exponents[0], abs=3 * chaos["error"])

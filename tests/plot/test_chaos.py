@@ -3,6 +3,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import interplay as ip
+from tests.guards import refuses_under_cap
 
 PENNIES = np.array([[1, -1], [-1, 1]])
 RULE = ip.rules.Replicator()
@@ -31,8 +32,8 @@ def test_edges_are_coloured_by_interest_and_names_stay_text(ax):
 def test_wide_layers_are_sampled_and_large_graphs_refused(ax):
     ip.plot.network(ip.NetworkGame.layered(3, 50_000, PENNIES), ax=ax)
     assert "(30 shown)" in ax.get_title()
-    with pytest.raises(ip.LimitError, match="agents to draw"):
-        ip.plot.network(ip.NetworkGame.zero_sum([(0, 5000)], PENNIES), ax=ax)
+    large = ip.NetworkGame.zero_sum([(0, 50_000)], PENNIES)
+    refuses_under_cap(lambda: ip.plot.network(large, ax=ax), "agents to draw")
 
 
 def test_energy_and_raster_show_the_run(ax):
@@ -42,6 +43,12 @@ def test_energy_and_raster_show_the_run(ax):
     mesh = ip.plot.raster(run, ax=Figure().add_subplot()).collections[0]
     assert np.array_equal(mesh.get_array(), run.strategies[..., 0])
     assert len(ip.plot.simulation(run).subfigs) == 2
+
+
+def test_a_long_raster_averages_times_that_share_a_pixel(ax):
+    run = ip.simulate(ip.design_game([[0.3, 0.7]] * 3), RULE, times=np.linspace(0, 10, 6_000))
+    means = run.strategies[..., 0].reshape(3, 2_000, 3).mean(axis=-1)
+    assert np.allclose(ip.plot.raster(run, ax=ax).collections[0].get_array(), means)
 
 
 @pytest.mark.parametrize("runs", [None, 3])

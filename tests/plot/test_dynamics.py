@@ -105,3 +105,10 @@ def test_the_gaps_hide_the_integrators_noise():
     run = ip.simulate(ip.catalogue.hawk_dove(), ip.rules.Replicator(), [0.4, 0.6], times=1_000)
     ax = ip.plot.gaps(run, ax=Figure().subplots())
     assert run.nash_gap[run.times > 100].max() < ax.get_ylim()[0] < run.average_nash_gap[-1]
+
+
+def test_the_ce_gap_of_a_large_game_is_drawn_only_on_request(monkeypatch):
+    monkeypatch.setattr("interplay.dynamics.trajectory.MAX_SAVED", 100)
+    run = ip.simulate(ip.catalogue.hawk_dove(), ip.rules.Replicator(), [0.4, 0.6], times=1)
+    assert len(ip.plot.gaps(run, ax=Figure().subplots()).lines) == 3
+    assert len(ip.plot.gaps(run, "ce", ax=Figure().subplots()).lines) == 1

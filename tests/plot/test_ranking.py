@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 import interplay as ip
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def board():
     return ip.rank(ip.Matches.from_results("cb" * 10 + "x", "ba" * 10 + "y", [1] * 16 + [0] * 5))
 
@@ -28,6 +28,12 @@ def test_shares_are_drawn_with_their_intervals(board):
 def test_a_group_or_a_count_that_cannot_be_is_refused(board, options):
     with pytest.raises(ip.InputError):
         ip.plot.intervals(board, **options, ax=Figure().subplots())
+
+
+@pytest.mark.parametrize("name", ["leaderboard", "intervals", "shares", "win_rates", "alpha_sweep"])
+def test_unranked_matches_are_refused(name):
+    with pytest.raises(ip.InputError, match="Expected the result of"):
+        getattr(ip.plot, name)(ip.Matches.from_results("a", "b", [1]))
 
 
 def test_the_heat_map_marks_pairs_that_never_met(board):

@@ -10,9 +10,7 @@ from interplay.cli.terminal import print_sentences, print_table
 from interplay.core.arrays import Floats
 from interplay.core.errors import counted
 from interplay.core.results import plain
-from interplay.dynamics.plan import MAX_SAVED
-from interplay.dynamics.statistics import Statistic
-from interplay.dynamics.trajectory import Trajectory
+from interplay.dynamics.trajectory import Trajectory, affords_ce_gap
 from interplay.report.wording.learning import verdicts
 
 MOST_ACTIONS = 12
@@ -43,8 +41,7 @@ class Findings:
         it can be a reply, or come after many rounds.
         """
         start = [(own / own.sum(axis=1, keepdims=True)).mean(0) for own in run.arena.split(starts)]
-        swaps = Statistic.SWAP.rows(run.arena) * run.profiles[..., 0].size
-        names = [name for name in GAPS if name != "ce_gap" or swaps <= MAX_SAVED // 10]
+        names = [name for name in GAPS if name != "ce_gap" or affords_ce_gap(run)]
         gaps = {name: float(getattr(run, name)[..., -1].mean()) for name in names}
         return cls(run, start, outcomes(run), outcomes(run, average=True), gaps)
 

@@ -12,7 +12,7 @@ from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, counted
 from interplay.core.results import Result, Summary
 from interplay.dynamics.arena import Arena
-from interplay.dynamics.plan import Plan
+from interplay.dynamics.plan import MAX_SAVED, Plan
 from interplay.dynamics.statistics import History, Statistic, observer
 from interplay.games.normal_form import Names
 
@@ -208,6 +208,11 @@ class Trajectory(Result):
             full = self.arena.rows - self.arena.populations
             notes.append(f"Reduced from dimension {full:,} to {self.reduced_to:,}.")
         return Summary(title, header, rows(), notes)
+
+
+def affords_ce_gap(run: Trajectory) -> bool:
+    """Whether a summary may include the CE gap, whose tallies grow as the actions squared."""
+    return Statistic.SWAP.rows(run.arena) * run.profiles[..., 0].size <= MAX_SAVED // 10
 
 
 def require_trajectory(run: object) -> None:

@@ -3,9 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from interplay.core.errors import InputError
 from interplay.no_regret.blackwell import ARRIVED, Approach
-from interplay.plot.figures import COLOURS, MUTED, axes_or_new, log_scale, side_legend
+from interplay.plot.figures import COLOURS, MUTED, axes_or_new, log_scale, require, side_legend
 
 DECADES_BELOW_BOUND = 3
 
@@ -15,8 +14,7 @@ def approach(run: Approach, *, ax: Axes | None = None) -> Axes:
 
     Rounds that end inside the target have no logarithm, and are marked along the bottom.
     """
-    if not isinstance(run, Approach):
-        raise InputError(f"Give the result of approach(), not a {type(run).__name__}.")
+    require(run, Approach, "approach")
     ax, times, first = axes_or_new(ax, (7.2, 4.0)), run.times, run.bound[0] or 1.0
     inside = run.distance <= ARRIVED * first
     last = first / np.sqrt(len(times))

@@ -26,6 +26,7 @@ from interplay.plot.figures import (
     label,
     log_scale,
     new_figure,
+    require,
     side_legend,
 )
 from interplay.plot.networks import can_draw, network, raster
@@ -65,10 +66,7 @@ def exponents(spectrum: LyapunovSpectrum, *, log: bool = False, ax: Axes | None 
 
     With `log` both scales are logarithmic, so that order falls like 1/t and chaos levels off.
     """
-    if not isinstance(spectrum, LyapunovSpectrum):
-        raise InputError(
-            f"Expected the result of lyapunov_spectrum, not {type(spectrum).__name__}."
-        )
+    require(spectrum, LyapunovSpectrum, "lyapunov_spectrum")
     ax, entries = axes_or_new(ax, SIZE), {}
     if spectrum.exponents.ndim == 1:
         curves = spectrum.running.T[:MOST_EXPONENTS]
@@ -107,8 +105,7 @@ def section(
     `x` and `y` are each a population and one of its actions. By default they are the first action
     of the first two populations, or the first two actions of the only one.
     """
-    if not isinstance(found, Section):
-        raise InputError(f"Expected the result of poincare_section, not {type(found).__name__}.")
+    require(found, Section, "poincare_section")
     y = y or ((1, 0) if len(found.players) > 1 else (0, 1))
     (across, x_name), (up, y_name) = _share(found, x), _share(found, y)
     ax, size = axes_or_new(ax, (5.6, 5.2)), np.clip(12_000 / (1 + len(found)), 0.6, 14)
@@ -127,8 +124,7 @@ def chaos_map(result: ChaosMap, *, ax: Axes | None = None) -> Axes:
     In a heat map, regular cells are pale, chaotic ones darken with the exponent, and undecided ones
     are dotted.
     """
-    if not isinstance(result, ChaosMap):
-        raise InputError(f"Expected the result of chaos_map, not {type(result).__name__}.")
+    require(result, ChaosMap, "chaos_map")
     ax = sweep(result, name="largest exponent", ax=ax)
     if result.values.ndim == 1:
         ax.lines[-1].set(color=MUTED, marker="", lw=1)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, name_some
-from interplay.dynamics.trajectory import Trajectory, require_trajectory
+from interplay.dynamics.trajectory import Trajectory, affords_ce_gap, require_trajectory
 from interplay.plot.figures import (
     COLOURS,
     MUTED,
@@ -91,14 +91,17 @@ def regret(run: Trajectory, *, swap: bool = False, ax: Axes | None = None) -> Ax
 
 
 def gaps(
-    run: Trajectory, which: str | Sequence[str] = tuple(GAPS), *, ax: Axes | None = None
+    run: Trajectory, which: str | Sequence[str] | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """Distances from equilibrium on a logarithmic scale, where a gap near zero leaves the picture.
 
     `which` picks among the Nash gaps of play (``"nash"``) and of its running mean (``"average"``),
-    and the gaps of joint play (``"cce"`` and ``"ce"``).
+    and the gaps of joint play (``"cce"`` and ``"ce"``). By default all are drawn, but the last only
+    if it takes little memory.
     """
     require_trajectory(run)
+    if which is None:
+        which = [key for key in GAPS if key != "ce" or affords_ce_gap(run)]
     chosen = [which] if isinstance(which, str) else list(which)
     if not chosen or set(chosen) - set(GAPS):
         raise InputError(f"Choose gaps among {name_some(GAPS)}, not {which!r}.")

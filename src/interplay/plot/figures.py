@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
+from interplay.core.errors import InputError
 from interplay.core.results import printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -27,6 +28,12 @@ def label(name: object, width: int = 32, line: int | None = None) -> str:
     if len(text) > width:
         text = f"{text[: width // 2]}…{text[1 - width // 2 :]}"
     return (text if line is None else textwrap.fill(text, line)).replace("$", r"\$")
+
+
+def require(value: object, kind: type, maker: str) -> None:
+    """Refuse anything but the `kind` of result that the function `maker` returns."""
+    if not isinstance(value, kind):
+        raise InputError(f"Expected the result of {maker}, not {type(value).__name__}.")
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes:

@@ -22,6 +22,7 @@ from interplay.plot.figures import (
     label,
     log_scale,
     new_figure,
+    require,
     side_legend,
 )
 
@@ -101,8 +102,7 @@ def disturbed_play(calm: GradientTrajectory, disturbed: GradientTrajectory) -> F
 
 def noise_response(response: NoiseResponse) -> Figure:
     """Each player's action error, and the change of their cost, against the size of the noise."""
-    if not isinstance(response, NoiseResponse):
-        raise InputError(f"Expected the result of noise_response, not {type(response).__name__}.")
+    require(response, NoiseResponse, "noise_response")
     figure, order = new_figure(12, 3.7), np.argsort(response.sizes)
     panels = {
         "action error (root mean square)": response.errors,

@@ -17,6 +17,7 @@ from interplay.plot.figures import (
     label,
     log_scale,
     new_figure,
+    require,
 )
 from interplay.ranking import alpharank
 from interplay.ranking.leaderboard import Leaderboard, Method
@@ -28,6 +29,7 @@ MOST_NAMES = 40
 
 def leaderboard(board: Leaderboard, by: Method = "rating", top: int | None = None) -> Figure:
     """`intervals`, `shares`, `win_rates` and `alpha_sweep` of the largest group, in one figure."""
+    require(board, Leaderboard, "rank")
     shown = min(top or MOST_NAMES, len(board.edges[0]))
     height = float(np.clip(2.6 + 0.17 * shown, 4.2, 30))
     figure = new_figure(13, height + 3.2)
@@ -52,6 +54,7 @@ def intervals(
     ax: Axes | None = None,
 ) -> Axes:
     """Each rating of one group with its 95% interval, best at the top."""
+    require(result, Ratings, "ratings or rank")
     agents = _best(result, by, top, group)
     ax = axes_or_new(ax, (6.4, 1.2 + 0.22 * len(agents)))
     rows = np.arange(len(agents))
@@ -74,8 +77,7 @@ def shares(
     ax: Axes | None = None,
 ) -> Axes:
     """The α-rank mass and Nash weight of each agent of one group, with any 95% intervals."""
-    if not isinstance(board, Leaderboard):
-        raise InputError(f"Expected the result of rank, not {type(board).__name__}.")
+    require(board, Leaderboard, "rank")
     agents = _best(board, by, top, group)
     ax = axes_or_new(ax, (6.4, 1.6 + 0.26 * len(agents)))
     _name_rows(ax, board, agents)
@@ -109,6 +111,7 @@ def win_rates(
     ax: Axes | None = None,
 ) -> Axes:
     """The win rates that α-rank saw, of rows against columns. Dots mark pairs that never met."""
+    require(board, Leaderboard, "rank")
     agents = _best(board, by, top, group)
     ax = axes_or_new(ax, (8, 7))
     local = np.searchsorted(np.flatnonzero(board.group == group), agents)
@@ -136,6 +139,7 @@ def win_rates(
 
 def alpha_sweep(sweep: alpharank.AlphaSweep, *, ax: Axes | None = None) -> Axes:
     """α-rank mass against α, naming those that reach the most."""
+    require(sweep, alpharank.AlphaSweep, "alpha_sweep")
     ax = axes_or_new(ax, (8, 4))
     mass = sweep.mass.reshape(len(sweep.alphas), -1)
     order = np.lexsort((-mass.sum(axis=0), -mass.max(axis=0)))
