@@ -43,6 +43,7 @@ def gambit(make: Callable[..., Rival]) -> list[Rival]:
 
 @case("Game", (3, 1000, 3162), SQUARE)
 def game(size: int) -> Call:
+    """We copy the payoffs and check that they are finite. The rivals keep the caller's arrays."""
     import nashpy
     from quantecon.game_theory import NormalFormGame, Player
 

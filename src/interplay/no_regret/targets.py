@@ -111,7 +111,11 @@ class Ball(Target):
         """See `Target.project`."""
         away = point - self.centre
         distance = float(length(away))
-        return point if distance <= self.radius else self.centre + away * (self.radius / distance)
+        if distance <= self.radius:
+            return point
+        away *= self.radius / distance
+        away += self.centre
+        return away
 
     def distances(self, points: Floats) -> Floats:
         """See `Target.distances`."""

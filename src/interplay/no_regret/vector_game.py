@@ -1,5 +1,6 @@
 """Two-player games whose payoffs are vectors."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -47,8 +48,11 @@ class VectorGame(Result):
         if A.ndim != 2:
             raise InputError(f"Regret vectors need two players, but the game has {A.ndim}.")
         check_limit(A.size * len(A), MAX_NUMBERS, "regrets", "Use OnlineLearner.")
-        regrets = cls(np.ascontiguousarray(A.T) - A[:, :, None])
-        vars(regrets)["of_regrets"] = True
+        if not math.isfinite(float(A.max()) - float(A.min())):
+            raise InputError("The payoffs are too far apart for floats. Rescale them.")
+        regrets, tensor = cls.__new__(cls), np.ascontiguousarray(A.T) - A[:, :, None]
+        tensor.setflags(write=False)
+        vars(regrets).update(payoffs=tensor, of_regrets=True)
         return regrets
 
     def _summary(self) -> Summary:
