@@ -155,7 +155,7 @@ def test_overflow_ends_play_with_finite_numbers(step_size):
 def test_slow_divergence_is_told_from_cycles_and_rest(copies):
     game = ip.bilinear_game(np.kron(np.eye(copies), [[1, 1], [1, -1]]))
     starts = np.outer([1, 0], np.ones(game.dimension))
-    run = simulate(game, GradientPlay(0.1), starts, steps=1000)
+    run = simulate(game, GradientPlay(0.1), starts, steps=300)
     assert (run.diverged.tolist(), run.overflow) == ([True, False], None)
     rule = GradientPlay(0.1, alternating=True, disturbance=Noise(1))
     assert not simulate(game, rule, starts, steps=1000, seed=0).diverged.any()

@@ -224,9 +224,16 @@ def _ran_away(profiles: Floats) -> Bools:
 
 def _is_unstable(game: QuadraticGame, step_sizes: Floats, alternating: bool, steps: int) -> bool:
     """Whether undisturbed play drives nearby starts apart."""
-    if game.dimension <= _QUICK_SPECTRUM:
+    if game.dimension > _QUICK_SPECTRUM:  # most cases are plain from following one random error
+        gap = np.random.default_rng(0).standard_normal((1, game.dimension))
+        play = _Play(game, step_sizes, alternating, Disturbances(game, [(None, -game.offset)]))
+        saved, reached = play.run(gap, np.array([steps // 2, steps]))
+        if reached < steps:
+            return True
+        midway, last = np.abs(saved[0, :, : gap.size]).max(axis=1)
+        if last <= midway or last > _UNSTABLE_GROWTH:
+            return bool(last > _UNSTABLE_GROWTH)
+    try:
         return spectral_radius(game, step_sizes, alternating=alternating) > _UNSTABLE_RADIUS
-    gap = np.random.default_rng(0).standard_normal((1, game.dimension))
-    play = _Play(game, step_sizes, alternating, Disturbances(game, [(None, -game.offset)]))
-    saved, reached = play.run(gap, np.array([steps]))
-    return reached < steps or bool(np.abs(saved[0, 0, : gap.size]).max() > _UNSTABLE_GROWTH)
+    except (LimitError, SolverError):
+        return False
