@@ -7,8 +7,8 @@ import numpy as np
 from quantecon.optimize import minmax
 
 from benchmarks.harness import Row, timed
-from interplay.equilibria.zero_sum import solve_zero_sum
 from interplay.games.normal_form import Game
+from interplay.no_regret.minimax import solve_zero_sum
 from interplay.ranking.nash_averaging import nash_average
 from tests.highs import highs_value
 

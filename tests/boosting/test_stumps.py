@@ -8,7 +8,7 @@ from scipy import sparse
 
 from interplay.boosting import BoostClassifier, stumps
 from interplay.boosting.examples import Examples
-from interplay.equilibria.zero_sum import solve_zero_sum
+from interplay.no_regret.minimax import solve_zero_sum
 
 
 @st.composite

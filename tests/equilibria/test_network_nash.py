@@ -81,3 +81,17 @@ def test_a_large_tangle_is_refused_unless_even_play_solves_it():
     assert nash_equilibrium(NetworkGame.zero_sum(edges, MP)).fully_mixed
     with pytest.raises(LimitError, match="to factorise"):
         nash_equilibrium(NetworkGame.zero_sum(edges, MP + np.diag([1, 0])))
+
+
+def test_payoffs_on_which_the_linear_programme_goes_round_in_circles():
+    rng = np.random.default_rng(0)
+    edges = random_edges(rng, 5)
+    shape = len(edges), 3, 3
+    A = rng.normal(size=shape) * np.where(rng.random(shape) < 0.15, 1e12, 1)
+    game = NetworkGame.zero_sum(edges, A)
+    assert exploitability(game, nash_equilibrium(game).strategies) < 1e-2
+
+
+def test_shares_below_what_the_linear_programme_would_round_to_zero():
+    c = np.array([-1e-10, 1, 1, 1, 30])
+    assert nash_equilibrium(NetworkGame.zero_sum([(0, 1)], [c, -c])).fully_mixed

@@ -11,8 +11,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from interplay.core.errors import InputError, LimitError, SolverError
 from interplay.equilibria import simplex
 from interplay.equilibria.interior import interior_strategies
-from interplay.equilibria.zero_sum import solve_zero_sum
 from interplay.games.normal_form import Game
+from interplay.no_regret.minimax import solve_zero_sum
 from tests.highs import highs_value
 from tests.support import data_files, hard_cases
 
@@ -195,3 +195,12 @@ def test_reports_progress():
     pivots = []
     solve_zero_sum(np.eye(20), progress=lambda done, total: pivots.append(done))
     assert max(pivots) >= 19
+
+
+@pytest.mark.parametrize("method", ["exact", "self-play"])
+def test_a_data_frame_names_the_actions(method):
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame([[3, -1], [-2, 1]], ["up", "down"], ["left", "right"])
+    assert solve_zero_sum(frame, method=method).actions == (("up", "down"), ("left", "right"))
+    frame.columns = ["same", "same"]
+    assert solve_zero_sum(frame, method=method).actions == (("0", "1"),) * 2

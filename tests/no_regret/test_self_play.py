@@ -90,7 +90,7 @@ def test_it_raises_when_rounds_run_out_and_reports_on_the_way():
         (G, {"method": "fast"}, "method must be"),
         (G, {"method": "exact", "tol": 0.1}, "for self-play"),
         (G, {"tol": 0}, "share of the payoff range"),
-        (np.array([[1, np.nan]]), {}, r"entry \[0, 1\] is nan"),
+        (np.array([[1, np.nan]]), {}, r"nan at \(0, 1\)"),
         (sparse.csr_array([[0, 1], [np.inf, 0]]), {}, r"entry \[1, 0\] is inf"),
         (sparse.coo_array((10**9, 10**9)), {}, "past the limit"),
         (ip.Game([G, G]), {}, "not zero-sum"),

@@ -6,9 +6,9 @@ the equilibria (Cai, Candogan, Daskalakis and Papadimitriou 2016). A layer is so
 """
 
 import dataclasses
-import threading
-from concurrent.futures import Future, wait
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from scipy import sparse
 
 from interplay.core.arrays import Bools, Floats, Ints, sum_by
 from interplay.core.errors import SolverError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Report
 from interplay.core.results import Summary
@@ -34,6 +35,9 @@ LEAST_SHARE = 1e-12
 _DAMPING = 1e-13
 _REFINEMENTS = 8
 _INCONSISTENT = 1e-4
+_TINY, _MAGNIFIED = 1e-8, 1e4
+# HiGHS sets no limit of its own, and on badly scaled payoffs it can go round for ever.
+_INTERIOR_STEPS, _PIVOTS_PER_VARIABLE = 500, 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,17 +114,20 @@ class Polymatrix:
             check_limit(_fill(game), MAX_FILL, "numbers to factorise", remedy)
         everything = np.ones(len(self.owners), bool)
         equations, totals = self._equations(everything)
-        x: Floats = self._wait_for(_nearest, equations, totals, self._even)
+        x = self._nearest(equations, totals, self._even)
         if np.abs(equations @ x - totals).max() > _INCONSISTENT:
             return None
         if x.min() > LEAST_SHARE and self.levels(x):
             return x
         # The variables are the least share, and then what each share has above it.
         lifted = sparse.hstack([sparse.csr_array(equations.sum(axis=1)[:, None]), equations])
-        best = self._programme(-np.eye(1, len(x) + 1)[0], A_eq=lifted, b_eq=totals)
+        # HiGHS would take the smallest entries for zeros, and then the smallest shares too.
+        sizes = np.abs(equations.data)
+        boost = _MAGNIFIED if ((sizes > 0) & (sizes < _TINY)).any() else 1.0
+        best = self._programme(-np.eye(1, len(x) + 1)[0], A_eq=lifted * boost, b_eq=totals * boost)
         if best is None or best[0] <= LEAST_SHARE:
             return None
-        x = self._wait_for(_nearest, equations, totals, best[1:] + best[0])
+        x = self._nearest(equations, totals, best[1:] + best[0])
         return x if x.min() > LEAST_SHARE and self.levels(x) else None
 
     def _minimax(self, found: Balance) -> Floats | None:
@@ -151,7 +158,7 @@ class Polymatrix:
             assert best is not None
             played = best[: len(owners)] > cutoff
             x = np.zeros(len(owners))
-            x[played] = self._wait_for(_nearest, *self._equations(played), best[: len(x)][played])
+            x[played] = self._nearest(*self._equations(played), best[: len(x)][played])
             if x.min() >= 0 and self._settled(matrix, x, played):
                 return x
         raise SolverError(
@@ -183,26 +190,22 @@ class Polymatrix:
         from scipy.optimize import linprog
 
         options = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
-        for method in ("highs-ipm", "highs-ds"):
-            found = self._wait_for(linprog, costs, method=method, options=options, **constraints)
-            if found.status in (0, 2):  # solved, or infeasible
-                return None if found.status else np.asarray(found.x)
+        pivots = _PIVOTS_PER_VARIABLE * len(costs)
+        for method, most in (("highs-ipm", _INTERIOR_STEPS + len(costs)), ("highs-ds", pivots)):
+            settings = {"method": method, "options": options | {"maxiter": most}}
+            found = self._wait_for(partial(linprog, costs, **settings, **constraints))
+            if found.status == 0:
+                return np.asarray(found.x)
+            if found.status == 2 and "infeasible" in found.message:  # a refused model has 2 too
+                return None
         raise SolverError(f"The network's linear programme was not solved: {found.message}")
 
-    def _wait_for(self, function: Any, *arguments: Any, **options: Any) -> Any:
-        """Call a solver that cannot be interrupted on a thread, so that Ctrl-C ends the wait."""
-        outcome: Future[Any] = Future()
+    def _nearest(self, equations: Any, totals: Floats, x: Floats) -> Floats:
+        return np.asarray(self._wait_for(partial(_nearest, equations, totals, x)))
 
-        def work() -> None:
-            try:
-                outcome.set_result(function(*arguments, **options))
-            except Exception as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=work, daemon=True).start()
-        while wait([outcome], 0.1).not_done:
-            self._report(0, None)
-        return outcome.result()
+    def _wait_for(self, solver: Callable[[], Any]) -> Any:
+        self._report(0, None)
+        return interruptible(solver, len(self.owners) ** 3)
 
 
 def network_exploitability(game: NetworkGame, stacked: Floats) -> Any:

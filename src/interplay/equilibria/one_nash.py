@@ -97,11 +97,13 @@ def nash_equilibrium(
 def _of_network(game: NetworkGame, progress: Progress) -> Equilibrium:
     from interplay.equilibria.network_nash import Polymatrix
 
-    with track(progress, "Solving") as report:
+    small = bool(np.log(np.maximum(game.sizes, 2)).sum() <= np.log(EXPANDED_PROFILES))
+    # The normal form's solvers cope with payoffs that span more than a linear programme can.
+    with track(progress, "Solving") as report, contextlib.suppress(*[SolverError] * small):
         polymatrix = Polymatrix(game, report)
         if (x := polymatrix.equilibrium()) is not None:
             return polymatrix.result(x)
-    if np.log(np.maximum(game.sizes, 2)).sum() > np.log(EXPANDED_PROFILES):
+    if not small:
         raise InputError(
             "This network has no fully mixed equilibrium and no positive weights make it zero-sum "
             f"(conservation(game) says why). Such a game is solved up to {EXPANDED_PROFILES:,} "

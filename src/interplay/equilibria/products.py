@@ -53,8 +53,9 @@ class Products(NamedTuple):
         return cls(shape, 0.0, width, *products, *products)
 
     @classmethod
-    def dense(cls, A: Floats, low: float, high: float) -> Self:
-        """From a matrix and its extremes. Memory bounds the products, so singles halve the time."""
+    def dense(cls, A: Floats) -> Self:
+        """From a finite matrix. Memory bounds the products, so singles halve the time."""
+        low, high = float(A.min()), float(A.max())
         width = min(high - low, WIDEST)
         offset = low if low > width else high if high < -width else 0.0
         shifted = A - offset if offset else A

@@ -1,5 +1,7 @@
 """Optimal play in two-player zero-sum and constant-sum games."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,36 +10,71 @@ from interplay.core.errors import InputError
 from interplay.core.jit import kernel
 from interplay.core.progress import Progress, track
 from interplay.equilibria.equilibrium import Equilibrium
+from interplay.equilibria.responses import population_names
 from interplay.equilibria.simplex import solve_matrix
 from interplay.equilibria.tableau import EPSILON
-from interplay.games.normal_form import Game
+from interplay.games.normal_form import Game, Names, numbered_actions
 
 # Win rates kept in single precision add up to one only this closely.
 SINGLE_ROUNDING = 4 * float(np.finfo(np.float32).eps)
 
 
-def solve_zero_sum(game: Game | ArrayLike, *, progress: Progress = False) -> Equilibrium:
+class Seats(NamedTuple):
+    """What a matrix game's solution needs besides its strategies to become a result.
+
+    Attributes:
+        total: What the two payoffs add up to.
+        actions: Each population's names, or None for numbers.
+    """
+
+    total: float = 0.0
+    actions: tuple[Names, ...] | None = None
+    players: Names = ("player 1", "player 2")
+
+    def result(self, x: Floats, y: Floats, value: float, gap: float) -> Equilibrium:
+        """One population plays y."""
+        total, actions, players = self
+        actions = actions or (numbered_actions(len(x)), numbered_actions(len(y)))
+        if len(players) == 1:
+            return Equilibrium((y,), np.array([total / 2]), gap, actions, players)
+        return Equilibrium((x, y), np.array([value, total - value]), gap, actions, players)
+
+
+UNNAMED = Seats()
+
+
+def solve_by_pivoting(game: Game | ArrayLike, progress: Progress) -> Equilibrium:
     """The exact method of `interplay.solve_zero_sum`, which documents it."""
-    if not isinstance(game, Game):
-        game = Game.zero_sum(game)
-    A, total = constant_sum_matrix(game)
+    A, seats = matrix_game(game)
     if progress:
         with track(progress, "Solving") as report:
             x, y, value, gap, _, _ = solve_matrix(A, report)
     else:  # entering `track` would be a tenth of the time that a small game takes
         x, y, value, gap, _, _ = solve_matrix(A)
-    if game.one_population:
+    if len(seats.players) == 1:
         gap = max(0.0, float((A @ y).max()))
-        return Equilibrium((y,), np.array([total / 2]), gap, game.actions[:1], ("everyone",))
-    return Equilibrium((x, y), np.array([value, total - value]), gap, game.actions, game.players)
+    return seats.result(x, y, value, gap)
 
 
-def constant_sum_matrix(game: Game) -> tuple[Floats, float]:
-    """The matrix game to solve, and what the two payoffs add up to."""
+def matrix_game(game: Any) -> tuple[Floats, Seats]:
+    """The finite, C-ordered matrix to solve. A data frame's labels, if distinct, name actions."""
+    plain = type(game) is np.ndarray and game.dtype.char in "dlib?" and game.ndim == 2
+    if plain and 0 < game.size == np.count_nonzero(np.isfinite(game)):
+        return np.ascontiguousarray(game, np.float64), UNNAMED  # a `Game` would copy it twice over
+    if not isinstance(game, Game):
+        game = Game.zero_sum(game, _labels(game))
     total, A = _constant_sum(game), game.payoffs[0]
     if game.one_population:
         A = A / 2 - game.payoffs[1] / 2  # exactly antisymmetric, so one strategy serves both
-    return A, total
+    return A, Seats(total, *population_names(game))
+
+
+def _labels(frame: Any) -> list[list[str]] | None:
+    if not hasattr(frame, "columns"):
+        return None
+    rows = getattr(frame, "index", range(len(frame)))
+    labels = [list(map(str, rows)), list(map(str, frame.columns))]
+    return labels if all(len(set(own)) == len(own) for own in labels) else None
 
 
 def _constant_sum(game: Game) -> float:

@@ -8,7 +8,7 @@ from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError, SolverError
 from interplay.core.limits import check_limit
 from interplay.equilibria.products import Product, Products
-from interplay.games.normal_form import Game
+from interplay.equilibria.zero_sum import Seats, matrix_game
 
 MAX_ACTIONS = 10**7
 PROBES = 4
@@ -18,28 +18,16 @@ TRANSPOSE_ERROR = 1e-6
 LEAST_ROUNDING, MOST_ROUNDING = 8 * float(np.finfo(np.float64).eps), 1e-12
 
 
-def as_products(matrix: Any, tol: float) -> Products:
+def as_products(matrix: Any, tol: float) -> tuple[Products, Seats]:
     """The products of what the row player wins, fine enough to certify a gap of `tol`."""
     if not (hasattr(matrix, "tocsr") or hasattr(matrix, "rmatvec")):
-        return _dense(matrix)
+        A, seats = matrix_game(matrix)
+        return Products.dense(A), seats
     shape = tuple(map(int, matrix.shape))
     if len(shape) != 2 or 0 in shape:
         raise InputError(f"Expected a matrix of payoffs, but got shape {shape}.")
     check_limit(sum(shape), MAX_ACTIONS, "actions")
-    return _sparse(matrix) if hasattr(matrix, "tocsr") else _operator(matrix, tol)
-
-
-def _dense(matrix: Any) -> Products:
-    numeric = type(matrix) is np.ndarray and matrix.dtype.kind in "fiub"
-    if numeric and matrix.ndim == 2 and matrix.size:  # a `Game` would copy it twice over
-        A = np.asarray(matrix, np.float64)
-        A = A if A.flags.forc else A.copy()
-    else:
-        A = Game.zero_sum(matrix).payoffs[0]
-    low, high = float(A.min()), float(A.max())
-    if not np.isfinite([low, high]).all():
-        as_finite(A, "Payoffs")  # which words the error
-    return Products.dense(A, low, high)
+    return _sparse(matrix) if hasattr(matrix, "tocsr") else _operator(matrix, tol), Seats()
 
 
 def _sparse(matrix: Any) -> Products:
@@ -52,7 +40,7 @@ def _sparse(matrix: Any) -> Products:
         at = [int(cells.row[first]), int(cells.col[first])]
         raise InputError(f"Payoffs must be finite, but entry {at} is {A.data[first]}.")
     if A.nnz == A.shape[0] * A.shape[1]:  # then zero is no payoff
-        return _dense(A.toarray())
+        return Products.dense(A.toarray())
     width = float(A.data.max(initial=0.0)) - float(A.data.min(initial=0.0))
     return Products.of(A.shape, width, A.dot, A.T.dot)
 

@@ -8,9 +8,9 @@ from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
 from interplay.core.results import Result
-from interplay.equilibria import zero_sum
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.simplex import MAX_TABLEAU
+from interplay.equilibria.zero_sum import solve_by_pivoting
 from interplay.games.normal_form import Game
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def solve_zero_sum(
     Args:
         game: A game whose two payoffs always add up to the same number, as win rates do, or a
             matrix of what the row player wins: dense, ``scipy.sparse`` or, for self-play, a
-            ``LinearOperator`` with ``matvec`` and ``rmatvec``.
+            ``LinearOperator`` with ``matvec`` and ``rmatvec``. A data frame's labels name actions.
         method: ``"exact"`` pivots to rounding error, and gives unplayed actions exactly 0.
             ``"self-play"`` averages restarted primal-dual steps, and suits large games.
             ``"exponential-weights"`` is the textbook's self-play, which needs about ``1 / tol²``
@@ -74,4 +74,4 @@ def solve_zero_sum(
         cells = int(given.shape[0]) * int(given.shape[-1])
         check_limit(cells, MAX_TABLEAU, "payoffs", 'Use method="self-play".')
         given = given.toarray()
-    return zero_sum.solve_zero_sum(given, progress=progress)
+    return solve_by_pivoting(given, progress)

@@ -5,16 +5,12 @@ import numbers
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from interplay.core.arrays import as_count
 from interplay.core.errors import InputError, SolverError
 from interplay.core.progress import Progress, Report, track
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.primal_dual import primal_dual_steps
 from interplay.equilibria.products import Position, Products
-from interplay.equilibria.zero_sum import constant_sum_matrix
-from interplay.games.normal_form import Game, numbered_actions
 from interplay.no_regret.matrices import as_products
 
 DEFAULT_TOL, FINEST_TOL = 1e-4, 1e-12
@@ -35,8 +31,7 @@ def solve_by_self_play(
             f"tol is a share of the payoff range, from {FINEST_TOL:g} to below 1, not {tol!r}."
         )
     rounds = None if max_rounds is None else as_count(max_rounds, "max_rounds")
-    matrix, total = constant_sum_matrix(game) if isinstance(game, Game) else (game, 0.0)
-    products = as_products(matrix, float(tol))
+    products, seats = as_products(game, float(tol))
     if method == "self-play":
         rounds, play = rounds or DEFAULT_ROUNDS, primal_dual_steps(products)
     else:
@@ -47,15 +42,9 @@ def solve_by_self_play(
     with track(progress, "Playing") as report:
         x, y, earned, _ = found = _first_certified(products, play, float(tol), rounds, report)
 
-    if isinstance(game, Game) and game.one_population:
-        gap = max(0.0, float(earned.max())) * products.width
-        return Equilibrium((y,), np.array([total / 2]), gap, game.actions[:1], ("everyone",))
-    value, gap = products.offset + products.width * (x @ earned), products.width * found.gap
-    if isinstance(game, Game):
-        actions, players = game.actions, game.players
-    else:
-        actions, players = tuple(map(numbered_actions, products.shape)), ("player 1", "player 2")
-    return Equilibrium((x, y), np.array([value, total - value]), max(0.0, gap), actions, players)
+    gap = float(earned.max()) if len(seats.players) == 1 else found.gap
+    value = products.offset + products.width * float(x @ earned)
+    return seats.result(x, y, value, max(0.0, gap) * products.width)
 
 
 def _first_certified(
