@@ -12,13 +12,28 @@ DENSE_NODES = 64
 
 
 def components(
-    sources: NDArray[np.integer[Any]], targets: NDArray[np.integer[Any]], size: int, *, strong: bool
+    sources: NDArray[np.integer[Any]],
+    targets: NDArray[np.integer[Any]],
+    size: int,
+    *,
+    strong: bool,
+    in_order: bool = False,
 ) -> Ints:
-    """Each node's component, numbered from 0. Unless `strong`, edges count both ways."""
+    """Each node's component, numbered from 0. Unless `strong`, edges count both ways.
+
+    `in_order` promises sorted sources and, if `strong`, no repeated edge, which saves a sort.
+    """
     if size > DENSE_NODES:
         from scipy.sparse import csgraph, csr_array
 
-        graph = csr_array((np.ones(len(sources)), (sources, targets)), shape=(size, size))
+        ones, shape = np.ones(len(sources)), (size, size)
+        if in_order:
+            starts = np.searchsorted(sources, np.arange(size + 1, dtype=sources.dtype))
+            graph = csr_array(
+                (ones, targets.astype(np.int32, copy=False), starts.astype(np.int32)), shape
+            )
+        else:
+            graph = csr_array((ones, (sources, targets)), shape)
         _, labels = csgraph.connected_components(graph, connection="strong" if strong else "weak")
         return labels.astype(np.int64)
     reach = np.eye(size, dtype=np.float32)

@@ -194,7 +194,7 @@ class Matches(Result):
     def group(self) -> Ints:
         """For each agent, the group of those linked to it by matches. Group 0 is the largest."""
         size = len(self.names)
-        labels = components(self.first, self.second, size, strong=False)
+        labels = components(self.first, self.second, size, strong=False, in_order=True)
         if not labels.any():
             return labels
         least_name = np.full(labels.max() + 1, size)
