@@ -83,6 +83,7 @@ def sweep(agents: int) -> Call:
 
 @case("response_graph", (3, 1000, 3162), AGENTS)
 def response_graph(agents: int) -> Call:
+    """NetworkX finds the sinks alone: no gains, no names, and no allowance for rounding."""
     import networkx as nx
 
     game = ladder(agents)

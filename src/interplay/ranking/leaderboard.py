@@ -174,6 +174,7 @@ def rank(
         prior, advantage, anchor: As for `ratings`.
         alpha, population: As for `alpharank`; α applies to win rates.
         seed: For the draws behind the intervals of α-rank and Nash weights, and nothing else.
+        progress: True for a bar, or a function of ``(done, total)``.
     """
     matches = as_matches(source)
     size, rng = len(matches.names), as_generator(seed)

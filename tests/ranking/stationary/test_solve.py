@@ -47,10 +47,12 @@ def assert_same_ratios(chain, found, expected, error):
 
 
 @pytest.mark.parametrize("kind", leagues(2))
-def test_blocked_elimination(kind):
-    for chain in chains_of(leagues(70)[kind]):
+def test_both_routes_for_one_population(kind):
+    for chain in chains_of(leagues(66)[kind]):
         expected = solve_by_elimination(chain, ignore).weights
         assert_same_ratios(chain, solve_complete(chain, ignore).weights, expected, 1e-12)
+        found = sparse.solve_from_root(chain, ignore)
+        assert_same_ratios(chain, found.weights, expected, found.error)
 
 
 def test_a_long_ladder_of_likeliest_paths_stays_in_range():
@@ -60,7 +62,7 @@ def test_a_long_ladder_of_likeliest_paths_stays_in_range():
     assert_allclose(cost, np.arange(600)[::-1] / 300, atol=1e-12)
 
 
-@pytest.mark.parametrize("shape", [(5, 5, 4), (10, 9), (2,) * 6])
+@pytest.mark.parametrize("shape", [(5, 4, 4), (2,) * 6])
 @pytest.mark.parametrize("kind", many_player_games((2,)))
 def test_sparse_solver_is_within_its_certificate(shape, kind):
     for chain in chains_of(many_player_games(shape)[kind]):

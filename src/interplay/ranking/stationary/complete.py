@@ -30,10 +30,15 @@ NEGLIGIBLE = 1e-150
 TRUSTED_RANGE = 1e80
 
 
+def find_root(chain: Chain) -> int:
+    """The state that the most moves enter without a loss."""
+    return int(np.count_nonzero(chain.gain <= 0, axis=1).argmax())
+
+
 def solve_complete(chain: Chain, report: Report) -> Solution:
     """Solve a complete chain of two or more states."""
     n = len(chain.gain)
-    root = int((chain.gain <= 0).sum(axis=1).argmax())
+    root = find_root(chain)
     zeros, floor = np.zeros(n), math.log(NEGLIGIBLE)
     ones = Weights(zeros, zeros)
     rates = inflows(chain, zeros, ones, ones, floor)

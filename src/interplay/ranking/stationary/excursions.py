@@ -225,12 +225,16 @@ def _fill_exit_rates(
     least_loss: Floats,
     log_exit: Floats,
 ) -> None:
+    rates = np.empty(gain.shape[1])
     for i in range(gain.shape[0]):
-        total = 0.0
+        own, least = base[i], least_loss[i]
         for k in range(gain.shape[1]):
             loss = -gain[i, k] if gain[i, k] < 0 else 0.0
-            power, rest = split_exp(-excess(base[i] + (loss - least_loss[i]), base[i], beta, slack))
-            total += prefactor[i, k] * (power + rest)
+            power, rest = split_exp(-excess(own + (loss - least), own, beta, slack))
+            rates[k] = prefactor[i, k] * (power + rest)
+        total = 0.0
+        for rate in rates:  # apart, as a running sum would stop the loop above from vectorising
+            total += rate
         log_exit[i] = math.log(total)
 
 
@@ -253,7 +257,7 @@ def _compress(
         j = order[row]
         for k in range(rates.shape[1]):
             if rates[j, k] > 0:
-                column = position[neighbours[j, k]]
+                column = position[neighbours[j if len(neighbours) > 1 else 0, k]]
                 if column < 0:
                     source[row] += rates[j, k]
                 else:

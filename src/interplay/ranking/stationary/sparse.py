@@ -21,9 +21,10 @@ from interplay.core.arrays import Ints
 from interplay.core.errors import SolverError
 from interplay.core.progress import Report
 from interplay.ranking.stationary.chain import Chain, Solution, Weights
+from interplay.ranking.stationary.complete import find_root
 from interplay.ranking.stationary.elimination import eliminate, rounding_bound
 from interplay.ranking.stationary.excursions import exit_rates, follow_excursions
-from interplay.ranking.stationary.pockets import Pocket, shortcuts_of, time_spent
+from interplay.ranking.stationary.pockets import NO_SHORTCUTS, Pocket, shortcuts_of, time_spent
 from interplay.ranking.stationary.traps import find_traps
 
 TOLERANCE = 1e-6
@@ -51,6 +52,18 @@ def solve_sparse(chain: Chain, report: Report) -> Solution:
         f"The α-rank of this game could not be certified: {cause}. "
         "Use a smaller alpha, or fewer actions."
     )
+
+
+def solve_from_root(chain: Chain, report: Report) -> Solution:
+    """Solve a complete chain by the excursions from its root, or raise `SolverError`."""
+    root, exits, released = find_root(chain), exit_rates(chain), Weights(np.zeros(1), np.zeros(1))
+    flows, error = follow_excursions(
+        chain, exits, NO_SHORTCUTS, np.array([root]), released, TOLERANCE / 2
+    )
+    # If the root beats everyone, its rate of exit is off, but only serves as a unit.
+    flows.cost[root] = flows.log[root] = 0
+    report(1, 1)
+    return Solution(flows.over(exits), 2 * error, "sparse")
 
 
 def _choices_of_traps(chain: Chain, exits: Weights) -> Iterator[tuple[Ints, dict[int, Pocket]]]:
