@@ -111,7 +111,8 @@ def _results_or_game(source: str, how: reading.Reading) -> "Matches | LoadedGame
                 f"{source} is neither match results nor a game.\n"
                 f"As results: {first}\nAs a game: {second}"
             ) from None
-    if not doubtful:
+    # A game among these agents has at most a line for each pair, some blank ones, and a heading.
+    if not doubtful or Path(source).read_bytes().count(b"\n") > 3 * len(matches.names) ** 2 + 1_000:
         return matches
     try:  # a square table of pairs such as 3,1 also passes for one of results
         loaded = game_source.load(source, None, False, False, how.sheet)
