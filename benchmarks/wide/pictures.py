@@ -24,7 +24,9 @@ REPLICATOR = ip.rules.Replicator()
 CYCLE = [[0.5, -1, 1], [1, 0.5, -1], [-1, 1, 0.5]]
 
 
-def picture(name: str, sizes: Sizes, make: Callable[[int], Any], whole: bool = False) -> Case:
+def picture(
+    name: str, sizes: Sizes, make: Callable[[int], Any], whole: bool = False, needs: float = 2
+) -> Case:
     """`make` gives the argument, or a tuple of them. A `whole` picture makes its own figure."""
 
     def build(size: int) -> Call:
@@ -40,7 +42,7 @@ def picture(name: str, sizes: Sizes, make: Callable[[int], Any], whole: bool = F
 
         return Call(drawn)
 
-    return case(f"plot.{name}", *sizes, needs=2)(build)
+    return case(f"plot.{name}", *sizes, needs=needs)(build)
 
 
 @cache
@@ -108,7 +110,7 @@ PICTURES = [
     picture("regret", RUNS, ensemble),
     picture("gaps", RUNS, ensemble),
     picture("orbits", RUNS, ensemble),
-    picture("basins", STARTS, basins),
+    picture("basins", STARTS, basins, needs=10),  # each start has a polygon
     picture("network", AGENTS, network),
     picture("raster", TIMES, long_run),
     picture("energy", TIMES, long_run),
