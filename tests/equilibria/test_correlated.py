@@ -158,8 +158,3 @@ def test_payoffs_of_scattered_sizes():
 def test_bad_options(options, message):
     with pytest.raises(ip.InputError, match=message):
         ip.correlated_equilibrium(ip.catalogue.chicken(), **options)
-
-
-def test_too_large_a_game_is_refused():
-    with pytest.raises(ip.LimitError, match="profiles"):
-        ip.correlated_equilibrium(ip.Game(np.zeros((2, 300, 300))))

@@ -16,7 +16,7 @@ from interplay.core.results import Result, Summary
 from interplay.equilibria.exact_programme import exact_distribution
 from interplay.equilibria.one_nash import nash_equilibrium
 from interplay.equilibria.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
-from interplay.equilibria.programme import best_distribution
+from interplay.equilibria.programme import MAX_DENSE_ORDER, best_distribution, check_order
 from interplay.equilibria.responses import (
     by_action,
     joint_gap,
@@ -32,6 +32,8 @@ MAX_INCENTIVES = 30_000_000
 # With no more entries than this, zeros included, the constraints are not worth keeping sparse,
 # and can be pivoted on exactly.
 SMALL_MATRIX = 50_000
+# A gain of this share of the largest payoff is no rounding. So many situations are a glance.
+CLEAR_GAIN, GLANCE = 1e-9, 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,6 +110,8 @@ def correlated_equilibrium(
     terms = math.prod(game.shape) * sum(game.shape)
     check_limit(terms, MAX_INCENTIVES, "profiles × actions", "Remove dominated actions first.")
     score = _score(game, objective)
+    if score is None and not coarse:
+        _refuse_large_entropy(game)
     if score is not None and not score.any() and game.n_players == 2 and isinstance(objective, str):
         # In a constant-sum game all have the same welfare, and the programme is at its hardest.
         strategies = nash_equilibrium(game, progress=progress).strategies
@@ -120,6 +124,17 @@ def correlated_equilibrium(
     payoffs = game.payoffs.reshape(game.n_players, -1) @ joint.ravel()
     gap = float(joint_gap(game, joint, coarse))
     return CorrelatedEquilibrium(joint, payoffs, gap, bool(coarse), game.actions, game.players)
+
+
+def _refuse_large_entropy(game: Game) -> None:
+    """Refuse before the constraints are built, if a glance shows that too many can bind."""
+    if (profiles := game.payoffs[0].size) <= MAX_DENSE_ORDER:
+        return
+    doubt = CLEAR_GAIN * np.abs(game.payoffs).max()
+    if joint_gap(game, np.full(game.shape, 1 / profiles), coarse=False) > doubt:
+        glances = (by_action(own, p)[:, :GLANCE] for p, own in enumerate(game.payoffs))
+        tempted = sum(int((own > own[:, None] + doubt).any(axis=-1).sum()) for own in glances)
+        check_order(min(profiles, tempted))
 
 
 def _best_joint(game: Game, coarse: bool, score: Floats | None, report: Report) -> Floats:

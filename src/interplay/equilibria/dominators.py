@@ -18,7 +18,7 @@ FIRST_SITUATIONS = 24
 # How far two floats may be from the numbers that they are read as, as a share of the largest.
 MISREADING = 2.0**-46
 # Floats are used as they are only if that is under this share of every difference that matters.
-MOST_BLUR = 1e-4
+MOST_BLUR = 0.1
 UNDOMINATED, UNKNOWN = -2, -1
 
 

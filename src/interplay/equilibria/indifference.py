@@ -9,7 +9,7 @@ import numpy as np
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, name_some
 from interplay.core.limits import check_limit
-from interplay.equilibria.responses import by_action, require_game
+from interplay.equilibria.responses import TIE_TOLERANCE, by_action, require_game
 from interplay.games.normal_form import Game, Names
 
 MAX_CORNERS = 5_000
@@ -50,6 +50,10 @@ def indifference_set(
     shape = game.shape[:seat] + game.shape[seat + 1 :]
     situations = math.prod(shape)
     _check_corners(situations)
+    if len(chosen) > 1:  # the first cut has a corner for each two situations that it parts
+        first, second = by_action(game.payoffs[seat], seat)[chosen[:2]] / 2
+        doubt = TIE_TOLERANCE * np.abs(game.payoffs[seat]).max()
+        _check_corners(int((first - second > doubt).sum() * (second - first > doubt).sum()))
     payoffs = by_action(game.integer_payoffs[seat].integers, seat)
     leads = payoffs[chosen[0]] - payoffs
     everywhere = (1 << situations) - 1
