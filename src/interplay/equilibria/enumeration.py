@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate, compress, pairwise
 from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Ints
 from interplay.core.errors import InputError, LimitError, counted
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
@@ -29,6 +29,10 @@ MAX_ACTIONS = 1_000
 MAX_SYMMETRIC_ACTIONS = 30
 MAX_EQUILIBRIA = 100_000
 REMEDY = "nash_equilibrium finds one equilibrium of a game of any size."
+NOUNS = {
+    False: ("equilibrium", "equilibria"),
+    True: ("symmetric equilibrium", "symmetric equilibria"),
+}
 
 # Up to this many payoffs, searching past dominated actions is quicker than looking for them.
 FEW_PAYOFFS = 100
@@ -51,14 +55,18 @@ class Found(NamedTuple):
     equilibrium: Equilibrium
 
     @classmethod
+    def of(cls, equilibrium: Equilibrium, played: int, best: int) -> Self:
+        """From an equilibrium and its sets."""
+        negated = np.negative(np.concatenate(equilibrium.strategies), dtype=np.float32)
+        return cls(played.bit_count(), negated.tolist(), played, best, equilibrium)
+
+    @classmethod
     def at(cls, game: Game, vertex: Vertex) -> Self:
         """From exact weights."""
         rows, weights = game.shape[0], vertex.weights
         own = [weights] if game.one_population else [weights[:rows], weights[rows:]]
-        equilibrium = Equilibrium.of(game, own)
         played, best = (sum(1 << a for a in compress(range(len(weights)), by)) for by in vertex)
-        negated = _negated(np.concatenate(equilibrium.strategies))
-        return cls(played.bit_count(), negated, played, best, equilibrium)
+        return cls.of(Equilibrium.of(game, own), played, best)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,7 +88,7 @@ class Equilibria(Result, Sequence[Equilibrium]):
     def arranged(cls, found: Sequence[Found], noun: str, plural: str) -> Self:
         """Sort equilibria and group them; `noun` and `plural` say what they are."""
         found, title = sorted(found), counted(len(found), noun, plural)
-        groups: Groups = tuple(zip(range(len(found))))
+        groups = _each_alone(len(found))
         if len(found) > 1 and any(one.played != one.best for one in found):
             groups = _graph(found).components()
         if len(groups) < len(found):
@@ -156,7 +164,24 @@ def nash_equilibria(game: Game, *, progress: Progress = False) -> Equilibria:
         return exact_equilibria(game, progress)
     if callable(progress):
         progress(1, 1)
-    return _listed(game, _deferred(game, bases, table))
+    actions, players = population_names(game)
+    populations, rows, plain, equilibria = len(players), len(actions[0]), True, []
+    for position, basis in enumerate(bases):
+        played, best, _, blurred = basis
+        row, exactly = table[position], partial(_exactly, game, basis)
+        strategies = (row[:rows], row[rows:-2]) if populations == 2 else (row[:rows],)
+        strict = best.bit_count() == populations
+        one = Equilibrium.deferred(
+            strategies, row[-populations:], actions, players, strict, exactly
+        )
+        equilibria.append(exactly() if blurred else one)
+        plain = plain and played == best and not blurred
+    noun, plural = NOUNS[game.one_population]
+    if plain:  # they are in order, and none touches another
+        alone = _each_alone(len(bases))
+        return Equilibria(tuple(equilibria), alone, counted(len(bases), noun, plural), ())
+    found = [Found.of(one, *basis[:2]) for one, basis in zip(equilibria, bases, strict=True)]
+    return Equilibria.arranged(found, noun, plural)
 
 
 def exact_equilibria(game: Game, progress: Progress, once: bool = False) -> Equilibria:
@@ -166,7 +191,8 @@ def exact_equilibria(game: Game, progress: Progress, once: bool = False) -> Equi
     """
     with track(progress, "Enumerating") as report:
         vertices = extreme_equilibria(game, len(game.sizes), report, once)
-        return _listed(game, [Found.at(game, vertex) for vertex in vertices])
+        found = [Found.at(game, vertex) for vertex in vertices]
+    return Equilibria.arranged(found, *NOUNS[game.one_population])
 
 
 def extreme_equilibria(
@@ -245,33 +271,9 @@ def _exactly(game: Game, basis: Basis) -> Equilibrium:
     return Found.at(game, _vertex(game, len(game.sizes), basis)).equilibrium
 
 
-def _deferred(game: Game, bases: list[Basis], table: Floats) -> list[Found]:
-    """The equilibria in floats, each ready to find its fractions."""
-    actions, players = population_names(game)
-    populations, rows, found = len(players), len(actions[0]), []
-    shared = {"gap": 0.0, "actions": actions, "players": players}
-    keys = _negated(table[:, :-populations]) if len(bases) > 1 else [[]]
-    for position, basis in enumerate(bases):
-        played, best, _, blurred = basis
-        if blurred:
-            found.append(Found.at(game, _vertex(game, populations, basis)))
-            continue
-        row = table[position]
-        strategies = (row[:rows], row[rows:-2]) if populations == 2 else (row[:rows],)
-        strict, exactly = best.bit_count() == populations, partial(_exactly, game, basis)
-        one = Equilibrium.deferred(strategies, row[-populations:], strict, exactly, shared)
-        found.append(Found._make((played.bit_count(), keys[position], played, best, one)))
-    return found
-
-
-def _listed(game: Game, found: list[Found]) -> Equilibria:
-    if game.one_population:
-        return Equilibria.arranged(found, "symmetric equilibrium", "symmetric equilibria")
-    return Equilibria.arranged(found, "equilibrium", "equilibria")
-
-
-def _negated(weights: Floats) -> Any:
-    return np.negative(weights, dtype=np.float32).tolist()
+@lru_cache(maxsize=32)
+def _each_alone(count: int) -> Groups:
+    return tuple(zip(range(count)))
 
 
 def _graph(found: Sequence[Found]) -> Compatibility:

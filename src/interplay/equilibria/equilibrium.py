@@ -97,13 +97,14 @@ class Equilibrium(Result):
         cls,
         strategies: tuple[Floats, ...],
         payoffs: Floats,
+        actions: tuple[Names, ...],
+        players: Names,
         strict: bool,
         exactly: Callable[[], "Equilibrium"],
-        others: dict[str, Any],
     ) -> Self:
-        """One whose fractions, which cost far more than the rest, `exactly` gives when asked."""
+        """An exact one. Its fractions cost far more than the rest, so `exactly` waits for a use."""
         fields = (found := cls.__new__(cls)).__dict__
-        fields.update(others)
+        fields["actions"], fields["players"], fields["gap"] = actions, players, 0.0
         fields["strategies"], fields["payoffs"] = strategies, payoffs
         fields["strict"], fields["_exactly"] = strict, exactly
         return found

@@ -44,7 +44,8 @@ _inner = kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)  # which compile
 def rounded_equilibria(game: Game, populations: int) -> tuple[list[Basis], Floats]:
     """Each equilibrium's basis, and a table with its strategies and then its payoffs in a row.
 
-    There are none if the game is large, or if floats cannot settle them.
+    Smaller supports come first, then earlier actions. There are none if the game is large, or
+    if floats cannot settle them.
     """
     _, m, n = game.payoffs.shape
     if m + n > MOST_ACTIONS:
@@ -88,7 +89,24 @@ def _tabulate(payoffs: Floats, populations: int, limit: float) -> tuple[Ints, Fl
                 earned += table[found, a] * unit * payoff
                 table[found, a] /= total
             table[found, actions + other] = earned / (total * unit)
+    for found in range(1, len(bases)):
+        while found and _precedes(table[found], table[found - 1], actions):
+            for a in range(table.shape[1]):
+                table[found, a], table[found - 1, a] = table[found - 1, a], table[found, a]
+            for a in range(bases.shape[1]):
+                bases[found, a], bases[found - 1, a] = bases[found - 1, a], bases[found, a]
+            found -= 1
     return bases, table
+
+
+@_inner
+def _precedes(x: Floats, y: Floats, actions: int) -> bool:
+    """The order of `Equilibria`, in single precision so that rounding decides nothing."""
+    fewer, earlier = 0, False
+    for a in range(actions - 1, -1, -1):
+        fewer += int(y[a] > 0) - int(x[a] > 0)
+        earlier = earlier if np.float32(x[a]) == np.float32(y[a]) else x[a] > y[a]
+    return fewer > 0 or (fewer == 0 and earlier)
 
 
 @_inner
