@@ -116,7 +116,8 @@ def _by_pivoting(game: Game, report: Report) -> Assessment | None:
     for x in chain(_if_opposed(game, report), lemke_howson(game, report)):
         if (found := assess(game, x)).worst <= WORST_SHORTFALL:
             return found
-        if len(x) <= MAX_ACTIONS and (polished := polish(game, Multilinear(game), x)):
+        near = len(x) <= MAX_ACTIONS and np.isfinite(x).all()  # tiny differences can overflow
+        if near and (polished := polish(game, Multilinear(game), x)):
             return polished
     return None
 
