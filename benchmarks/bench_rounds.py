@@ -95,7 +95,14 @@ def rivals(n: int) -> dict[str, tuple]:
     }
 
 
-def in_jax(payoffs: np.ndarray, first, choose: Callable, update: Callable) -> Callable:
+def in_jax(
+    payoffs: np.ndarray,
+    first,
+    choose: Callable,
+    update: Callable,
+    runs: int = RUNS,
+    rounds: int = ROUNDS,
+) -> Callable:
     """Compile the ensemble. Like ours, it draws once per player and counts the actions played."""
     columns = jnp.asarray(payoffs[0].T), jnp.asarray(payoffs[1])
     n = len(payoffs[0])
@@ -108,22 +115,28 @@ def in_jax(payoffs: np.ndarray, first, choose: Callable, update: Callable) -> Ca
         return (states, [counts[p] + (jnp.arange(n) == acts[p]) for p in (0, 1)]), None
 
     def one_run(key):
-        def to_next_save(carry, rounds):
-            draws = jax.random.uniform(jax.random.fold_in(key, rounds[0]), (len(rounds), 2))
-            carry, _ = jax.lax.scan(one_round, carry, (rounds, draws))
-            return carry, jnp.stack(carry[1]) / rounds[-1]
+        def to_next_save(carry, times):
+            draws = jax.random.uniform(jax.random.fold_in(key, times[0]), (len(times), 2))
+            carry, _ = jax.lax.scan(one_round, carry, (times, draws))
+            return carry, jnp.stack(carry[1]) / times[-1]
 
         states = [own.mean(axis=0) if first is None else first for own in columns]
-        rounds = jnp.arange(1, ROUNDS + 1).reshape(SAVE, -1)
-        return jax.lax.scan(to_next_save, (states, [jnp.zeros(n)] * 2), rounds)[1]
+        times = jnp.arange(1, rounds + 1).reshape(SAVE, -1)
+        return jax.lax.scan(to_next_save, (states, [jnp.zeros(n)] * 2), times)[1]
 
-    ensemble, keys = jax.jit(jax.vmap(one_run)), jax.random.split(jax.random.key(0), RUNS)
+    ensemble, keys = jax.jit(jax.vmap(one_run)), jax.random.split(jax.random.key(0), runs)
     return lambda: np.asarray(ensemble(keys))[:, -1]
 
 
 def final_averages(game: Game, rule, **settings) -> np.ndarray:
     average = simulate(game, rule, seed=0, **settings).average
     return np.stack([own[..., -1, :] for own in average], axis=-2)
+
+
+def apart(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """How far the means of two ensembles differ, in standard errors."""
+    error = np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / len(ours)) + 1e-12
+    return (np.abs(ours.mean(axis=0) - theirs.mean(axis=0)) / error).max()
 
 
 def fictitious_play() -> Iterator[Row]:
@@ -144,9 +157,7 @@ def stochastic_rules(n: int) -> Iterator[Row]:
         play = partial(final_averages, game, rule, steps=ROUNDS, save=SAVE, runs=RUNS)
         seconds, ours = timed(play, budget=0.5)
         rival_seconds, theirs = timed(in_jax(game.payoffs, *twin), budget=0.5)
-        error = np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / RUNS) + 1e-12
-        apart = (np.abs(ours.mean(axis=0) - theirs.mean(axis=0)) / error).max()
-        check = f"mean play within {apart:.1f} standard errors"
+        check = f"mean play within {apart(ours, theirs):.1f} standard errors"
         work = f"{name}, {n}×{n}, 1,000 runs of 10⁴ rounds"
         yield Row(work, seconds, "JAX", rival_seconds, check)
 

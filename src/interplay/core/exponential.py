@@ -55,7 +55,7 @@ def split_exp(x: float) -> tuple[float, float]:
 
 @kernel(inline="always")
 def exp2(x: Any) -> Any:
-    """``2^x`` for x below 1023, or zero from about −1023 down. x is a float, or a vector of them."""
+    """``2^x`` for x below 1023, or zero from about −1023 down. x may be a vector of floats."""
     x = max(x, -_BIAS)
     rounded = x + _ROUNDER
     r = x - (rounded - _ROUNDER)

@@ -42,7 +42,8 @@ class NormalFormArena(Arena):
 
     def table(self, population: int, relative: bool) -> Floats:
         """A population's payoffs, ``(own actions, profiles of the others)``, the last fastest."""
-        own = np.moveaxis(self.game.payoffs[population], population, 0)
+        others = (axis for axis in range(self.game.n_players) if axis != population)
+        own = self.game.payoffs[population].transpose(population, *others)
         table: Floats = own.reshape(len(own), -1)
         if not relative:
             return table

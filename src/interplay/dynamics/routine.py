@@ -6,6 +6,7 @@ can: a rule for each player is a table of handles, and one routine wraps another
 handle.
 """
 
+import array
 import functools
 import inspect
 from collections.abc import Callable, Sequence
@@ -15,7 +16,7 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats
 from interplay.core.jit import Function, kernel
@@ -64,14 +65,14 @@ class Routine:
         rows: int = 0,
         scratch: int = 0,
     ) -> None:
-        floats = np.ascontiguousarray(numbers, np.float64).ravel()
+        floats = np.ascontiguousarray(numbers, np.float64)
         integers = np.ascontiguousarray(indices, np.int64).ravel()
         if parts:
-            integers = np.concatenate([np.array([part.handle for part in parts]), integers])
-        data = [n for a in (floats, integers) for n in (a.size and a.ctypes.data, a.size)]
-        record = np.array([*_entry_point(function), *data], np.int64)
+            integers = np.concatenate([[part.handle for part in parts], integers])
+        data = (_address(floats), floats.size, _address(integers), integers.size)
+        record = array.array("q", (*_entry_point(function), *data))
         self._alive = (record, floats, integers, parts)
-        self.handle: int = record.ctypes.data
+        self.handle: int = record.buffer_info()[0]
         self.rows, self.scratch = rows, scratch
 
     def __reduce__(self) -> Any:
@@ -95,6 +96,10 @@ class Routine:
         return out.reshape(*points.shape[:-1], self.rows)
 
 
+def _address(values: NDArray[Any]) -> int:
+    return values.size and int(values.ctypes.data)
+
+
 @functools.cache
 def _entry_point(function: Any) -> tuple[int, int]:
     """The address of a function's machine code, and how many blocks it takes."""
@@ -107,14 +112,14 @@ def _entry_point(function: Any) -> tuple[int, int]:
 
 def emit_view(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
     """Emit a C-ordered array of 8-byte items over memory that it does not own."""
-    array = context.make_array(kind)(context, builder)
+    view = context.make_array(kind)(context, builder)
     item = context.get_constant(types.intp, 8)
     strides = [builder.mul(size, item) for size in shape[1:]] + [item]
-    start = data(array.data.type)
+    start = data(view.data.type)
     context.populate_array(
-        array, data=start, shape=shape, strides=strides, itemsize=item, meminfo=None
+        view, data=start, shape=shape, strides=strides, itemsize=item, meminfo=None
     )
-    return array._getvalue()
+    return view._getvalue()
 
 
 def _call(typing: Any, handle: Any, *blocks: Any) -> Any:

@@ -15,7 +15,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.dynamics.flow import FlowRule
-from interplay.dynamics.routine import Routine
+from interplay.dynamics.routine import Routine, window
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.rules.regularised import ScoreRule
 from interplay.dynamics.rules.revision import ShareRule
@@ -93,7 +93,7 @@ class CustomGrowth(_Custom, ScoreRule):
 
 def compile_users(function: Callable[..., None], arguments: tuple[Any, ...], output: str) -> Any:
     """Compile a user's function that fills its argument `output`, or say why it cannot be."""
-    compile_ = numba.njit(nogil=True, error_model="numpy", boundscheck=True)
+    compile_ = numba.njit(nogil=True, error_model="numpy", boundscheck=True, forceinline=True)
     one_run = compile_(function)
     try:
         one_run.compile(arguments)
@@ -120,11 +120,13 @@ def _over_lanes(function: Callable[..., None], count: int, balanced: bool) -> An
         state: Floats, x: Floats, u: Floats, change: Floats, _: Floats, given: Floats, __: Ints
     ) -> None:
         actions = len(x)
-        shares, payoffs, out = np.empty(actions), np.empty(actions), np.empty(actions)
+        own = np.empty((3, actions))
+        lent = window(own, 0, 3, 1)  # it has no count of references, which would double the time
+        shares, payoffs, out = lent[0], lent[1], lent[2]
         settings = to_fixed_tuple(given, count) if count else ()
         for lane in range(x.shape[1]):
             for a in range(actions):
-                shares[a], payoffs[a], out[a] = x[a, lane], u[a, lane], 0.0
+                own[0, a], own[1, a], own[2, a] = x[a, lane], u[a, lane], 0.0
             one_run(shares, payoffs, out, *settings)
             total, size = 0.0, 1.0
             for a in range(actions):
@@ -135,6 +137,6 @@ def _over_lanes(function: Callable[..., None], count: int, balanced: bool) -> An
             if balanced and abs(total) > _LEAK * size:
                 raise InputError(leak)
             for a in range(actions):
-                change[a, lane] = out[a] - (total * x[a, lane] if balanced else total)
+                change[a, lane] = own[2, a] - (total * x[a, lane] if balanced else total)
 
     return numba.njit(nogil=True, error_model="numpy", no_cpython_wrapper=True)(motion)

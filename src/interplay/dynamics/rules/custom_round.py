@@ -11,7 +11,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from interplay.core.arrays import Floats, Ints, as_count
 from interplay.core.errors import InputError
 from interplay.dynamics.rounds.learner import Learner, Play, RoundRule, Seat, start_at_strategy
-from interplay.dynamics.routine import Routine
+from interplay.dynamics.routine import Routine, window
 from interplay.dynamics.rules.custom import UsersRule, compile_users
 from interplay.dynamics.rules.simplex import choose_shares
 
@@ -65,7 +65,9 @@ def _over_lanes(function: Callable[..., None], count: int) -> Any:
         state: Floats, x: Floats, action: Floats, u: Floats, given: Floats, sampled: Ints
     ) -> None:
         actions, kept = len(x), len(state) - len(x) - 1
-        shares, payoffs, memory = np.empty(actions), np.empty(actions), np.empty(kept)
+        own = np.empty((3, max(actions, kept)))
+        lent = window(own, 0, 3, 1)  # it has no count of references, which would double the time
+        shares, payoffs, memory = lent[0, :actions], lent[1, :actions], lent[2, :kept]
         settings = to_fixed_tuple(given, count) if count else ()
         for lane in range(x.shape[1]):
             for a in range(actions):
@@ -83,6 +85,6 @@ def _over_lanes(function: Callable[..., None], count: int) -> Any:
             for a in range(actions):
                 state[a, lane] = shares[a] / total
             for k in range(kept):
-                state[actions + k, lane] = memory[k]
+                state[actions + k, lane] = own[2, k]
 
     return numba.njit(nogil=True, error_model="numpy", no_cpython_wrapper=True)(update)

@@ -6,10 +6,11 @@ from interplay.core.arrays import Floats, Ints
 from interplay.core.exponential import LOG2_E, exp2
 from interplay.core.jit import kernel
 from interplay.dynamics.lanes import across, filled, lanewise
-from interplay.dynamics.routine import routine, window
+from interplay.dynamics.routine import INTERNAL, routine, window
 
 _NEWTON_STEPS = 100
 _SETTLED = 1e-15
+_TOP, _LEVEL, _TOTAL, _SLOPE = range(4)  # the rows of scratch in `choose_tsallis`
 
 
 @routine
@@ -86,33 +87,52 @@ def choose_tsallis(scores: Floats, x: Floats, scratch: Floats, q: Floats, _: Int
     The sum is convex in the level for q ≤ 2, so Newton's method rises to it from the top score.
     At q = 2 this is the Euclidean projection, and each step drops the actions that fall short.
     """
-    top, level, total, slope = 0, 1, 2, 3
     bend, lanes = q[0] - 1.0, x.shape[1]
     highest(scores, scratch)
     for lane in range(lanes):
-        scratch[level, lane] = 0.0
+        scratch[_LEVEL, lane] = 0.0
     for _step in range(_NEWTON_STEPS):
-        for lane in range(lanes):
-            scratch[total, lane] = scratch[slope, lane] = 0.0
-        for a in range(len(x)):
-            for lane in range(lanes):
-                lift = bend * ((scores[a, lane] - scratch[top, lane]) - scratch[level, lane])
-                base = 1.0 + lift
-                if bend == 1.0:
-                    share = base
-                elif bend == -0.5:
-                    share = 1.0 / (base * base)
-                else:
-                    share = math.exp(math.log1p(lift) / bend)
-                x[a, lane] = 0.0 if base <= 0.0 else share
-                scratch[total, lane] += x[a, lane]
-                scratch[slope, lane] += 0.0 if base <= 0.0 else share / base
-        moving = False
-        for lane in range(lanes):
-            rise = (scratch[total, lane] - 1.0) / scratch[slope, lane]
-            rise = rise if rise > _SETTLED * (1.0 + scratch[level, lane]) else 0.0
-            scratch[level, lane] += rise
-            moving |= rise > 0.0
+        # With the two usual bends as constants, the loops need no libm and vectorise.
+        if bend == 1.0:
+            moving = _raise_level(scores, x, scratch, 1.0)
+        elif bend == -0.5:
+            moving = _raise_level(scores, x, scratch, -0.5)
+        else:
+            moving = _raise_level(scores, x, scratch, bend)
         if not moving:
             break
     normalise(x)
+
+
+@kernel(fastmath={"contract"}, forceinline=True, **INTERNAL)
+def _raise_level(scores: Floats, x: Floats, scratch: Floats, bend: float) -> bool:
+    """Find the shares at the present level, take one Newton step, and say if any lane moved."""
+    lanes = x.shape[1]
+    for lane in range(lanes):
+        scratch[_TOTAL, lane] = scratch[_SLOPE, lane] = 0.0
+    for a in range(len(x)):
+        for lane in range(lanes):
+            lift = bend * ((scores[a, lane] - scratch[_TOP, lane]) - scratch[_LEVEL, lane])
+            base = 1.0 + lift
+            if bend == 1.0:
+                share, slope = base, 1.0
+            elif bend == -0.5:
+                root = 1.0 / base
+                share, slope = root * root, root * root * root
+            else:
+                share = math.exp(math.log1p(lift) / bend)
+                slope = share / base
+            share, slope = (0.0, 0.0) if base <= 0.0 else (share, slope)
+            x[a, lane] = share
+            scratch[_TOTAL, lane] += share
+            scratch[_SLOPE, lane] += slope
+    moving = 0
+    for lane in range(lanes):
+        total, level = scratch[_TOTAL, lane], scratch[_LEVEL, lane]
+        # At q = ½ the step is for 1 / √sum, which is nearly straight, and concave.
+        excess = 2.0 * total * (math.sqrt(total) - 1.0) if bend == -0.5 else total - 1.0
+        rise = excess / scratch[_SLOPE, lane]
+        rise = rise if rise > _SETTLED * (1.0 + level) else 0.0
+        scratch[_LEVEL, lane] = level + rise
+        moving += rise > 0.0
+    return moving > 0

@@ -114,7 +114,8 @@ class _Paths:
 
         # Runs go one at a time and some take long, so a small ensemble is dealt out finely.
         width = int(np.clip(len(saved) // MAX_LANES, 1, 4 * MAX_LANES))
-        plan.run_blocks(job, width, cost)
+        # One tie can take the cube of its size to settle.
+        plan.run_blocks(job, width, cost + min(arena.rows, MAX_TIED) ** 3)
         return saved
 
 
