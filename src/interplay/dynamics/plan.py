@@ -121,12 +121,15 @@ def check_saved(runs: int, times: int, rows: int) -> None:
 
 
 def checked_starts(
-    arena: Arena, start: object, runs: int | None, seed: Seed
+    arena: Arena, start: object, runs: int | None, seed: Seed, saves: int = 1
 ) -> tuple[Floats, tuple[int, ...]]:
-    """A user's `start` and `runs` as ``(runs, rows)`` profiles, and the results' leading axes."""
+    """A user's `start` and `runs` as ``(runs, rows)`` profiles, and the results' leading axes.
+
+    Nothing is drawn for runs that could not save so many times.
+    """
     batch = () if runs is None else (as_count(runs, "runs"),)
     count = math.prod(batch)
-    check_saved(count, 1, arena.rows)
+    check_saved(count, saves, arena.rows)
     if isinstance(start, str):
         if start != "random":
             raise InputError(f'start must be strategies or "random", not {start!r}.')

@@ -110,7 +110,7 @@ def _entry_point(function: Any) -> tuple[int, int]:
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), blocks
 
 
-def emit_view(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
+def _emit_view(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
     """Emit a C-ordered array of 8-byte items over memory that it does not own."""
     view = context.make_array(kind)(context, builder)
     item = context.get_constant(types.intp, 8)
@@ -136,7 +136,7 @@ def _call(typing: Any, handle: Any, *blocks: Any) -> Any:
         ):
             convention.return_user_exc(builder, TypeError, ("Wrong number of blocks in a call.",))
         arguments = cgutils.unpack_tuple(builder, values[1]) + [
-            emit_view(context, builder, kind, functools.partial(builder.inttoptr, address), [size])
+            _emit_view(context, builder, kind, functools.partial(builder.inttoptr, address), [size])
             for kind, address, size in zip(_DATA, data[::2], data[1::2], strict=True)
         ]
         kinds = blocks + _DATA
@@ -164,7 +164,7 @@ def _window(typing: Any, block: Any, first: Any, rows: Any, members: Any) -> Any
         lanes = builder.extract_value(whole.shape, 1)
         start = builder.gep(whole.data, [builder.mul(values[1], lanes)])
         shape = [values[2], builder.mul(values[3], lanes)]
-        return emit_view(context, builder, BLOCK, functools.partial(builder.bitcast, start), shape)
+        return _emit_view(context, builder, BLOCK, functools.partial(builder.bitcast, start), shape)
 
     return BLOCK(BLOCK, types.intp, types.intp, types.intp), emit
 

@@ -120,15 +120,18 @@ def simulate(
                 f"{type(first).__name__} and {type(other).__name__} advance time in different "
                 "ways, so they cannot meet in one game. Give every player a rule of one kind."
             )
-    starts, batch = checked_starts(arena, start, runs, seed)
+    steps = None if steps is None else as_count(steps, "steps")
+    save = None if save is None else as_count(save, "save")
+    saves = min(save or 1, steps + 1) if steps else save or 1
+    starts, batch = checked_starts(arena, start, runs, seed, saves)
     plan = Plan(
         arena=arena,
         starts=starts,
         start_given=start is not None,
         batch=batch,
         times=times,
-        steps=None if steps is None else as_count(steps, "steps"),
-        save=None if save is None else as_count(save, "save"),
+        steps=steps,
+        save=save,
         rtol=rtol,
         seed=seed,
         threads=None if threads is None else as_count(threads, "threads"),

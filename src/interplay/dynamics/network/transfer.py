@@ -5,7 +5,6 @@ agent wants them in one cache line. So a run is copied to a pool, where each age
 agents, has a *slot*. Agents who share a slot are summed, which is all that a layered game needs.
 """
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from numba.extending import intrinsic
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
-from interplay.dynamics.routine import Routine, call, emit_view, routine, window
+from interplay.dynamics.routine import Routine, call, routine, window
 from interplay.games.network_edges import Bundle
 
 VECTOR = 4
@@ -104,7 +103,8 @@ def _transfer(x: Floats, out: Floats, scratch: Floats, _: Floats, indices: Ints)
     links = len(indices) - 3
     senders, receivers, size = indices[0], indices[1], indices[links + 2]
     # The lane being moved is noted just past the pool, where `_collect` and `_deal` look for it.
-    pool = _aligned(scratch, size + 1)
+    unaligned = np.int64(scratch.ctypes.data) // 8
+    pool = window(scratch.reshape(-1, 1), -unaligned % _CACHE_LINE, 1, size + 1)
     for lane in range(x.shape[1]):
         pool[0, size] = lane
         call(senders, x, pool)
@@ -259,18 +259,5 @@ def _emit_prefetch(typing: Any, pool: Any, slot: Any) -> Any:
     return types.none(pool, types.intp), emit
 
 
-def _emit_aligned(typing: Any, block: Any, size: Any) -> Any:
-    """``(block, size)`` is a ``(1, size)`` view that begins at the block's first cache line."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data, word = context.make_array(block)(context, builder, values[0]).data, cgutils.intp_t
-        past = builder.add(builder.ptrtoint(data, word), word(8 * _CACHE_LINE - 1))
-        start = functools.partial(builder.inttoptr, builder.and_(past, word(-8 * _CACHE_LINE)))
-        return emit_view(context, builder, block, start, [word(1), values[1]])
-
-    return block(block, types.intp), emit
-
-
-_aligned: Callable[[Floats, int], Floats] = intrinsic(_emit_aligned)
 _add_product: Callable[..., None] = intrinsic(_emit_add_product)
 _prefetch: Callable[[Floats, int], None] = intrinsic(_emit_prefetch)

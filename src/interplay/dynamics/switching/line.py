@@ -89,6 +89,10 @@ def headway(line: Line) -> tuple[float, bool]:
     reach, bending = math.inf, False
     for a in range(len(reply)):
         best, lowest, height = front[0, line.owner[a]], -1, 0.0
+        if len(terms) == 2:  # most actions are too far behind to matter
+            rise = terms[1, a, VALUE] - terms[1, best, VALUE]
+            if lead(terms, 0, a, best) < min(-reach * rise, 0.0):
+                continue
         while height == 0.0 and lowest + 1 < len(terms):
             lowest += 1
             height = lead(terms, lowest, a, best)
