@@ -103,7 +103,7 @@ def _transfer(x: Floats, out: Floats, scratch: Floats, _: Floats, indices: Ints)
     links = len(indices) - 3
     senders, receivers, size = indices[0], indices[1], indices[links + 2]
     # The lane being moved is noted just past the pool, where `_collect` and `_deal` look for it.
-    unaligned = np.int64(scratch.ctypes.data) // 8
+    unaligned = int(np.int64(scratch.ctypes.data)) // 8
     pool = window(scratch.reshape(-1, 1), -unaligned % _CACHE_LINE, 1, size + 1)
     for lane in range(x.shape[1]):
         pool[0, size] = lane
