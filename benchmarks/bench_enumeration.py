@@ -22,7 +22,7 @@ def theirs(method: Callable, games: np.ndarray) -> list[list[tuple[np.ndarray, .
 
 def compared(work: str, games: np.ndarray, method: Callable) -> Row:
     for solve in (ours, partial(theirs, method)):
-        solve(games[:1, :, :12, :12])  # this size is the least that warms the search
+        solve(games[:1, :, :12, :12])
     seconds, found = timed(partial(ours, games), warm=False)
     rival_seconds, rival_found = timed(partial(theirs, method, games), warm=False)
     shared = sum(

@@ -130,9 +130,9 @@ def stable_strategies(size: int) -> Call:
     return Call(lambda: ip.ess(ip.Game.symmetric(A)))
 
 
-@case("is_ess", (3, 60, 190), "{} actions, all played", needs=100, covers=["Stability"])
+@case("is_ess", (3, 300, 949), "{} actions, all played", needs=32, covers=["Stability"])
 def stability(size: int) -> Call:
-    """Each action is worst against itself. Exact elimination is cubic, on ever longer integers."""
+    """Each action is worst against itself."""
     row = np.random.default_rng(size).integers(0, 10, size)
     A = np.array([np.roll(row, shift) for shift in range(size)]) - 10 * size * np.eye(size)
     return Call(lambda: ip.is_ess(ip.Game.symmetric(A), np.full(size, 1 / size)))

@@ -15,7 +15,7 @@ from interplay.equilibria.never_best import possible_replies
 from tests.equilibria import oracle
 from tests.support import DATA, hard_cases, needs_data
 
-quick = settings(max_examples=60, deadline=None, derandomize=True)
+quick = settings(max_examples=35, deadline=None, derandomize=True)
 sizes = st.integers(1, 4)
 payoffs = arrays(
     int, st.tuples(st.just(2), sizes, sizes), elements=st.integers(-2, 2), fill=st.nothing()

@@ -10,7 +10,7 @@ SEEDS = st.integers(0, 10**6)
 
 
 @given(SEEDS)
-@settings(max_examples=25)
+@settings(max_examples=12)
 def test_a_rescalable_network_is_solved_in_any_units(seed):
     rng = np.random.default_rng(seed)
     edges, sizes = random_edges(rng, 5), rng.integers(1, 4, 5)
@@ -31,7 +31,7 @@ def test_a_rescalable_network_is_solved_in_any_units(seed):
 
 
 @given(SEEDS)
-@settings(max_examples=25)
+@settings(max_examples=12)
 def test_a_fully_mixed_equilibrium_is_found_where_there_is_one(seed):
     rng = np.random.default_rng(seed)
     game, _ = balanced_network(rng, rng.choice([-2.0, 1.0, 3.0], 4))

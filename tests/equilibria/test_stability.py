@@ -111,3 +111,13 @@ def test_refusals():
     for bad in ([1, 1], [1], [2, -1], [np.nan, 1], ["half", "half"], None):
         with pytest.raises(ip.InputError, match="strategy"):
             ip.is_ess(ip.catalogue.hawk_dove(), bad)
+
+
+@pytest.mark.parametrize("last", [-1, 0])
+def test_many_played_actions(last):
+    # If the first two actions are alike, a mutant that shifts weight between them is neutral.
+    A = -np.eye(40)
+    A[:2, :2] = [[-1, -1 - last], [-1 - last, -1]]
+    x = np.linalg.lstsq(-A, np.ones(40))[0]
+    verdict = ip.is_ess(ip.Game.symmetric(A), x / x.sum())
+    assert (verdict.nash, verdict.stable) == (True, last == -1)

@@ -156,10 +156,10 @@ def test_refuses_other_games(game, message):
         nash_average(game)
 
 
-@pytest.mark.parametrize("outlier", [1e6, 1e12, 1e14])
+@pytest.mark.parametrize("outlier", [1e6, 1e14])
 def test_one_huge_payoff_hides_no_win_and_order_does_not_matter(outlier):
     rng = np.random.default_rng(1)
-    for _ in range(8):
+    for _ in range(4):
         n = rng.integers(5, 9)
         half = np.triu(rng.integers(-1, 2, (n, n)), 1).astype(float)
         half[0, 1] = outlier

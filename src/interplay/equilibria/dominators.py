@@ -181,8 +181,8 @@ def _margins(
     least, failing = np.inf, 0
     for s in range(len(margins)):
         margins[s] /= terms[s] if terms[s] else 1.0
-    for s in tried:
-        least, margins[s] = min(least, margins[s]), np.inf
+    for old in tried:
+        least, margins[old] = min(least, margins[old]), np.inf
     for margin in margins:
         failing += margin <= tolerance
     return margins, least, failing

@@ -27,7 +27,8 @@ def cholesky_pivots(matrix: Floats, least: float) -> Ints:
     """The rows that pivoted Cholesky takes until its pivots fall to `least`; spoils `matrix`."""
     size, rank, ended = (ctypes.c_int(count) for count in (len(matrix), 0, 0))
     order, work = np.empty(len(matrix), np.int32), np.empty(2 * len(matrix))
-    n, taken, limit, status = map(ctypes.byref, (size, rank, ctypes.c_double(least), ended))
+    n, taken, status = (ctypes.byref(number) for number in (size, rank, ended))
+    limit = ctypes.byref(ctypes.c_double(least))
     arguments = b"U", n, matrix.ctypes, n, order.ctypes, taken, limit, work.ctypes, status
     _call("dpstrf", len(matrix), *arguments)
     return np.asarray(order[: rank.value] - 1, np.int64)

@@ -74,13 +74,9 @@ def _advance(game: Products, now: Position, step: float, balance: float) -> tupl
 
 
 def _ascend(strategy: Floats, payoffs: Floats, step: float) -> Floats:
-    return nearest_strategy(strategy + step * (payoffs - payoffs.max()))
-
-
-def nearest_strategy(point: np.ndarray) -> np.ndarray:
-    """The nearest probability vector, in the precision of the point."""
-    ranks = np.arange(1, len(point) + 1, dtype=point.dtype)
-    level = ((np.sort(point)[::-1].cumsum() - 1) / ranks).max()
+    """The probability vector nearest to a step uphill."""
+    point = strategy + step * (payoffs - payoffs.max())
+    level = ((np.sort(point)[::-1].cumsum() - 1) / np.arange(1.0, len(point) + 1)).max()
     return np.asarray(np.maximum(point - level, 0))
 
 

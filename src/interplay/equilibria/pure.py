@@ -91,14 +91,20 @@ def _scan(
             exact = exact and abs(payoff) < LARGEST_WHOLE and payoff == np.floor(payoff)
         widths[player] = high - low if high > low else 1.0
         slack = 0.0 if exact else doubt * max(high, -low)
+        # Neighbouring situations are taken together, so that memory is read in its order.
+        best, second = np.empty(stride), np.empty(stride)
         for start in range(0, profiles, block):
-            for first in range(start, start + stride):
-                best = second = -np.inf
-                for cell in range(first, start + block, stride):
-                    second, best = max(second, min(best, own[cell])), max(best, own[cell])
-                grade = STRICT if second < best - slack else WEAK
-                for cell in range(first, start + block, stride):
-                    standing[cell] = min(standing[cell], grade * (own[cell] >= best - slack))
+            for s in range(stride):
+                best[s] = second[s] = -np.inf
+            for first in range(start, start + block, stride):
+                for s in range(stride):
+                    payoff = own[first + s]
+                    second[s], best[s] = max(second[s], min(best[s], payoff)), max(best[s], payoff)
+            for first in range(start, start + block, stride):
+                for s in range(stride):
+                    grade = STRICT if second[s] < best[s] - slack else WEAK
+                    grade *= own[first + s] >= best[s] - slack
+                    standing[first + s] = min(standing[first + s], grade)
     count, step = 0, shape[0] + 1 if symmetric else 1
     for cell in range(0, profiles, step):
         count += standing[cell] > 0

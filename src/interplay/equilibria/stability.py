@@ -13,6 +13,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, LimitError
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.complementary import Vertex
@@ -31,6 +32,8 @@ from interplay.games.normal_form import Game, Names
 
 # Floats this near to an equilibrium, as six decimal places are, stand for it.
 NEAR = 1e-6
+# Past this many, floats are asked first, since elimination makes ever longer integers.
+FEW_ACTIONS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -197,6 +200,8 @@ def _nonpositive_point(form: Exact, free: int) -> Exact | None:
 
     Minimising over the free entries leaves the Schur complement, which elimination computes.
     """
+    if len(form) > FEW_ACTIONS and _is_clearly_definite(form):
+        return None
     determinant, done = 1, 0
     while done < free and form[done, done] > 0:
         determinant = eliminate(form, done, determinant)
@@ -207,6 +212,13 @@ def _nonpositive_point(form: Exact, free: int) -> Exact | None:
     if rest is None:
         return None
     return np.concatenate([-form[:done, done:] @ rest, determinant * rest])
+
+
+def _is_clearly_definite(form: Exact) -> bool:
+    """Whether the least eigenvalue is positive by far more than rounding could make it."""
+    scaled = np.array(form / (np.abs(form).max() or 1), np.float64)
+    least = interruptible(lambda: np.linalg.eigvalsh(scaled)[0], len(form) ** 3)
+    return bool(least > 1e-12 * len(form) ** 2)
 
 
 def _nonpositive_mix(form: Exact) -> Exact | None:

@@ -77,11 +77,11 @@ class Tableau:
         """
         labels, m, n = self.labels, self.m, self.n
         transposed = np.where(labels > m, labels - m - 1, labels + n + 1)
-        for side in (
+        for K, T, basic, nonbasic in (
             (self.K, self.T, labels[:m], labels[m:]),
             (self.K.T, self.T.T, transposed[m:], transposed[:m]),
         ):
-            interruptible(partial(_refine_side, *side, denoise), self.T.size * min(m, n))
+            interruptible(partial(_refine_side, K, T, basic, nonbasic, denoise), T.size * min(m, n))
 
     def mend(self, rng: np.random.Generator) -> bool:
         """Pivot away the infeasibility at its own scale, however small; False if there is none."""

@@ -1,52 +1,32 @@
 """A good first basis for the simplex method on a large game, from cheap approximate steps."""
 
+from itertools import islice
+
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
 from interplay.equilibria.lapack import cholesky_pivots
-from interplay.equilibria.primal_dual import nearest_strategy
+from interplay.equilibria.primal_dual import primal_dual_steps
+from interplay.equilibria.products import Products
 
-STEPS_PER_ACTION = 0.4
+STEPS_PER_ACTION = 0.22
 FEWEST_STEPS = 100
-POWER_STEPS = 8
+CLOSE_ENOUGH = 1e-10
+# Averaging leaves a trace of every action ever played. Below this share of an even weight it goes.
+TRACE = 0.01
 # A direction this much smaller than the largest would make the first basis ill-conditioned.
 RANK_CUTOFF = 1e-6
 
 
 def estimate_strategies(A: Floats) -> tuple[Floats, Floats]:
-    """Strategies near an equilibrium, by primal-dual hybrid gradient steps in single precision.
-
-    Each step is reflected and drawn toward an anchor (Halpern's iteration), which damps the
-    rotation that plain steps suffer from in a bilinear game. The anchor is moved ever less often.
-    For a rough guess at the support, this is cheaper than `primal_dual_steps`.
-    """
-    m, n = A.shape
-    # Row and column means act as fixed payoffs. Without them the matrix has a far smaller norm,
-    # which allows longer steps.
-    centred = A - A.mean()
-    centred /= max(centred.max(), -centred.min()) or 1.0
-    B = centred.astype(np.float32)
-    row_mean, column_mean = B.mean(axis=1), B.mean(axis=0)
-    B -= row_mean[:, None]
-    B -= column_mean
-    probe = np.random.default_rng(0).standard_normal(n, dtype=np.float32)
-    for _ in range(POWER_STEPS):
-        probe = (B @ (probe / (np.linalg.norm(probe) or 1.0))) @ B
-    step = 0.9 / max(float(np.linalg.norm(probe)) ** 0.5, 1e-3)
-
-    x_next, y_next = np.full(m, 1 / m, np.float32), np.full(n, 1 / n, np.float32)
-    steps = max(FEWEST_STEPS, int(STEPS_PER_ACTION * min(m, n)))
-    for length in (steps // 8, steps // 4, steps - steps // 8 - steps // 4):
-        x, y = x_anchor, y_anchor = x_next, y_next
-        for k in range(length):
-            x_next = nearest_strategy(x + step * (B @ y + row_mean))
-            x_reflected = 2 * x_next - x
-            y_next = nearest_strategy(y - step * (x_reflected @ B + column_mean))
-            x = x_reflected + (x_anchor - x_reflected) / (k + 2)
-            y_reflected = 2 * y_next - y
-            y = y_reflected + (y_anchor - y_reflected) / (k + 2)
-    return x_next.astype(np.float64), y_next.astype(np.float64)
+    """Strategies near an equilibrium, after as many rounds of self-play as save pivots."""
+    rounds = max(FEWEST_STEPS, int(STEPS_PER_ACTION * min(A.shape)))
+    for position in islice(primal_dual_steps(Products.dense(A)), rounds):
+        if position.gap < CLOSE_ENOUGH:
+            break
+    x, y = (np.where(own > TRACE / len(own), own, 0.0) for own in (position.x, position.y))
+    return x, y
 
 
 def choose_basis(K: Floats, x: Floats, y: Floats) -> tuple[Ints, Ints]:
