@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from interplay.core.errors import InputError
-from interplay.core.executors import Pool, results
+from interplay.core.executors import Pool, match_call, results
 
 RNG = np.random.default_rng(0)
 
@@ -56,6 +56,15 @@ def test_a_generator_is_left_alone_on_threads_and_as_a_keyword():
         assert list(run([partial(draw, np.random.default_rng(5))], pool)) == [(0, first)]
     ((_, point),) = run([partial(dict, rng=np.random.default_rng(5))], Copying())
     assert point["rng"].random() == first
+
+
+def draw(_, rng):
+    return rng.random()
+
+
+def test_a_generator_that_is_a_keyword_of_play_does_not_repeat_itself():
+    play = partial(draw, rng=np.random.default_rng(5))
+    assert len({drawn for _, drawn in run([match_call(play, "a")] * 3, Copying())}) == 3
 
 
 def test_closing_cancels_the_backlog():

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import itertools
 import math
+import operator
 import os
 import queue
 import random
@@ -29,6 +30,11 @@ RECOUNT_SECONDS = 10.0  # a cluster grows and shrinks
 # The search for a call's random generators stops after this many objects, and at these packages.
 MOST_OBJECTS = 5_000
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy", "numba", "pandas", "interplay"}
+
+
+def match_call(play: Callable[..., Any], *agents: Any) -> "partial[Any]":
+    """``partial(play, *agents)``, but the keywords of a partial `play` stay inside it."""
+    return partial(operator.call, play, *agents)
 
 
 def results(

@@ -12,7 +12,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Seed, as_count, as_floats, as_generator
 from interplay.core.errors import InputError, counted
-from interplay.core.executors import results
+from interplay.core.executors import match_call, results
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.evaluation.intervals import checked_bounds
@@ -98,7 +98,7 @@ def opteval(
             return None
         a, b = chosen[0].tolist()
         tally.hold(a, b)
-        return (a, b), partial(play, names[a], names[b])
+        return (a, b), match_call(play, names[a], names[b])
 
     with track(progress, "Playing") as report, closing(results(next_match, executor)) as played:
         for (a, b), returned in played:

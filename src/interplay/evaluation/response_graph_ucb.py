@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Ints, Seed, as_count, as_floats, as_generator
 from interplay.core.errors import InputError, counted
-from interplay.core.executors import results
+from interplay.core.executors import match_call, results
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary, plain
@@ -195,7 +195,7 @@ def response_graph_ucb(
         if handed_out >= budget or (cell := edges.choose()) is None:
             return None
         handed_out += 1
-        return cell, partial(play, *actions_at[cell])
+        return cell, match_call(play, *actions_at[cell])
 
     with track(progress, "Playing") as report, closing(results(next_match, executor)) as played:
         for done, (cell, returned) in enumerate(played, 1):

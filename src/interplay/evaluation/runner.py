@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from interplay.core.arrays import Seed, as_count
 from interplay.core.errors import InputError, InterplayError
-from interplay.core.executors import Pool, Threads
+from interplay.core.executors import Pool, Threads, match_call
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import printable
 from interplay.evaluation.failures import RUN_FAILURES, MatchError
@@ -89,7 +89,7 @@ def evaluate(
     players = agents.__getitem__ if isinstance(agents, Mapping) else lambda agent: agent
     try:
         with scheduler, track(progress, "Playing") as report:
-            run = _Run(scheduler, lambda a, b: partial(play, players(a), players(b)), report)
+            run = _Run(scheduler, lambda a, b: match_call(play, players(a), players(b)), report)
             if pool is None:
                 run.in_turn()
             else:
