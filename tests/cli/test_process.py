@@ -80,6 +80,12 @@ def test_a_closed_pipe_and_a_full_disk():
     assert ending(os.open("/dev/full", os.O_WRONLY)) == (1, "Error: No space left on device.\n")
 
 
+def test_what_a_profiler_registered_for_the_exit_still_runs():
+    script = "import atexit, interplay.cli.main as m; atexit.register(print, 'saved'); m.main()"
+    done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()[-1]) == (0, "saved")
+
+
 def failing(error):
     def call(*_, **__):
         raise error

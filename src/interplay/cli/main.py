@@ -52,7 +52,9 @@ class _Process:
             sys.unraisablehook = self._unraisable
             if impatient:
                 threading.Thread(target=self._watch, args=_signal_sockets(), daemon=True).start()
-        atexit.register(self._exit)  # the first to be registered is the last to run
+        # The first to be registered is the last to run. An earlier one, a profiler's, must run too.
+        if not atexit._ncallbacks():
+            atexit.register(self._exit)
         gc.set_threshold(UNCOLLECTED_OBJECTS)
         if sys.stdout is None:  # it was closed
             sys.stdout = io.StringIO()
@@ -63,6 +65,7 @@ class _Process:
         """Remove scratch files and exit, from any thread and without waiting for the others."""
         self.interrupted, self.status = True, INTERRUPTED
         atexit._run_exitfuncs()
+        self._exit()
 
     def _interrupt(self, *_: object) -> None:
         self.interrupted = True
