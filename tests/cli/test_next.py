@@ -30,3 +30,11 @@ def test_a_table_of_win_rates_needs_only_its_blanks(interplay):
     _, output, errors = interplay("next", "table.csv", "--method", "uniform")
     assert list(map(sorted, pairs(output))) == [["x", "z"]]
     assert "Only 1 match" in errors
+
+
+def test_opteval_names_the_mirror_images_that_an_exact_journal_lacks(interplay):
+    played = [("a", "b"), ("c", "a"), ("b", "c")]
+    rows = "".join(f'"{a}","{b}",0.25,ok\n' for a, b in played)
+    Path("log.csv").write_text(f"a,b,score,interplay_journal_2_exact\n{rows}")
+    output = interplay("next", "log.csv", "--method", "opteval")[1]
+    assert sorted(output.splitlines()) == sorted(f"{b}\t{a}" for a, b in played)

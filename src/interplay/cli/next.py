@@ -2,14 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from interplay.cli import reading
 from interplay.cli.scheduling import Choosing, read_agents
-from interplay.core.errors import counted
+from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
+
+if TYPE_CHECKING:
+    from interplay.ranking.matches import Matches
 
 EXAMPLE = "Example: interplay next example -n 5"
 MAX_COUNT = 1_000_000
@@ -42,7 +45,8 @@ def command(
     options.setdefault("seed", 0)  # the same log gives the same answer
     options["noisy"] &= matches.has_counts  # `rank` too takes results without counts as exact
     scheduler = Scheduler(matches.names if agents is None else read_agents(agents), **options)
-    scheduler.include(matches)
+    wants_seats = choosing.method == "opteval" and not matches.has_counts and file.is_file()
+    scheduler.include((_as_played(file, how) if wants_seats else None) or matches)
     pairs = scheduler.ask(count)
     if as_json:
         print_json({"matches": [{"a": a, "b": b} for a, b in pairs]})
@@ -56,3 +60,18 @@ def command(
         print(f"{shortfall} worth playing for now.", file=sys.stderr)
         if not matches.has_counts:
             print(EXACT_HINT, file=sys.stderr)
+
+
+def _as_played(file: Path, how: reading.Reading) -> "Matches | None":
+    """An exact journal's results with who went first, which its table of win rates has lost."""
+    import numpy as np
+
+    from interplay.ranking.matches import Matches
+
+    try:
+        ordered = how.read(file, keep_order=True)
+    except InputError:  # it is a table
+        return None
+    assert ordered.history is not None
+    a, b, score = ordered.history
+    return Matches.from_totals(ordered.names, a, b, np.ones(len(a)), score, score**2, sided=True)

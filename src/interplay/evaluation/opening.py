@@ -1,18 +1,16 @@
 """The matches to play before a model can be of use."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from interplay.core.arrays import Bools, Ints
+from interplay.ranking.components import components
 
 
 def links(met: Bools, available: Bools, rng: np.random.Generator) -> Ints:
     """One match for each group but the largest, which together link everyone who can be linked."""
-    ends = np.divmod(np.flatnonzero(met), len(met))
-    graph = coo_array((np.ones(len(ends[0])), ends), shape=(len(met), len(met)))
-    count, group = connected_components(graph, directed=False)
-    if count == 1:
+    a, b = np.divmod(np.flatnonzero(met), len(met))
+    group = components(a, b, len(met), strong=False, in_order=True)
+    if (count := int(group.max()) + 1) == 1:
         return np.empty((0, 2), np.int64)
     largest_first = np.lexsort((rng.random(count), -np.bincount(group)))
     linked, chosen = group == largest_first[0], []

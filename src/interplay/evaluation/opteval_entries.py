@@ -6,6 +6,8 @@ from interplay.core.arrays import Bools, Floats, Ints
 from interplay.evaluation.tally import Tally
 from interplay.ranking.completion.complete import mirrors_add_up
 
+LEAST_ROUND = 100  # pairs
+
 
 class ExactEntries:
     """Chooses entries of a matrix of exact payoffs, one at a time.
@@ -91,12 +93,22 @@ def spread_pairs(tally: Tally, wanted: float, rng: np.random.Generator) -> Ints:
     chosen = tally.committed() > 0
     closed, counts = chosen | tally.barred, chosen.sum(axis=1).astype(np.float64)
     share = 2 * wanted // tally.size
-    while (pair := _neediest(counts, closed, rng)) is not None:
-        a, b = pair
-        if counts.sum() >= 2 * wanted and counts[a] >= share - 1:
-            break
+
+    def add(a: Ints | int, b: Ints | int) -> None:
         chosen[a, b] = chosen[b, a] = closed[a, b] = closed[b, a] = True
-        counts[[a, b]] += 1
+        counts[a] += 1
+        counts[b] += 1
+
+    # While many are short of their share, they pair off at random, a whole round at a time.
+    while len(short := np.flatnonzero(counts < share - 1)) >= 2 * LEAST_ROUND:
+        pairs = rng.permutation(short)[len(short) % 2 :].reshape(2, -1)
+        if (fresh := pairs[:, ~closed[*pairs]]).shape[1] < LEAST_ROUND:
+            break
+        add(*fresh)
+    while (pair := _neediest(counts, closed, rng)) is not None:
+        if counts.sum() >= 2 * wanted and counts[pair[0]] >= share - 1:
+            break
+        add(*pair)
     return np.argwhere(np.triu(chosen))
 
 
