@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from interplay.core.errors import InputError, counted, name_some
+from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.io.output import check_output
 
 EXAMPLE = 'Example: interplay design "1/2,1/3,1/6" "rock=0.2,paper=0.3,scissors=0.5" --out game.nfg'
@@ -88,7 +88,7 @@ def _strategy(text: str) -> tuple[str, list[str], list[Any]]:
         shares = [exact_number(share.strip(), "") for _, _, share in pairs]
     except InputError:
         raise InputError(
-            f"Cannot read the strategy {text!r}. Give each agent an argument of its own, with "
+            f"Cannot read the strategy {quote(text)}. Give each agent an argument of its own, with "
             'commas between its shares: "0.25,0.75" "1/3,2/3".'
         ) from None
     return name.strip(), [own.strip() or str(a) for a, (own, _, _) in enumerate(pairs)], shares
@@ -115,7 +115,7 @@ def _edges(text: str, players: list[str]) -> list[tuple[int, int]]:
         ]
         if len(ends := [cut for cut in cuts if set(cut) <= number.keys()]) != 1:
             raise InputError(
-                f"--graph is {', '.join(GRAPHS)}, or pairs such as 0-1,1-2, but has {pair!r}. "
+                f"--graph is {', '.join(GRAPHS)}, or pairs such as 0-1,1-2, but has {quote(pair)}. "
                 f"The {counted(count, 'agent')} are {name_some(players)}."
             )
         edges.append((number[ends[0][0]], number[ends[0][1]]))

@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import os
+import shlex
 import signal
 import sys
 import tempfile
@@ -122,7 +123,8 @@ def _resumable(log: Path | None) -> Iterator[Path]:
         yield journal
     except BaseException as error:
         if log is None and (keep := journal.read_bytes().count(b"\n") > 1):
-            print(f"The results so far are kept. To resume, add --log {journal}", file=sys.stderr)
+            word = f'"{journal}"' if os.name == "nt" else shlex.quote(str(journal))
+            print(f"The results so far are kept. To resume, add --log {word}", file=sys.stderr)
         elif log is not None and isinstance(error, KeyboardInterrupt):
             print(f"Stopped. The same command resumes from {log}.", file=sys.stderr)
         raise

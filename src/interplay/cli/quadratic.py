@@ -9,7 +9,7 @@ import numpy as np
 from interplay.cli.equilibria import print_result
 from interplay.cli.terminal import print_json, print_sentences
 from interplay.cli.typed import numbers, player
-from interplay.core.errors import InputError, counted
+from interplay.core.errors import InputError, counted, quote
 from interplay.core.results import plain
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.rule import Rule
@@ -114,5 +114,5 @@ def _noise(game: QuadraticGame, text: str) -> tuple[int, Noise]:
     """``PLAYER=SIZE``, where a player is a name, or a number from 1."""
     name, equals, size = map(str.strip, text.rpartition("="))
     if not equals or len(sizes := numbers(size, "--noise")) != 1:
-        raise InputError(f"--noise takes PLAYER=SIZE, such as 1=0.5, not {text!r}.")
+        raise InputError(f"--noise takes PLAYER=SIZE, such as 1=0.5, not {quote(text)}.")
     return player(name, game.players, "--noise"), Noise(sizes[0])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, quote
 from interplay.io.example import example_league
 
 if TYPE_CHECKING:
@@ -104,4 +104,4 @@ def number(text: str, option: str) -> float:
     try:
         return float(text)
     except ValueError:
-        raise InputError(f"{option} needs a number, not {text!r}.") from None
+        raise InputError(f"{option} needs a number, not {quote(text)}.") from None

@@ -11,7 +11,7 @@ import typing
 from fractions import Fraction
 from typing import Any
 
-from interplay.core.errors import InputError, name_some
+from interplay.core.errors import InputError, name_some, quote
 from interplay.dynamics import rules
 from interplay.dynamics.rule import Rule
 
@@ -46,7 +46,7 @@ def parse_rule(text: str) -> Rule:
             key, value = next((each for each in fields if each not in given), item), item
         if key not in fields:
             known = f"Its settings are {name_some(fields, 99)}." if fields else "It has none."
-            raise InputError(f"The rule {name} has no setting {key!r}. {known}")
+            raise InputError(f"The rule {name} has no setting {quote(key)}. {known}")
         if key in given:
             raise InputError(f"The {key} of {name} is given twice.")
         given[key] = _value(value, typing.get_args(kinds[key]) or (kinds[key],), key)
@@ -97,7 +97,7 @@ def _find(name: str) -> type[Rule]:
     near = [key for key in known if name and name.lower() in key]
     near = near or difflib.get_close_matches(name.lower(), known, 2)
     hint = f" Did you mean {' or '.join(near)}?" if near else ""
-    raise InputError(f"There is no rule {name!r}.{hint} See interplay simulate --rules.")
+    raise InputError(f"There is no rule {quote(name)}.{hint} See interplay simulate --rules.")
 
 
 def _value(text: str, kinds: tuple[Any, ...], name: str) -> Any:
@@ -112,5 +112,5 @@ def _value(text: str, kinds: tuple[Any, ...], name: str) -> Any:
         number = float(Fraction(text)) if "/" in text else float(text)
     except (KeyError, ValueError, ZeroDivisionError, OverflowError):
         wanted = "true or false" if bool in kinds else "a number"
-        raise InputError(f"The setting {name} must be {wanted}, not {text!r}.") from None
+        raise InputError(f"The setting {name} must be {wanted}, not {quote(text)}.") from None
     return int(number) if int in kinds and number.is_integer() else number

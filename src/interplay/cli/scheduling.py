@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from interplay.cli.reading import Reading, is_example
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, quote
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,16 @@ class Choosing:
     confidence: Annotated[
         float | None, Option(metavar="P", help="Stop once the target is this certain, e.g. 0.95.")
     ] = None
-    alpha: Annotated[float, Option(help="α-rank's selection intensity, up to inf.")] = 100
-    population: Annotated[int, Option(help="α-rank's population size.")] = 50
-    seed: Annotated[int | None, Option(min=0, help="Makes the choices repeatable.")] = None
-    rank: Annotated[int | None, Option(min=1, help="opteval: the rank of the game.")] = None
+    alpha: Annotated[
+        float, Option(metavar="X", help="α-rank's selection intensity, up to inf.")
+    ] = 100
+    population: Annotated[int, Option(metavar="N", help="α-rank's population size.")] = 50
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="Makes the choices repeatable.")
+    ] = None
+    rank: Annotated[
+        int | None, Option(min=1, metavar="R", help="opteval: the rank of the game.")
+    ] = None
     entries: Annotated[
         int | None, Option(min=2, metavar="N", help="opteval: how many entries to sample.")
     ] = None
@@ -69,6 +75,6 @@ def read_agents(file: Path) -> list[str]:
         raise InputError(f"{file}: {error}") from None
     names = list(dict.fromkeys(filter(None, map(as_name, lines))))
     if len(names) < 2:
-        found = f"only {names[0][:80]!r}" if names else "nobody"
+        found = f"only {quote(names[0][:80])}" if names else "nobody"
         raise InputError(f"{file} lists {found}. Give at least two agents, one name to a line.")
     return names

@@ -8,7 +8,7 @@ from typer import Exit, Option
 
 from interplay.cli import game_source, typed
 from interplay.cli.pictures import check_picture, staged_picture
-from interplay.core.errors import InputError, counted, name_some
+from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.io.output import check_output
 
 if TYPE_CHECKING:
@@ -268,7 +268,7 @@ def _strategy(text: str, actions: "Names") -> list[float]:
         shares = []
     if len(shares) != len(actions):
         raise InputError(
-            f"Cannot start from {text!r}. Give {len(actions)} shares with commas between them, "
-            f"uniform, or one of {name_some(actions)}."
+            f"Cannot start from {quote(text)}. Give {len(actions)} shares with commas between "
+            f"them, uniform, or one of {name_some(actions)}."
         )
     return shares

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Option
 
 from interplay.cli import game_source
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, quote
 from interplay.io.output import check_output
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ def _objective(text: str, game: "Game") -> "str | Floats":
     if text.lower() in OBJECTIVES:
         return text.lower()
     if text.isalpha() and not game_source.files(text):
-        raise InputError(f"--objective is {', '.join(OBJECTIVES)} or a matrix, not {text!r}.")
+        raise InputError(f"--objective is {', '.join(OBJECTIVES)} or a matrix, not {quote(text)}.")
     scores = cast("Game", read_game(text, zero_sum=True))  # the option refuses any other kind
     matrix: Floats = scores.payoffs[0]
     for axis, (given, wanted) in enumerate(zip(scores.actions, game.actions, strict=False)):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, quote
 
 
 def items(text: str) -> list[str]:
@@ -19,7 +19,7 @@ def numbers(text: str, option: str, exact: bool = False) -> list[Any]:
     try:
         floats, fractions = read_numbers(items(text), option)
     except InputError:
-        raise InputError(f"{option} takes numbers such as 0.1 or 1/3, not {text!r}.") from None
+        raise InputError(f"{option} takes numbers such as 0.1 or 1/3, not {quote(text)}.") from None
     return list((fractions if exact and fractions is not None else floats).tolist())
 
 
@@ -30,6 +30,6 @@ def player(text: str, names: Sequence[str], option: str) -> int:
     if text.isdecimal() and len(text) < 20 and 1 <= int(text) <= len(names):
         return int(text) - 1
     raise InputError(
-        f"There is no player {text!r}. Give {option} a name, such as {names[0]!r}, or a number "
-        f"from 1 to {len(names)}."
+        f"There is no player {quote(text)}. Give {option} a name, such as {quote(names[0])}, or "
+        f"a number from 1 to {len(names)}."
     )

@@ -12,7 +12,7 @@ import tempfile
 import threading
 from typing import IO, Any, Self
 
-from interplay.core.errors import InputError, InterplayError
+from interplay.core.errors import InputError, InterplayError, quote
 
 TAIL_BYTES = 1 << 16
 SHELL_OPERATOR = re.compile(r"\|\|?|&&?|;|<|\d?>.*")
@@ -56,7 +56,7 @@ class Command:
         """Refuse a program that this machine lacks, rather than fail at every match."""
         program = self._arguments[0]
         if not re.search(r"\{[ab]\}", program) and shutil.which(program) is None:
-            raise InputError(f"Cannot run {program!r}: it is not found, or not executable.")
+            raise InputError(f"Cannot run {quote(program)}: it is not found, or not executable.")
 
     def __call__(self, a: str, b: str) -> float:
         """Play one match."""
@@ -71,7 +71,7 @@ class Command:
         try:
             return float(line)
         except ValueError:
-            found = f"Its last line was {line[:80]!r}" if line else "It printed nothing"
+            found = f"Its last line was {quote(line[:80])}" if line else "It printed nothing"
             raise CommandError(f"{found}. Print a score from 0 to 1 last.") from None
 
     def _run(self, arguments: list[str], output: IO[bytes], errors: IO[bytes]) -> int:
@@ -107,7 +107,7 @@ def _split(template: str) -> list[str]:
     unquoted = re.sub(r"\\.|'[^']*'|\"(\\.|[^\"\\])*\"", "_", template).split()
     if operator := next(filter(SHELL_OPERATOR.fullmatch, unquoted), None):
         raise InputError(
-            f"No shell runs the command, so {operator!r} would be a plain argument. "
+            f"No shell runs the command, so {quote(operator)} would be a plain argument. "
             "Put the steps in a script."
         )
     return arguments

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interplay.core.errors import InputError, counted, name_some
+from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.evaluation.tally import Tally
 from interplay.ranking.matches import Matches
 
@@ -34,7 +34,7 @@ class Failure(NamedTuple):
     reason: str
 
     def __str__(self) -> str:
-        return f"{self.a!r} against {self.b!r}: {self.reason}"
+        return f"{quote(self.a)} against {quote(self.b)}: {self.reason}"
 
 
 class Failures:

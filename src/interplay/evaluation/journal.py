@@ -23,7 +23,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, quote
 from interplay.evaluation.roster import tidy
 from interplay.evaluation.tally import as_exact
 from interplay.ranking.matches import Matches
@@ -115,6 +115,7 @@ class Journal:
     def _resume(self) -> Matches:
         if not stat.S_ISREG(os.fstat(self._file.fileno()).st_mode):
             raise InputError(f"Cannot keep a log in {self.path}: it is not an ordinary file.")
+        self._counts_links = os.fstat(self._file.fileno()).st_nlink > 0  # some network disks do not
         self._lock()
         self._file.seek(0)
         start = self._file.read(len(NOISY) + 8)
@@ -128,7 +129,7 @@ class Journal:
         length = intact_length(data)
         earlier = self._parse(data[:length])
         if torn := data[length:].decode(errors="replace").strip():
-            note = f"Removed an unfinished last line from {self.path}: {torn[:80]!r}."
+            note = f"Removed an unfinished last line from {self.path}: {quote(torn[:80])}."
             earlier = replace(earlier, notes=(note,))
         with self._writing():
             if length < len(data):
@@ -199,7 +200,8 @@ class Journal:
     def _write(self, record: bytes) -> None:
         with self._writing():
             before = os.fstat(self._file.fileno())
-            if not before.st_nlink:  # as when an editor saves: nobody could read what we wrote
+            # As when an editor saves: nobody could read what we wrote.
+            if self._counts_links and not before.st_nlink:
                 raise InputError(f"{self.path} was deleted or replaced during the run.")
             try:
                 written = self._file.write(record)

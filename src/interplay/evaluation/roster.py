@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, quote
 from interplay.evaluation.tally import listed_agents
 from interplay.ranking.names import index_of
 
@@ -37,7 +37,7 @@ class Roster:
         positions, taken, labels = dict(self._positions), set(self.labels), []
         for position, agent in enumerate(joining, len(self.agents)):
             if positions.setdefault(_identity(agent), position) != position:
-                raise InputError(f"The agent {agent!r} is listed twice.")
+                raise InputError(f"The agent {quote(agent)} is listed twice.")
             labels.append(label := self._label(agent, position, taken))
             taken.add(label)
         self.agents += joining
@@ -55,8 +55,8 @@ class Roster:
         nameless = not label or (" at 0x" in label and not isinstance(agent, str))
         if self._lasting and (nameless or label in taken):
             raise InputError(
-                f"A log needs a lasting name for each agent, and {label!r} does not single one "
-                "out. Give the agents as a mapping from distinct names to objects."
+                f"A log needs a lasting name for each agent, and {quote(label)} does not single "
+                "one out. Give the agents as a mapping from distinct names to objects."
             )
         if nameless:
             label = type(agent).__name__

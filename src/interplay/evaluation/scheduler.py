@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from interplay.core.arrays import Seed, as_count, as_generator
-from interplay.core.errors import InputError, SolverError, counted, name_some
+from interplay.core.errors import InputError, SolverError, counted, name_some, quote
 from interplay.core.limits import check_limit
 from interplay.evaluation.failures import Failures
 from interplay.evaluation.journal import Journal
@@ -222,7 +222,7 @@ class Scheduler:
     def _pair(self, a: Any, b: Any) -> tuple[int, int]:
         i, j = self._roster.index(a), self._roster.index(b)
         if i == j:
-            raise InputError(f"A match needs two different agents, not {a!r} twice.")
+            raise InputError(f"A match needs two different agents, not {quote(a)} twice.")
         return i, j
 
     def _led(self, a: int, b: int) -> float:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from interplay.core.errors import counted, name_some
+from interplay.core.errors import counted, name_some, quote
 from interplay.ranking.bradley_terry import League
 from interplay.ranking.ratings import Z_95
 
@@ -52,15 +52,17 @@ def _leader(board: "Leaderboard") -> Iterator[str]:
             yield f"{name_some(tied, 3)} share the highest rating{where}."
         elif close := [board.names[i] for i in order[1:] if i in near]:
             rivals = name_some(close, 3)
-            yield f"{leader!r} rates highest{where}, but is not clearly ahead of {rivals}."
+            yield f"{quote(leader)} rates highest{where}, but is not clearly ahead of {rivals}."
         else:
-            yield f"{leader!r} rates highest{where} by a clear margin."
+            yield f"{quote(leader)} rates highest{where} by a clear margin."
     dissent = []
     for method, share in (("α-rank", board.alpharank), ("Nash averaging", board.nash)):
         # Shares within 1% of the greatest count as level with it, as those of a cycle do.
         favourite = order[np.argmax(share[order] >= 0.99 * share[board.group == 0].max())]
         if favourite != order[0]:
-            dissent.append(f"{method} favours {board.names[favourite]!r} ({share[favourite]:.0%})")
+            dissent.append(
+                f"{method} favours {quote(board.names[favourite])} ({share[favourite]:.0%})"
+            )
     if dissent:
         yield (
             f"{', and '.join(dissent)}. What counts there is beating the strong agents, where a "

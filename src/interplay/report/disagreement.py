@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from interplay.core.errors import counted, name_some
+from interplay.core.errors import counted, name_some, quote
 from interplay.ranking.leaderboard import Leaderboard
 from interplay.report.blocks import Block, Bullets, Note, Table
 
@@ -30,9 +30,10 @@ def disagreement(board: Leaderboard) -> Iterator[Block]:
         yield "Every pair is even, so no method prefers any agent."
         return
     if mass[0] >= mass.max() - EVEN and weight[0] >= weight.max() - EVEN:
-        yield f"The three methods agree that nobody is ahead of {names[0]!r}."
+        yield f"The three methods agree that nobody is ahead of {quote(names[0])}."
     else:
-        yield f"The methods disagree: {names[0]!r} rates highest, but does not lead by all three."
+        leader = quote(names[0])
+        yield f"The methods disagree: {leader} rates highest, but does not lead by all three."
     sentences = []
     for i in [0, *rivals[:MOST_EXPLAINED]]:
         # The score against the leader is given apart.
@@ -46,9 +47,9 @@ def disagreement(board: Leaderboard) -> Iterator[Block]:
         duel = ""
         if i:
             basis = record(board, order[i], order[0])
-            duel = f"score {0.5 + edge[i, 0]:.1%} against {names[0]!r} ({basis}), and "
+            duel = f"score {0.5 + edge[i, 0]:.1%} against {quote(names[0])} ({basis}), and "
         sentences.append(
-            f"{names[i]!r} is number {i + 1:,} by rating, with {mass[i]:.0%} of α-rank and "
+            f"{quote(names[i])} is number {i + 1:,} by rating, with {mass[i]:.0%} of α-rank and "
             f"{weight[i]:.0%} of the Nash weight. It is expected to {duel}{losses}."
         )
     yield Bullets(sentences)

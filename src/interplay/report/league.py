@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
-from interplay.core.errors import counted, name_some
+from interplay.core.errors import counted, name_some, quote
 from interplay.evaluation.scheduler import Scheduler
 from interplay.games.normal_form import Game
 from interplay.plot import ranking as plots
@@ -99,7 +99,7 @@ def _cycles(board: Leaderboard) -> Iterator[Block]:
     ends = graph.sinks[0]
     whose = "an agent of the largest group" if board.group.any() else "any agent"
     yield f"Start from {whose}, and keep switching to one that is expected to beat or tie it. " + (
-        f"Sooner or later that ends at {ends[0]!r}, whom nobody is expected to beat."
+        f"Sooner or later that ends at {quote(ends[0])}, whom nobody is expected to beat."
         if len(ends) == 1
         else f"That never ends, but goes round {len(ends):,} agents: {name_some(ends)}."
     )

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from interplay.analysis.basins import horizon, play_out
 from interplay.analysis.outcomes import outcomes
-from interplay.core.errors import InterplayError, counted
+from interplay.core.errors import InterplayError, counted, quote
 from interplay.core.limits import check_limit
 from interplay.dynamics import rules
 from interplay.equilibria.survey import survey
@@ -78,7 +78,7 @@ def _equilibria(game: Game) -> Iterator[Block]:
         # A bare number could be taken for a probability or a payoff.
         actions = [f"action {what}" if what.isdecimal() else what for what in rows[0][2:-2]]
         plays = dict(zip(header[2:-2], actions, strict=True))
-        said = "; ".join(f"{who!r} plays {what}" for who, what in plays.items())
+        said = "; ".join(f"{quote(who)} plays {what}" for who, what in plays.items())
         if len(plays) > 1 and len(set(plays.values())) == 1:
             said = f"everyone plays {actions[0]}"
         if len(said) <= LONGEST_FINDING:

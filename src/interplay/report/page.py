@@ -5,7 +5,7 @@ import hashlib
 import numbers
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from importlib import metadata, resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -82,10 +82,10 @@ def report_html(
     seed = int(seed if isinstance(seed, numbers.Real) else rng.integers(2**32))
     source = [notes] if isinstance(notes, str) else list(notes)
     if isinstance(subject, AnyGame):
-        names, (heading, about, parts) = subject.players, _game_outline(subject, seed)
+        heading, about, parts = _game_outline(subject, seed)
     else:
         board = _ranked(subject, seed, progress)
-        names, (heading, about, parts) = board.names, _league_outline(board, seed)
+        heading, about, parts = _league_outline(board, seed)
         source += board.matches.notes
     if source:
         parts.append(("How the source was read", [Bullets(source)]))
@@ -97,8 +97,7 @@ def report_html(
             findings += [block.text for block in blocks if isinstance(block, Finding)]
             sections.append((name, [block for block in blocks if not isinstance(block, Finding)]))
             report(done, len(parts))
-    shown = _display(map(str, names))
-    return _render(shown, title=title or heading, about=about, findings=findings, sections=sections)
+    return _render(title=title or heading, about=about, findings=findings, sections=sections)
 
 
 def _ranked(subject: object, seed: int, progress: Progress) -> "Leaderboard":
@@ -141,7 +140,7 @@ def _game_outline(subject: AnyGame, seed: int) -> tuple[str, str, list[Part]]:
     return title, game_sentence(subject).removeprefix(f"{title}: "), parts
 
 
-def _render(shown: Callable[[object], object], **content: Any) -> str:
+def _render(**content: Any) -> str:
     template, css, script = (
         (resources.files("interplay.report") / "assets" / name).read_text(encoding="utf-8")
         for name in ("page.html", "page.css", "page.js")
@@ -149,7 +148,7 @@ def _render(shown: Callable[[object], object], **content: Any) -> str:
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=shown,
+        finalize=_shown,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -165,18 +164,6 @@ def _render(shown: Callable[[object], object], **content: Any) -> str:
     )
 
 
-def _display(names: Iterable[str]) -> Callable[[object], object]:
-    """How the page shows each value.
-
-    Sentences quote a name as Python would, with its backslashes doubled. The page gives it as it
-    was written, but spells out control characters, which could hide or reorder the text around it.
-    """
-    written = {repr(name): f"'{name}'" for name in names if "\\" in repr(name)}
-    quoted = re.compile("|".join(map(re.escape, written)))
-
-    def shown(value: object) -> object:
-        if not isinstance(value, str) or isinstance(value, Markup):
-            return value
-        return printable(quoted.sub(lambda match: written[match[0]], value) if written else value)
-
-    return shown
+def _shown(value: object) -> object:
+    """Control characters are spelt out, since they could hide or reorder the text around them."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value

@@ -1,6 +1,6 @@
 """What a game is, in a sentence or a table."""
 
-from interplay.core.errors import counted
+from interplay.core.errors import counted, quote
 from interplay.core.results import summary_of
 from interplay.equilibria.equilibrium import readable
 from interplay.equilibria.survey import FEW_PAYOFFS
@@ -31,8 +31,8 @@ def payoff_table(game: Game, most: int) -> tuple[str, list[str], list[list[str]]
     key = (
         "Each cell is what the row's action earns against the column's."
         if game.one_population
-        else f"{game.players[0]!r} picks a row and {game.players[1]!r} a column. Each cell gives "
-        "their payoffs in that order."
+        else f"{quote(game.players[0])} picks a row and {quote(game.players[1])} a column. "
+        "Each cell gives their payoffs in that order."
     )
     return key, ["", *across], rows
 
