@@ -184,5 +184,5 @@ def _margins(
     for old in tried:
         least, margins[old] = min(least, margins[old]), np.inf
     for margin in margins:
-        failing += margin <= tolerance
+        failing += int(margin <= tolerance)
     return margins, least, failing
