@@ -77,10 +77,10 @@ def excess(x, u):
 
 def circling(actions: int, runs: int | None = None) -> tuple[np.ndarray, np.ndarray]:
     """A symmetric zero-sum game in which play never dies, and starts: ``(runs, actions)``."""
+    from benchmarks.bench_flows import zero_sum
+
     rng = np.random.default_rng(actions)
-    A = rng.normal(size=(actions, actions))
-    A = A - A.T
-    return A - A.mean(axis=0) - A.mean(axis=1, keepdims=True), rng.dirichlet([2] * actions, runs)
+    return zero_sum(actions, rng), rng.dirichlet([2] * actions, runs)
 
 
 def solve_ivp(A: np.ndarray, field: Field, starts: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -151,18 +151,16 @@ def brief(actions: int) -> Call:
 
 @case("simulate, an ensemble", (8, 1_000, 10_000), "{:,} orbits to time 100")
 def many_orbits(runs: int) -> Call:
-    A, starts = circling(4, runs)
-    call = flow(rules.Replicator(), None, A, starts, np.linspace(0, 100, 101))
-    if runs != 1_000:  # it compiles for seconds at each size
-        return call
     import diffrax
     import jax
 
-    from benchmarks.bench_flows import with_diffrax
+    from benchmarks import bench_flows as deep
 
     jax.config.update("jax_enable_x64", True)
-    theirs = partial(with_diffrax(A, diffrax.Dopri8()), starts)
-    return Call(call.ours, [Rival("diffrax", theirs, close)])
+    A, starts = circling(4, runs)
+    theirs = Rival("diffrax", partial(deep.with_diffrax(A, diffrax.Dopri8()), starts), close)
+    ours = partial(deep.ours, ip.Game.symmetric(A), starts, deep.RTOL)
+    return Call(ours, [theirs] * (runs == 1_000))  # it compiles for seconds at each size
 
 
 def network(agents: int, each_edge: bool) -> Call:
