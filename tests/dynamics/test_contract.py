@@ -75,7 +75,7 @@ def test_contract(rule, kind):
 @pytest.mark.parametrize("rule", RULES, ids=repr)
 def test_a_network_plays_as_its_normal_form_does(rule):
     A, B = ([PAYOFFS[k, 0, :2], PAYOFFS[k, 1, :, :2], PAYOFFS[k, 2, :, :]] for k in (0, 1))
-    network = NetworkGame([(0, 2), (1, 0), (1, 2)], A, B, weights=0.5, rates=[1, 0.5, 1])
+    network = NetworkGame([(0, 2), (1, 0), (1, 2)], A, B, weights=0.25, rates=[1, 0.5, 1])
     run = play(network, rule, runs=70, threads=2)
     same = play(network.to_normal_form(), rule, runs=70)
 
