@@ -156,7 +156,7 @@ def test_refuses_other_games(game, message):
         nash_average(game)
 
 
-@pytest.mark.parametrize("outlier", [1e6, 1e14])
+@pytest.mark.parametrize("outlier", [1e6, 1e15])
 def test_one_huge_payoff_hides_no_win_and_order_does_not_matter(outlier):
     rng = np.random.default_rng(1)
     for _ in range(4):
@@ -164,7 +164,7 @@ def test_one_huge_payoff_hides_no_win_and_order_does_not_matter(outlier):
         half = np.triu(rng.integers(-1, 2, (n, n)), 1).astype(float)
         half[0, 1] = outlier
         M, order = half - half.T, rng.permutation(n)
-        weights = nash_weights(M)
+        weights = nash_average(Game.symmetric(M)).weights
         corners = np.array([one.strategies[0] for one in nash_equilibria(Game.symmetric(M))])
         assert np.array_equal(weights > 0, (corners > 0).any(axis=0))
         assert (M @ weights <= 1e-12 * (np.abs(M) @ weights)).all()

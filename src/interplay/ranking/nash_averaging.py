@@ -79,8 +79,10 @@ def nash_average(game: Game, *, progress: Progress = False) -> NashAverage:
     A = _agent_payoffs(game)
     M = A - (game.payoffs[1] if game.one_population else A.T)
     M /= 2
+    exact = len(A) <= MOST_PRECISE_CELLS and _is_whole(A)
+    noise = 0.0 if exact else 2 * EPSILON * max(A.max(), -A.min())
     with track(progress, "Nash averaging") as report:
-        weights = nash_weights(M, noise=2 * EPSILON * max(A.max(), -A.min()), report=report)
+        weights = nash_weights(M, noise=noise, report=report)
     score = M @ weights
     gap = 2 * max(0.0, float(score.max()))
     score[(weights > 0) | (score > 0)] = 0  # rounding must not order the agents that tie
@@ -173,7 +175,12 @@ def _is_wide(payoffs: Floats) -> bool:
 def _grid_step(payoffs: Floats) -> float:
     """The unit of which all payoffs are multiples, or 0 if it is no coarser than their rounding."""
     unit = float(integer_payoffs(payoffs).unit)
-    return unit if unit > 8 * EPSILON * np.abs(payoffs).max() else 0.0
+    return unit if unit > 8 * EPSILON * np.abs(payoffs).max() or _is_whole(2 * payoffs) else 0.0
+
+
+def _is_whole(payoffs: Floats) -> bool:
+    """Whether all are integers that floats hold with a digit to spare, so were not rounded."""
+    return bool((payoffs == np.rint(payoffs)).all() and np.abs(payoffs).max() < 1 / EPSILON)
 
 
 def _precisely(M: Floats, contenders: Bools, rough: Floats | None, report: Report | None) -> Floats:
