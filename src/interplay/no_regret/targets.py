@@ -17,6 +17,7 @@ __all__ = ["Ball", "Box", "Orthant", "Polytope", "Projection", "Target"]
 ROUNDING = 16 * float(np.finfo(np.float64).eps)
 PROJECTION_ERROR = 1e-7  # what a projection may leave of the excess over a face
 FLAT = 1e-12  # corners this thin in some direction, beside their size, have no extent in it
+FACES_AT_ONCE = 32
 MAX_HULL_DIMENSIONS = 8
 MAX_NUMBERS = 10**8
 
@@ -175,10 +176,17 @@ class Polytope(Target):
         worst = excess.max()
         if worst <= 0:
             return point
-        system, goal = np.vstack([-H.T, excess / worst]), np.append(np.zeros(len(point)), 1.0)
-        tight = nnls(system, goal, maxiter=30 * len(b))[0] > 0
-        move = np.linalg.lstsq(H[tight], -excess[tight])[0]
-        if (excess + H @ move).max() > PROJECTION_ERROR * worst + slack.max():
+        # Few faces decide the answer. Try the worst, and add those that the move still crosses.
+        goal, batch = np.append(np.zeros(len(point)), 1.0), FACES_AT_ONCE + 2 * len(point)
+        chosen, left = np.zeros(len(b), bool), excess
+        while len(fresh := np.flatnonzero((left > ROUNDING * worst) & ~chosen)):
+            chosen[fresh[np.argsort(-left[fresh])[:batch]]] = True
+            faces, batch = np.flatnonzero(chosen), batch + batch // 2
+            system = np.vstack([-H[faces].T, excess[faces] / worst])
+            tight = faces[nnls(system, goal, maxiter=30 * (len(faces) + len(point)))[0] > 0]
+            move = np.linalg.lstsq(H[tight], -excess[tight])[0]
+            left = excess + H @ move
+        if left.max() > PROJECTION_ERROR * worst + slack.max():
             raise SolverError("No nearest point was found: the polytope's faces barely meet.")
         return np.asarray(point + move)
 

@@ -58,7 +58,7 @@ def game_rank(game: Game | ArrayLike, share: float = 0.8) -> GameRank:
     matrix = game.payoffs[0] if isinstance(game, Game) else as_finite(game, "Payoffs")
     if matrix.ndim != 2 or matrix.size == 0:
         raise InputError(f"Expected a matrix or a two-player game, but got shape {matrix.shape}.")
-    if not (isinstance(share, Real) and 0 < float(share) <= 1):
+    if not (isinstance(share, float | Real) and 0 < float(share) <= 1):
         raise InputError(f"share must be above 0 and at most 1, not {share!r}.")
     check_limit(min(matrix.shape), MAX_SIDE, "actions for each player")
     rounding = max(matrix.shape) * sys.float_info.epsilon
@@ -75,14 +75,20 @@ def _singular_values(matrix: Floats, rounding: float) -> Floats:
 
     What lies outside it bounds the error of every value (Halko, Martinsson and Tropp 2011).
     """
-    if (side := min(matrix.shape)) >= LEAST_SKETCHED:
-        width = int(SKETCH_SHARE * side)
+    width = int(SKETCH_SHARE * (side := min(matrix.shape)))
+    # A corner of full rank is a cheap sign that mixtures would be wasted.
+    if side >= LEAST_SKETCHED and _is_dependent(matrix[:width, -width:], rounding):
         mixtures = matrix @ np.random.default_rng(0).uniform(-1, 1, (matrix.shape[1], width))
-        novelty = np.abs(np.diagonal(np.linalg.qr(mixtures, "r")))
-        if novelty[-1] <= rounding * novelty[0]:
+        if _is_dependent(mixtures, rounding):
             basis = np.linalg.qr(mixtures)[0]
             within = basis.T @ matrix
             values = np.linalg.svdvals(within)
             if np.linalg.norm(matrix - basis @ within) <= rounding * values[0] / 2:
                 return np.append(values, np.zeros(side - width))
-    return np.asarray(np.linalg.svdvals(matrix), np.float64)
+    return np.asarray(np.linalg.svd(matrix, compute_uv=False), np.float64)
+
+
+def _is_dependent(columns: Floats, rounding: float) -> bool:
+    """Whether some column adds only rounding to those before it."""
+    novelty = np.abs(np.diagonal(np.linalg.qr(columns, "r")))
+    return bool(novelty.min() <= rounding * novelty.max())
