@@ -6,6 +6,7 @@ from scipy import sparse
 
 import interplay as ip
 from interplay import NoEquilibriumError, QuadraticGame, converging_steps, spectral_radius
+from interplay.equilibria.quadratic_dominance import proven
 
 
 def test_a_rotating_game():
@@ -137,3 +138,55 @@ def test_steps_on_a_chain_with_one_way_links():
     skewed = np.eye(150) + 2.5 * np.eye(150, k=-2) + 0.02 * np.eye(150, k=1)  # in units of 5^k
     radii = [ip.spectral_radius(ip.QuadraticGame(each), 2) for each in (J, skewed)]
     assert radii == pytest.approx([1 + 0.6 / 4 ** (1 / 3)] * 2, rel=1e-3)  # the endless chain's
+
+
+@pytest.mark.parametrize(("back", "step"), [(0.1, 1.0), (-0.225, 1.3)])
+def test_the_radius_of_turns_along_a_chain(back, step):
+    J = np.eye(150) - 0.4 * np.eye(150, k=1) - back * np.eye(150, k=-1)
+    reach = 2 * np.sqrt(complex(0.4 * back)) * np.cos(np.pi / 151)
+    young = np.abs(np.roots([1, -step * reach, step - 1])).max() ** 2
+    assert spectral_radius(QuadraticGame(J), step, alternating=True) == pytest.approx(young, 1e-9)
+
+
+def test_a_narrow_band_of_unstable_turns_is_found():
+    game = QuadraticGame(
+        [
+            [4.202, 0.03, -0.331, 2.488, -0.294],
+            [-1.129, 1.883, -1.249, -1.585, 0.965],
+            [-0.557, 0.491, 0.692, -0.24, -1.229],
+            [-0.943, 1.751, 0.751, 2.482, -0.021],
+            [-0.347, -0.026, -0.43, 0.516, 1.706],
+        ]
+    )
+    inside, beyond = (spectral_radius(game, step, alternating=True) for step in (0.46, 0.49))
+    assert inside > 1 > beyond
+    assert converging_steps(game, alternating=True).largest == pytest.approx(0.4527, abs=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_step_is_faster_than_the_fastest(seed):
+    J = np.random.default_rng(seed).normal(size=(12, 12)) + 4.5 * np.eye(12)
+    found = converging_steps(QuadraticGame(J))
+    tried = np.linspace(0, found.largest, 2000)[:, None] * np.linalg.eigvals(J)
+    assert 0 <= np.abs(1 - tried).max(axis=1).min() - found.radius + 1e-14 < 1e-3
+
+
+@pytest.mark.parametrize("condition", [10, 1e5, 1e9])
+def test_a_large_dense_game_is_solved_to_double_precision(condition):
+    rng = np.random.default_rng(0)
+    axes = np.linalg.qr(rng.normal(size=(220, 220)))[0]
+    J, x = axes * np.geomspace(1, condition, 220) @ axes.T, rng.normal(size=220)
+    found = ip.nash_equilibrium(QuadraticGame(J, -J @ x))
+    assert np.abs(found.profile - x).max() < 1e-14 * condition
+
+
+def test_dominance_never_proves_a_singular_game_regular():
+    rng, shown = np.random.default_rng(0), 0
+    for _ in range(200):
+        J = rng.integers(-1, 2, (5, 5)) * (rng.random((5, 5)) < 0.5) + rng.integers(4) * np.eye(5)
+        J[0, 1], J[2, 3] = J[1, 0], J[3, 2]
+        if proven(QuadraticGame(J, sizes=[2, 2, 1]))[1]:
+            shown += 1
+            assert np.linalg.matrix_rank(J) == 5
+    assert shown > 10
+    assert proven(QuadraticGame([[1, -1], [-1, 1]])) == (True, False)

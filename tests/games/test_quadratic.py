@@ -180,3 +180,9 @@ def test_consensus_pulls_agents_together():
     assert np.linalg.eigvalsh(game.jacobian) == pytest.approx([1, 3])
     assert ip.spectral_radius(game, 0.1) == pytest.approx(0.9)
     assert ip.spectral_radius(QuadraticGame([[0, 1], [1, 0]]), 0.1) == pytest.approx(1.1)
+
+
+def test_a_huge_cost_is_refused_without_a_warning():
+    with pytest.raises(ip.InputError, match="overflows"):
+        ip.LinearQuadraticGame([[1]], [[1], [1]], 1e308, 1, 3)
+    assert ip.LinearQuadraticGame([[1]], [[1], [1]], 1e308, 1, 1).jacobian[0, 1] == 1e308

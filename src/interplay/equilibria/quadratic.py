@@ -10,11 +10,14 @@ from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError, counted
 from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary
-from interplay.equilibria.quadratic_components import Components, balance, components, decomposed
-from interplay.equilibria.quadratic_solves import System
+from interplay.equilibria.quadratic_components import Components, components, decomposed
+from interplay.equilibria.quadratic_dominance import proven
+from interplay.equilibria.quadratic_solves import System, residual
+from interplay.equilibria.quadratic_units import balance
 from interplay.games.normal_form import Names
 from interplay.games.quadratic import QuadraticGame
-from interplay.games.quadratic_matrices import ROUNDING, Matrix, dense
+from interplay.games.quadratic_matrices import dense
+from interplay.games.quadratic_rows import ROUNDING
 
 MAX_DECOMPOSED = 3_000
 # Up to this many rows, singular values are quick to find.
@@ -76,14 +79,16 @@ def quadratic_equilibrium(game: QuadraticGame) -> QuadraticEquilibrium:
         SolverError: No answer could be certified.
     """
     game.require_costs()
-    _require_convex(game)
+    convex, regular = proven(game)
+    if not convex:
+        _require_convex(game)
     with np.errstate(all="ignore"):  # what overflows fails its certificate
         whole = System(game.jacobian)
-        regular = all(_is_regular(part, whole) for part in components(game.jacobian))
-        for x, residual, directions in _of_regular(game, whole) if regular else _of_singular(game):
-            if residual <= WORST_RESIDUAL and np.isfinite(x).all():
+        regular = regular or all(_is_regular(part, whole) for part in components(game.jacobian))
+        for x, error, directions in _of_regular(game, whole) if regular else _of_singular(game):
+            if error <= WORST_RESIDUAL and np.isfinite(x).all():
                 return QuadraticEquilibrium(
-                    game.split(x), game.costs(x), residual, regular, game.players, directions, x
+                    game.split(x), game.costs(x), error, regular, game.players, directions, x
                 )
     raise SolverError(
         "No equilibrium could be certified: the Jacobian is within rounding of a singular one, or "
@@ -127,7 +132,7 @@ def _is_regular(part: Components, whole: System) -> bool:
 def _of_regular(game: QuadraticGame, system: System) -> Iterator[Candidate]:
     wanted, none = -system.left * game.offset, np.empty((0, game.dimension))
     for x in system.solutions(wanted, rtol=1e-12):
-        yield x * system.right + 0.0, _residual(system.matrix, x, wanted), none
+        yield x * system.right + 0.0, residual(system.matrix, x, wanted), none
 
 
 def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
@@ -140,7 +145,7 @@ def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
     left, values, right = decomposed(np.linalg.svd, matrix)
     rank = min(int((values > 4 * size * _EPSILON * values[0]).sum()), size - 1)
     x = right[:rank].T @ (left[:, :rank].T @ wanted / values[:rank])
-    if _residual(matrix, x, wanted) > WORST_RESIDUAL:
+    if residual(matrix, x, wanted) > WORST_RESIDUAL:
         player = game.players[game.owners[np.abs(matrix @ x - wanted).argmax()]]
         raise NoEquilibriumError(
             "There is no equilibrium: the Jacobian is singular and J x = -r has no solution. "
@@ -152,11 +157,4 @@ def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
     # In units that are many powers of ten apart, the way to the nearest may be lost to rounding.
     for y in x - null @ decomposed(np.linalg.lstsq, spanning, b=units * x)[0], x:
         y[np.abs(y) < 4 * size * _EPSILON * np.abs(y).max()] = 0.0  # lest units magnify rounding
-        yield units * y + 0.0, _residual(matrix, y, wanted), directions
-
-
-def _residual(matrix: Matrix, x: Floats, wanted: Floats) -> float:
-    terms = abs(matrix) @ np.abs(x) + np.abs(wanted)
-    # A row whose terms should all be zero holds the rounding of the others.
-    floor = 1e-3 * terms.max() * (wanted == 0)
-    return float((np.abs(matrix @ x - wanted) / np.maximum(terms + floor, 1e-300)).max())
+        yield units * y + 0.0, residual(matrix, y, wanted), directions

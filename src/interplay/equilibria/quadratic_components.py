@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints, sum_by
+from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
-from interplay.games.quadratic_matrices import Entries, Matrix, compress, nonzero, pack, scaled
+from interplay.games.quadratic_matrices import Entries, Matrix, compress, nonzero, pack
 
 _STACKED_ENTRIES = 1 << 22
 
@@ -72,23 +72,6 @@ def decomposed(method: Callable[..., Any], blocks: Any, **options: Any) -> Any:
     return interruptible(partial(method, blocks, **options), work)
 
 
-def balance(matrix: Matrix, thorough: bool = False) -> tuple[Matrix, Floats, Floats]:
-    """Take the units out of a matrix: the new one, and the factors of its rows and columns.
-
-    The factors are powers of two, which round nothing. The largest entry of each row and column
-    comes out near 1. If `thorough`, which is slower, the result is the same in any units, to
-    within those powers.
-    """
-    if thorough:
-        right = _column_units(nonzero(matrix), max(matrix.shape))
-    else:
-        right = _reciprocal(np.sqrt(np.abs(matrix.diagonal())))
-    ones = np.ones(matrix.shape[0])
-    left = _reciprocal(_largest(scaled(matrix, ones, right), axis=1))
-    right *= _reciprocal(_largest(scaled(matrix, left, right), axis=0))
-    return scaled(matrix, left, right), left, right
-
-
 def _labels(matrix: Matrix) -> Ints:
     """The number of each row's component. Most small matrices need no search, nor its import."""
     size = matrix.shape[0]
@@ -102,32 +85,3 @@ def _labels(matrix: Matrix) -> Ints:
     from scipy.sparse.csgraph import connected_components
 
     return np.asarray(connected_components(matrix, connection="strong")[1])
-
-
-def _largest(matrix: Matrix, axis: int) -> Floats:
-    if isinstance(matrix, np.ndarray):
-        return np.asarray(np.maximum(matrix.max(axis), -matrix.min(axis)))
-    entries, largest = nonzero(matrix), np.zeros(matrix.shape[1 - axis])
-    np.maximum.at(largest, entries[1 - axis], np.abs(entries.values))
-    return largest
-
-
-def _reciprocal(sizes: Floats) -> Floats:
-    return np.asarray(np.ldexp(1.0, np.minimum(-np.frexp(sizes)[1], 1000)))
-
-
-def _column_units(entries: Entries, size: int) -> Floats:
-    """The column factors that, with row factors, make the logarithms of the entries least.
-
-    That is a least-squares problem (Curtis and Reid, 1972), solved by its normal equations.
-    """
-    from scipy import sparse
-    from scipy.sparse.linalg import cg
-
-    rows, columns, values = entries
-    ends, logarithms = np.r_[rows, size + columns], np.tile(np.log2(np.abs(values)), 2)
-    links = compress(Entries(ends, np.roll(ends, len(rows)), np.ones(len(ends))), (2 * size,) * 2)
-    counts = np.maximum(np.bincount(ends, minlength=2 * size), 1.0)
-    normal, guess = links + sparse.diags_array(counts), sparse.diags_array(1 / counts)
-    powers = cg(normal, -sum_by(ends, logarithms, 2 * size), rtol=1e-8, maxiter=2000, M=guess)[0]
-    return np.asarray(2.0 ** np.rint(powers[size:]).clip(-400, 400))

@@ -13,6 +13,8 @@ MOST_ROUNDS = 50
 # Units that are off by less than this factor cost the eigenvalues no more than that.
 CLOSE_ENOUGH = np.log(10)
 RIDGE = 1e-10
+# A link is strong from this share of the strongest. Mixing takes this share of all links to be so.
+STRONG, MIXED = 0.01, 0.75
 
 
 def evened(blocks: Floats) -> Floats:
@@ -21,6 +23,8 @@ def evened(blocks: Floats) -> Floats:
     That is Osborne's balancing (1960). The norm is convex in the logarithms of the diagonal D, and
     Newton's method moves a whole chain at once.
     """
+    if _is_well_mixed(blocks):
+        return blocks
     with np.errstate(divide="ignore"):
         logs = np.log(np.abs(blocks))
     diagonal = np.eye(blocks.shape[1], dtype=bool)
@@ -39,6 +43,17 @@ def evened(blocks: Floats) -> Floats:
         if np.array_equal(logs, before):
             break
     return np.where(diagonal, blocks, np.sign(blocks) * np.exp(logs))
+
+
+def _is_well_mixed(blocks: Floats) -> bool:
+    """Whether any two coordinates are joined by many strong paths of two links.
+
+    Then a large change of units could only raise the norm, so these are near enough to the best.
+    """
+    size, links = blocks.shape[1], np.abs(blocks, order="C")
+    links.reshape(len(blocks), -1)[:, :: size + 1] = 0.0
+    strong = links > STRONG * links.max(axis=(1, 2), keepdims=True)
+    return bool(np.minimum(strong.sum(axis=1), strong.sum(axis=2)).min() >= MIXED * (size - 1))
 
 
 def _relative_squares(logs: Floats) -> Floats:

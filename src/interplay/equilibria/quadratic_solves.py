@@ -1,17 +1,24 @@
 """Solve linear equations, dense or sparse, in whatever units they come."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from interplay.core.arrays import Floats
 from interplay.core.interrupts import interruptible
-from interplay.equilibria.quadratic_components import balance
+from interplay.core.jit import kernel
+from interplay.equilibria.quadratic_units import balance
 from interplay.games.quadratic_matrices import DENSE_ROWS, Matrix, dense
+from interplay.games.quadratic_rows import Rows, row, rows_of
 
 _ROUNDS = 3  # a solve and its refinements
+_SINGLE_ROUNDS = 8
+# Single precision is kept while each round cuts the residual to this share, until it is rounding.
+_WORTH_REFINING, _ROUNDED = 0.01, 4 * np.finfo(float).eps
+
+Solver: TypeAlias = Callable[[Floats], Any]
 
 
 class System:
@@ -20,39 +27,93 @@ class System:
     def __init__(self, matrix: Matrix, thorough: bool = False) -> None:
         kept = dense(matrix) if matrix.shape[0] <= DENSE_ROWS else matrix
         self.matrix, self.left, self.right = balance(kept, thorough)
+        self._factored: dict[type, Solver | None] = {}
 
     def solutions(self, wanted: Floats, rtol: float) -> Iterator[Floats]:
         """Ever more laborious tries at ``matrix @ x = wanted``. Iterations stop at `rtol`."""
         for solve in self._solvers(rtol):
-            x = np.zeros(len(wanted))
-            for _ in range(_ROUNDS):
-                x = x + solve(wanted - self.matrix @ x)
+            x = solve(wanted)
+            for refined in range(1, _ROUNDS + 1):
                 if not np.isfinite(x).all():
                     break
                 yield x
+                if refined < _ROUNDS:
+                    x = x + solve(wanted - self.matrix @ x)
 
-    def _solvers(self, rtol: float) -> Iterator[Callable[[Floats], Any]]:
+    def _solvers(self, rtol: float) -> Iterator[Solver]:
         if not isinstance(self.matrix, np.ndarray):
-            from scipy.sparse.linalg import bicgstab, gmres
+            from scipy.sparse.linalg import LinearOperator, bicgstab, gmres
 
             # Iterations suit a well-mixed graph, whose factors fill in. The first kind is cheaper,
             # and the second is surer. Factors suit a chain or a grid.
-            yield lambda b: bicgstab(self.matrix, b, rtol=rtol, maxiter=100)[0]
+            own = self.matrix.diagonal()
+            own = 1 / np.where(abs(own) > 0.1, own, 1.0)
+            jacobi = LinearOperator(self.matrix.shape, partial(np.multiply, own), dtype=float)
+            yield lambda b: bicgstab(self.matrix, b, rtol=rtol, maxiter=100, M=jacobi)[0]
             yield lambda b: gmres(self.matrix, b, rtol=rtol, restart=40, maxiter=5)[0]
-        if self._by_factors:
-            yield self._by_factors
+        elif len(self.left) > DENSE_ROWS:
+            yield self._from_single
+        if solve := self._by_factors(np.float64):
+            yield solve
 
-    @cached_property
-    def _by_factors(self) -> Callable[[Floats], Any] | None:
-        matrix, work = self.matrix, len(self.left) ** 3
-        if isinstance(matrix, np.ndarray):
-            from scipy.linalg import lapack
+    def _from_single(self, wanted: Floats) -> Floats:
+        """Factors in single precision take half the time, and refinement makes up the digits.
 
-            factors, pivots, _ = interruptible(partial(lapack.dgetrf, matrix), work)
-            return lambda b: lapack.dgetrs(factors, pivots, b)[0]
-        from scipy.sparse.linalg import splu
+        The answer is NaN if it does not, as when the matrix is ill-conditioned.
+        """
+        solve: Any = self._by_factors(np.float32)
+        x, gap, size = np.zeros(len(wanted)), wanted, np.abs(wanted).max()
+        for _ in range(_SINGLE_ROUNDS):
+            x = x + (size or 1) * solve(gap / (size or 1)).astype(float)
+            gap, before = wanted - self.matrix @ x, size
+            size = np.abs(gap).max()
+            if size <= _ROUNDED * np.abs(x).max() or not size < _WORTH_REFINING * before:
+                break
+        return x if size <= _ROUNDED * np.linalg.norm(x) else x * np.nan
 
-        try:
-            return interruptible(partial(splu, matrix.tocsc()), work).solve
-        except RuntimeError:  # it is exactly singular
-            return None
+    def _by_factors(self, precision: type) -> Solver | None:
+        if precision not in self._factored:
+            factor = partial(_factored, self.matrix, precision)
+            self._factored[precision] = interruptible(factor, len(self.left) ** 3)
+        return self._factored[precision]
+
+
+def residual(matrix: Matrix, x: Floats, wanted: Floats) -> float:
+    """The largest error of ``matrix @ x = wanted``, as a share of the terms summed for it."""
+    return _residual(rows_of(matrix), x, np.ascontiguousarray(wanted), np.empty((2, len(wanted))))
+
+
+def _factored(matrix: Matrix, precision: type) -> Solver | None:
+    if isinstance(matrix, np.ndarray):
+        from scipy.linalg import lapack
+
+        single = precision is np.float32
+        getrf, getrs = (lapack.sgetrf, lapack.sgetrs) if single else (lapack.dgetrf, lapack.dgetrs)
+        # LAPACK reads by columns, so the transpose needs no reordering.
+        factors, pivots, _ = getrf(matrix.T.astype(precision), overwrite_a=True)
+        return lambda b: getrs(factors, pivots, b, trans=1)[0]
+    from scipy.sparse.linalg import splu
+
+    try:
+        return splu(matrix.tocsc()).solve
+    except RuntimeError:  # it is exactly singular
+        return None
+
+
+@kernel(_nrt=False, fastmath={"reassoc"})
+def _residual(rows: Rows, x: Floats, wanted: Floats, room: Floats) -> float:
+    gaps, terms, largest, worst = room[0], room[1], 0.0, 0.0
+    for i in range(len(wanted)):
+        columns, values = row(rows, i)
+        gap, gross = -wanted[i], abs(wanted[i])
+        for k in range(len(values)):
+            term = values[k] * x[columns[k]]
+            gap, gross = gap + term, gross + abs(term)
+        if not gross < np.inf:
+            return np.inf
+        gaps[i], terms[i], largest = abs(gap), gross, max(largest, gross)
+    for i in range(len(wanted)):
+        # A row whose terms should all be zero holds the rounding of the others.
+        floor = 0.0 if wanted[i] else 1e-3 * largest
+        worst = max(worst, gaps[i] / max(terms[i] + floor, 1e-300))
+    return worst

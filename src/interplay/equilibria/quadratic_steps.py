@@ -15,13 +15,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from interplay.core.arrays import Floats
+from interplay.core.arrays import Bools, Floats
 from interplay.core.errors import SolverError
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.quadratic_components import Components, components, decomposed
+from interplay.equilibria.quadratic_searches import fastest_share, first_unstable, least
 from interplay.equilibria.quadratic_similarity import evened
 from interplay.games.quadratic import QuadraticGame, require_quadratic
 from interplay.games.quadratic_matrices import scaled
@@ -31,7 +32,9 @@ MAX_SEARCHED = 300
 MAX_BLOCK_ENTRIES = 200_000_000
 # A rate below this share of the greatest in its component may be a zero that was rounded.
 NEGLIGIBLE = 1e-13
-_GOLDEN = (5**0.5 - 1) / 2
+# Units that are off by this factor cost a radius no digit that matters.
+HARMLESS_UNITS = 1e4
+MOST_RESCALINGS, FARTHEST_SUITED = 20, 1e8
 
 Spectrum = NDArray[np.complex128]
 
@@ -98,7 +101,8 @@ def converging_steps(
 
     Simultaneous play does so just if ``t < 2 Re λ / |λ|²`` for every eigenvalue λ of
     ``diag(ratios) J``. Alternating play has no such formula: its first unstable step is searched
-    for in strides of 19%, and then bisected. `progress` counts the spectra that were found.
+    for, in strides that shorten wherever an eigenvalue heads for the unit circle. `progress`
+    counts the spectra that were found.
     """
     require_quadratic(game)
     rates = _Rates(game, game.step_sizes(ratios))
@@ -119,20 +123,20 @@ def _step_range(rates: "_Rates", alternating: bool, pulse: Callable[[], None]) -
     if (together == 0).any():
         return StepRange(0.0, reason="the Jacobian is singular, so no one point attracts it")
 
-    def radius(t: float) -> float:
-        if not alternating:
-            return _radius(t * together)
+    def moduli(t: float) -> Floats:
         pulse()
-        return _radius(rates.in_turn(t))
+        return np.sort(np.abs(1 - rates.in_turn(t)))
 
-    limits = 2 * together.real / np.abs(together) / np.abs(together)
-    largest = float(limits.min())
+    sizes = np.abs(together)
+    largest = float((2 * together.real / sizes / sizes).min())
     if alternating:
-        largest = _first_unstable(radius, largest / 16 or 1e-3 / np.abs(together).max())
+        largest = first_unstable(moduli, [t for t in (largest / 16, 1e-3 / sizes.max()) if t])
     if not largest:
         return StepRange(0.0, reason="it circles the equilibrium, or spirals out")
-    fastest = _least(radius, largest)
-    return StepRange(largest, fastest, radius(fastest))
+    if alternating:
+        return StepRange(largest, *least(lambda t: float(moduli(t)[-1]), largest))
+    fastest = largest * fastest_share(largest * together)
+    return StepRange(largest, fastest, _radius(fastest * together))
 
 
 class _Rates:
@@ -155,13 +159,9 @@ class _Rates:
         """Under alternating play, with all steps multiplied by `scale`."""
         spectra = []
         for part, unscaled in zip(self._parts, self._moves, strict=True):
-            moves, owners = scale * unscaled, self._game.owners[part.members]
-            seen = np.eye(part.size) + moves * (owners[:, :, None] > owners[:, None, :])
-            rates = interruptible(partial(np.linalg.solve, seen, moves), moves.size * part.size)
-            spectra.append(
-                decomposed(np.linalg.eigvals, evened(np.asarray(rates, np.float64))).ravel()
-            )
-        return np.concatenate(spectra).astype(complex)
+            owners = self._game.owners[part.members]
+            spectra.append(_in_turn(scale * unscaled, owners[:, :, None] > owners[:, None, :]))
+        return np.concatenate(spectra, axis=None).astype(complex)
 
     def _of_potential(self, part: Components) -> Spectrum:
         # ΓJ is similar to a symmetric matrix, whose eigenvalues are real.
@@ -181,11 +181,43 @@ class _Rates:
         return [evened(self._steps[p.members][:, :, None] * p.blocks()) for p in self._parts]
 
 
+def _in_turn(moves: Floats, heard: Bools) -> NDArray[np.inexact]:
+    """The eigenvalues of ``(I + L)⁻¹ moves`` for a stack, where L has the entries that are `heard`.
+
+    An eigenvalue z of W makes singular the matrix that has ``z L`` in place of L, so the units that
+    suit it depend on its size. Along a chain they differ by many powers of ten. The radius is
+    therefore found again in the units that suit the last estimate, until it holds still.
+    """
+    size = moves.shape[1]
+
+    def rates(moves: Floats) -> Floats:
+        solve = partial(np.linalg.solve, np.eye(size) + moves * heard, moves)
+        return np.asarray(interruptible(solve, moves.size * size), np.float64)
+
+    suited = np.ones((len(moves), 1, 1))
+    spectra: NDArray[np.inexact] = decomposed(np.linalg.eigvals, rates(moves))
+    for _ in range(MOST_RESCALINGS):
+        radii = (
+            np.abs(1 - spectra)
+            .max(axis=1)[:, None, None]
+            .clip(1 / FARTHEST_SUITED, FARTHEST_SUITED)
+        )
+        if (size - 1) * np.abs(np.log(radii / suited)).max() < 2 * np.log(HARMLESS_UNITS):
+            break
+        weights, suited = np.where(heard, radii, 1.0), radii
+        weighted = moves * weights
+        if (even := evened(weighted)) is weighted:
+            break
+        spectra = decomposed(np.linalg.eigvals, rates(even / weights))
+    return spectra
+
+
 def _cleaned(spectra: NDArray[np.inexact]) -> Spectrum:
     """``(components, size)`` eigenvalues in a row, with parts that are only rounding made zero."""
     noise = NEGLIGIBLE * np.abs(spectra).max(axis=1, keepdims=True)
-    real, imaginary = (part * (np.abs(part) > noise) for part in (spectra.real, spectra.imag))
-    return np.asarray(real + 1j * imaginary).ravel()
+    parts = spectra.astype(complex, order="C").view(float)
+    parts[np.abs(parts) <= noise] = 0.0
+    return parts.view(complex).ravel()
 
 
 def _extremes(matrix: Any) -> Floats:
@@ -217,34 +249,3 @@ def _extremes(matrix: Any) -> Floats:
 
 def _radius(rates: Spectrum) -> float:
     return float(np.abs(1 - rates).max())
-
-
-def _first_unstable(radius: Callable[[float], float], low: float) -> float:
-    """Where the radius first reaches 1, searching up from `low`; 0 if it is never below."""
-
-    def stable(t: float) -> bool:
-        return radius(t) < 1 - NEGLIGIBLE
-
-    start = next((t for t in low / 8.0 ** np.arange(5) if stable(t)), None)
-    if start is None:
-        return 0.0
-    low = start
-    while stable(high := low * 2**0.25):
-        low = high
-    while high - low > 1e-9 * high:
-        middle = (low + high) / 2
-        low, high = (middle, high) if stable(middle) else (low, middle)
-    return float(high)
-
-
-def _least(radius: Callable[[float], float], high: float) -> float:
-    """Golden-section search between 0 and `high`. For simultaneous play the radius is convex."""
-    far, best = 0.0, _GOLDEN * high
-    near, least = high, radius(best)
-    while abs(near - far) > 1e-10 * high:
-        trial = best + (1 - _GOLDEN) * (far - best)
-        if (value := radius(trial)) < least:
-            near, best, least = best, trial, value
-        else:
-            near, far = trial, near
-    return best

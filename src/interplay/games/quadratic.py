@@ -13,17 +13,19 @@ from interplay.core.errors import InputError, counted
 from interplay.core.results import Result, Summary, plain
 from interplay.games.quadratic_externalities import Externalities, read_externalities
 from interplay.games.quadratic_matrices import (
+    DENSE_ROWS,
+    DENSE_SHARE,
     Entries,
     Matrix,
     as_fractions,
-    asymmetric_rows,
-    compress,
+    dense,
     is_sparse,
     nonzero,
     read_numbers,
     read_square,
 )
 from interplay.games.quadratic_players import VectorPlayers, player_names, read_sizes
+from interplay.games.quadratic_rows import asymmetric_blocks, diagonal_blocks
 
 # Costs are found for as many profiles at a time as keep the temporaries to this many numbers.
 COST_BATCH = 1 << 20
@@ -151,20 +153,20 @@ class QuadraticGame(VectorPlayers, Result):
     @cached_property
     def own_blocks(self) -> Matrix:
         """The Jacobian with every block ``J_ij`` between two players set to zero."""
-        if isinstance(self.jacobian, np.ndarray):
-            return np.where(self.owners[:, None] == self.owners, self.jacobian, 0.0)
-        own = self.owners[self.entries.rows] == self.owners[self.entries.columns]
-        return compress(Entries(*(part[own] for part in self.entries)), self.jacobian.shape)
+        size, widest = self.dimension, max(self.sizes)
+        if size <= DENSE_ROWS or (not self.is_sparse and widest >= DENSE_SHARE * size):
+            return np.where(self.owners[:, None] == self.owners, dense(self.jacobian), 0.0)
+        return diagonal_blocks(self.jacobian, self.bounds)
 
     @cached_property
     def without_cost(self) -> Ints:
         """The players whose own block is not symmetric, and so is the Hessian of no cost."""
-        return np.unique(self.owners[asymmetric_rows(self.own_blocks)])
+        return asymmetric_blocks(self.jacobian, self.bounds)
 
     @cached_property
     def is_potential(self) -> bool:
         """Whether all gradients are those of one function, ``½ x'Jx + r'x``: J is symmetric."""
-        return not len(asymmetric_rows(self.jacobian))
+        return not len(asymmetric_blocks(self.jacobian))
 
     def gradients(self, profile: Any) -> Floats:
         """``J x + r``, shaped ``(…, dimension)``, at a profile as `stack` takes it."""
@@ -199,13 +201,9 @@ class QuadraticGame(VectorPlayers, Result):
         return dict(plain(names | {"jacobian": jacobian, "offset": self.offset}))
 
     def _costs(self, profiles: Floats) -> Floats:
-        slopes = (self._cost_matrix @ profiles.T).T + self.offset
+        slopes = (self.jacobian @ profiles.T - self.own_blocks @ profiles.T / 2).T + self.offset
         own: Floats = np.add.reduceat(profiles * slopes, self.bounds[:-1], axis=1)
         return own + self.externalities.at(profiles) if self.externalities else own
-
-    @cached_property
-    def _cost_matrix(self) -> Matrix:
-        return self.jacobian - 0.5 * self.own_blocks
 
     def _summary(self) -> Summary:
         title = (

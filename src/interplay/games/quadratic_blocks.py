@@ -11,7 +11,6 @@ from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_matrices import (
     Entries,
     as_fractions,
-    asymmetric_rows,
     dense,
     is_sparse,
     nonzero,
@@ -19,6 +18,7 @@ from interplay.games.quadratic_matrices import (
     read_numbers,
 )
 from interplay.games.quadratic_players import player_index, player_names
+from interplay.games.quadratic_rows import asymmetric_blocks
 
 
 def from_blocks(
@@ -94,7 +94,7 @@ def symmetric_block(values: Any, size: int, what: str) -> NDArray[Any]:
     if not block.ndim:
         return np.diag(np.repeat(block, size))
     block = shaped_block(block, (size, size), what)
-    if len(asymmetric_rows(block.astype(float))):
+    if len(asymmetric_blocks(block.astype(float))):
         raise InputError(f"{what} must be symmetric.")
     return block
 

@@ -88,8 +88,11 @@ class LinearQuadraticGame(QuadraticGame):
         worked = _converted(plant, exact=responses * sum(sizes) <= EXACT_PRODUCTS)
         with np.errstate(over="ignore", invalid="ignore"):
             jacobian, offset = _gradient_terms(worked, sizes)
-        if jacobian.dtype != object and not np.isfinite([*offset, jacobian.sum()]).all():
-            raise InputError("The state overflows within the horizon. Shorten it, or scale A down.")
+        if jacobian.dtype != object and not all(np.isfinite(x).all() for x in (jacobian, offset)):
+            raise InputError(
+                "The state or its cost overflows within the horizon. Shorten it, or scale down A "
+                "or Q."
+            )
         super().__init__(jacobian, offset, sizes, players=names, title=title)
         vars(self).update(plant=plant, _floats=_converted(plant, exact=False))
 

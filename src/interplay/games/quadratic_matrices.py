@@ -1,5 +1,6 @@
 """The matrices of quadratic games: dense or sparse, with fractions kept beside their floats."""
 
+import copy
 import sys
 from collections.abc import Mapping
 from fractions import Fraction
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
 
 Matrix: TypeAlias = "Floats | sparse.csr_array"
 MAX_COORDINATES = 10_000_000
-# Entries that differ by less than this part of their scale are taken to differ by rounding.
-ROUNDING = 1e-12
 # A matrix is kept dense if it has at most this many rows, or at least this share of its entries.
 DENSE_ROWS, DENSE_SHARE = 200, 0.25
 
@@ -81,11 +80,13 @@ def read_square(values: Any, size: int | None, what: str) -> tuple[Matrix, Exact
     if isinstance(matrix, np.ndarray):
         return matrix, None if given is None else given[matrix != 0]
     check_limit(matrix.shape[0], MAX_COORDINATES, "coordinates")
-    listed = matrix.tocoo()
+    from scipy import sparse
+
+    listed = matrix if matrix.format == "csr" else matrix.tocoo()
     numbers = as_finite(listed.data, what)
     if listed.dtype.kind in "iu" and np.abs(numbers).max(initial=0) >= LARGEST_WHOLE:
         return _from_mapping(dict(listed.copy().todok().items()), matrix.shape[0], what)
-    return compress(Entries(listed.row, listed.col, numbers), matrix.shape), None
+    return _tidied(sparse.csr_array(with_values(listed, numbers), copy=True)), None
 
 
 def compress(entries: Entries, shape: tuple[int, ...]) -> "sparse.csr_array":
@@ -93,10 +94,7 @@ def compress(entries: Entries, shape: tuple[int, ...]) -> "sparse.csr_array":
     from scipy import sparse
 
     given: Any = (entries.values, (entries.rows, entries.columns))
-    matrix = sparse.csr_array(given, shape=(shape[0], shape[1]))
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    return matrix
+    return _tidied(sparse.csr_array(given, shape=(shape[0], shape[1])))
 
 
 def pack(entries: Entries, size: int) -> Any:
@@ -127,24 +125,24 @@ def scaled(matrix: Matrix, left: Floats, right: Floats) -> Matrix:
         product = matrix * right
         product *= left[:, None]
         return product
-    result = matrix.copy()
-    result.data = matrix.data * right[matrix.indices] * left.repeat(np.diff(matrix.indptr))
+    rows = left.repeat(np.diff(matrix.indptr))
+    return with_values(matrix, matrix.data * right[matrix.indices] * rows)
+
+
+def with_values(matrix: Matrix, values: Floats) -> Matrix:
+    """A matrix that stores these values, row by row, in the places where this one has its own."""
+    if isinstance(matrix, np.ndarray):
+        return values.reshape(matrix.shape)
+    result = copy.copy(matrix)
+    result.data = values
     return result
 
 
-def asymmetric_rows(matrix: Matrix) -> Ints:
-    """The rows with an entry that differs from its mirror image by more than rounding.
-
-    An entry's scale is its own size plus the geometric mean of the two diagonal entries, so that
-    the answer is the same in any units.
-    """
-    skew: Any = matrix - matrix.T
-    rows, columns, gaps = nonzero(skew)
-    if not len(rows):
-        return rows
-    root = np.sqrt(np.abs(matrix.diagonal()))
-    scale = np.abs(matrix[rows, columns]) + root[rows] * root[columns]
-    return np.flatnonzero(np.bincount(rows[np.abs(gaps) > ROUNDING * scale]))
+def _tidied(matrix: "sparse.csr_array") -> "sparse.csr_array":
+    matrix.sum_duplicates()
+    if not matrix.data.all():
+        matrix.eliminate_zeros()
+    return matrix
 
 
 def _from_mapping(

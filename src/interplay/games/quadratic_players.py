@@ -38,12 +38,12 @@ class VectorPlayers:
     @cached_property
     def bounds(self) -> Ints:
         """Player p has the coordinates from ``bounds[p]`` up to ``bounds[p + 1]``."""
-        return np.cumsum([0, *self.sizes])
+        return np.array((0, *self.sizes)).cumsum()
 
     @cached_property
     def owners(self) -> Ints:
         """The player of each coordinate."""
-        return np.repeat(np.arange(self.n_players), self.sizes)
+        return np.arange(self.n_players).repeat(self.bounds[1:] - self.bounds[:-1])
 
     def index(self, player: object) -> int:
         """The index of a player given by name, or by index from 0."""
@@ -56,6 +56,8 @@ class VectorPlayers:
 
     def split(self, profile: Floats) -> tuple[Floats, ...]:
         """Each player's part of the last axis, as views."""
+        if profile.ndim == 1 and self.sizes.count(self.sizes[0]) == self.n_players:
+            return tuple(profile.reshape(self.n_players, -1))
         return tuple(profile[..., low:high] for low, high in pairwise(self.bounds.tolist()))
 
     def stack(self, profile: Any, what: str = "A profile") -> Floats:
@@ -92,7 +94,8 @@ class VectorPlayers:
                 f"{counted(self.n_players, 'player')}, but has shape {steps.shape}."
             )
         each = np.full(self.n_players, steps)
-        for player in np.flatnonzero(~(each > 0) | np.isinf(each))[:1]:
+        if not 0 < each.min() <= each.max() < np.inf:
+            player = np.argmax(~(each > 0) | np.isinf(each))
             raise InputError(
                 f"Steps must be positive and finite, but that of {self.players[player]} is "
                 f"{each[player]:g}."
@@ -112,7 +115,7 @@ def player_names(given: Iterable[object] | None, count: int) -> Names:
     """A user's names for so many players, or numbers from 1."""
     if given is not None:
         return checked_names(given, count, "players")
-    return tuple(f"player {number}" for number in range(1, count + 1))
+    return tuple([f"player {number}" for number in range(1, count + 1)])
 
 
 def player_index(player: object, indices: Mapping[str, int]) -> int:
@@ -133,7 +136,9 @@ def read_sizes(sizes: Any) -> tuple[int, ...]:
     """Each player's number of coordinates."""
     if not isinstance(sizes, Iterable) or not (listed := list(sizes)):
         raise InputError("sizes must list the number of coordinates of each player.")
-    counts = tuple(as_count(size, f"The size of player {p}") for p, size in enumerate(listed, 1))
+    counts = tuple(listed)
+    if set(map(type, counts)) != {int} or min(counts) < 1:
+        counts = tuple(as_count(n, f"The size of player {p}") for p, n in enumerate(listed, 1))
     check_limit(sum(counts), MAX_COORDINATES, "coordinates")
     return counts
 
