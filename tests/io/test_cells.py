@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from interplay.core.errors import InputError
 from interplay.io.cells import as_name, decimal_mark, parse_number, parse_numbers, parse_record
 from interplay.io.charts import read_chart
-from interplay.io.grids import Row
+from interplay.io.rows import Row
 
 NUMBERS = {"0,525": 0.525, "−1.5e3": -1500, "1,234.5": 1234.5, "1.234,5": 1234.5, "1 200": 1200}
 NUMBERS |= {"2/4": 0.5, "½": 0.5, "55 %": 55, "５": 5, "1.234": 1.234}

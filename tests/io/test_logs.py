@@ -107,7 +107,7 @@ def test_fractional_scores_match_the_single_results(read):
 
 
 def test_order_survives_a_parallel_scan(read, monkeypatch):
-    monkeypatch.setattr("interplay.io.matches.MANY_ROWS", 1000)
+    monkeypatch.setattr("interplay.io.engine.MANY_ROWS", 1000)
     monkeypatch.setattr("interplay.io.tally.SLICE_ROWS", 70_000)
     score = np.random.default_rng(0).integers(2, size=300_000)
     text = "a,b,score\n" + "".join(map("first-agent,second-agent,{}\n".format, score.tolist()))
@@ -403,3 +403,17 @@ def test_threads_do_not_see_each_other():
 def test_messages_keep_backslashes(read):
     with pytest.raises(InputError, match=re.escape(r"'runs\new' against 'tab\there'")):
         read("a,b,winner\nruns\\new,tab\there,oops")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "model_a,winner\nx,model_a\ny,model_b\n",
+        "model_a,round,score\nx,1,1\ny,2,0\n",
+        "player,score_a,score_b\nx,1,2\ny,3,0\n",
+        "home,home_score,away_score\nx,1,2\ny,3,0\nz,1,1\n",
+    ],
+)
+def test_a_short_log_that_lacks_an_agent_is_no_table(read, content):
+    with pytest.raises(InputError, match="A log needs one for each of its two agents"):
+        read(content)

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from interplay.core.errors import InputError
-from interplay.io.grids import Row
 from interplay.io.matches import read_matches
+from interplay.io.rows import Row
 from interplay.io.tables import find_table
 from tests.io.views import noted, totals
 
@@ -188,7 +188,7 @@ def test_arrays(read):
 def test_the_caller_decides_what_a_value_is():
     cells = [["", "Defect", "Help"], ["Help", "0,5", "(3, 3)"], ["Defect", "1,1", "5,0"]]
     table = find_table(map(Row, [1, 2, 3], cells), lambda text: bool(re.search(r"\d, ?\d", text)))
-    assert table.cells == [["(3, 3)", "0,5"], ["5,0", "1,1"]]
+    assert [table.texts(0), table.texts(1)] == [["(3, 3)", "0,5"], ["5,0", "1,1"]]
 
 
 @pytest.mark.parametrize("name", ["Dië Névä-Teçrâsô", "Éé", "25 ℃ µ №", "Ω≈ç√∫"])

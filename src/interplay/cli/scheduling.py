@@ -70,7 +70,7 @@ def read_agents(file: Path) -> list[str]:
         return list(Reading().read(file).names)
     try:
         with Engine() as engine:
-            lines = open_text(plain_file(file, engine.scratch))
+            lines = open_text(plain_file(file, engine))
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     names = list(dict.fromkeys(filter(None, map(as_name, lines))))

@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, as_floats
-from interplay.core.errors import InputError, name_some
+from interplay.core.errors import InputError, name_some, quote
 from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.io.cells import as_name, as_text
 
@@ -86,14 +86,16 @@ def _load(stream: IO[bytes], length: int, key: str) -> NDArray[Any]:
     if dtype.kind not in "biufUS":
         held = "Python objects, which are never unpickled" if dtype.hasobject else dtype.name
         raise InputError(
-            f"The array {key!r} holds {held}. "
+            f"The array {quote(key)} holds {held}. "
             "Save payoffs as real numbers, and names as strings (dtype=str)."
         )
     count, named = math.prod(shape), dtype.kind in "US" and key != "exact"
-    check_limit(max([count, *shape]), MAX_NAMES if named else MAX_PAYOFFS, f"entries in {key!r}")
-    check_limit(size := count * dtype.itemsize, MAX_BYTES, f"bytes in {key!r}")
+    check_limit(
+        max([count, *shape]), MAX_NAMES if named else MAX_PAYOFFS, f"entries in {quote(key)}"
+    )
+    check_limit(size := count * dtype.itemsize, MAX_BYTES, f"bytes in {quote(key)}")
     if size > length - stream.tell():
-        raise EOFError(f"{key!r} is cut short")
+        raise EOFError(f"{quote(key)} is cut short")
     data = np.empty(size, np.uint8)
     for start in range(0, size, _BYTES_AT_ONCE):
         part = data[start : start + _BYTES_AT_ONCE]

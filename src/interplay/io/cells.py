@@ -12,6 +12,7 @@ MISSING = frozenset(
 _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\0"
 _FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "⁄": "/", "’": "'"})
+_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
 _is_plain = re.compile(r"-?[0-9]+(?:\.[0-9]+)?").fullmatch
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
@@ -46,6 +47,8 @@ def as_keyword(text: str) -> str:
 
 def as_key(text: str) -> str:
     """Only the letters and digits of a label: ``Home Team`` and ``home_team`` are one key."""
+    if text.isascii():
+        return text.encode().translate(None, _PUNCTUATION).decode().lower()
     return "".join(filter(str.isalnum, as_keyword(text)))
 
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,8 +18,8 @@ from interplay.io.cells import (
     parse_numbers,
     parse_record,
 )
-from interplay.io.grids import Row
 from interplay.io.labels import distinct_names
+from interplay.io.rows import Row, fill_numbers, words_of
 from interplay.io.tables import Table, find_table
 from interplay.ranking.matches import Matches
 
@@ -38,9 +39,10 @@ NOISE = 0.1
 def read_chart(grid: Iterable[Row], values: str | None, matches_per_pair: float | None) -> Matches:
     """The matches in a grid that holds a square table."""
     table = find_table(grid, _is_value)
+    agents = range(len(table.names))
 
     def texts() -> Iterator[str]:
-        for i, row in enumerate(table.cells):
+        for i, row in enumerate(map(table.texts, agents)):
             yield from filter(None, row[:i] + row[i + 1 :])
 
     sample = list(itertools.islice(filter(_is_value, texts()), 200))
@@ -52,12 +54,14 @@ def read_chart(grid: Iterable[Row], values: str | None, matches_per_pair: float 
             )
         return _from_records(table)
 
-    signs = {sign for row in map("".join, table.cells) for sign in ",%" if sign in row}
+    signs = {
+        sign for row in map("".join, map(words_of, table.rows)) for sign in ",%" if sign in row
+    }
     decimal = decimal_mark(texts()) if "," in signs else None
     numbers = _parse_numbers(table, decimal)
     notes = table.notes + (["Commas were read as decimal marks."] if decimal == "," else [])
     if "%" in signs and any(cell.endswith("%") for cell in texts()):
-        signed = np.array([[cell.endswith("%") for cell in row] for row in table.cells])
+        signed = np.array([[cell.endswith("%") for cell in table.texts(i)] for i in agents])
         if not (numbers[~signed] > 1).any():
             numbers[~signed] *= 100  # 0.45 beside 55%
         if values in ("rates", "tens"):
@@ -98,13 +102,22 @@ def _is_value(text: str) -> bool:
 
 def _parse_numbers(table: Table, decimal: str | None) -> Floats:
     """NaN stands for a blank, and for whatever word marks the diagonal."""
-    numbers = np.empty((len(table.names),) * 2)
-    for i, row in enumerate(table.cells):
-        numbers[i] = parse_numbers(row, decimal)
-        numbers[i, np.isinf(numbers[i])] = np.nan
-        for j in np.flatnonzero(np.isnan(numbers[i])).tolist():
-            if row[j] and i != j and as_keyword(row[j]) not in MISSING:
-                if parse_number(row[j], ".") is not None:
+    size = len(table.names)
+    numbers, parse = np.full((size, size), np.nan), partial(parse_numbers, decimal=decimal)
+    for own, row in zip(numbers, table.rows, strict=True):
+        # Beside decimal commas, even a plain 1.234 is not what it seems.
+        fill_numbers(own[: len(row)], list(row) if decimal == "," else row, parse)
+    if table.columns != list(range(size)):
+        numbers = numbers.take(table.columns, axis=1)
+    unread = ~np.isfinite(numbers)
+    numbers[unread] = np.nan
+    np.fill_diagonal(unread, False)
+    for i in np.flatnonzero(unread.any(axis=1)).tolist():
+        if not any(words_of(table.rows[i])):
+            continue
+        for j in np.flatnonzero(unread[i]).tolist():
+            if (text := table.text(i, j)) and as_keyword(text) not in MISSING:
+                if parse_number(text, ".") is not None:
                     fault = (
                         "where the comma may mark decimals or thousands. Use a point or nothing."
                     )
@@ -133,40 +146,53 @@ def _from_numbers(
 
     scale = SCALES[values]
     np.fill_diagonal(numbers, np.nan)
-    for i, j in np.argwhere((numbers < 0) | (numbers > scale))[:1]:
+    if (outside := (numbers < 0) | (numbers > scale)).any():
+        i, j = np.argwhere(outside)[0]
         raise InputError(
             f"{where(i, j)}, but the table's scale is 0 to {scale:g}. "
             "Correct it, or set the option `values` to 'payoffs'."
         )
-    if (empty := (numbers == 0) & (numbers.T == 0)).any():
+    if (zero := numbers == 0).any() and (empty := zero & zero.T).any():
         numbers[empty] = np.nan
         notes.append(f"Took {counted(empty.sum() // 2, 'pair')} with 0 both ways as unplayed.")
-    excess = np.abs(numbers + numbers.T - scale)
-    if (differ := np.triu(excess > ROUNDING * scale)).any():
+    excess = _excess(numbers, numbers.T, scale)
+    if differ := int(np.count_nonzero(excess > ROUNDING * scale)) // 2:
         i, j = np.unravel_index(np.nanargmax(excess), excess.shape)
         notes.append(
-            f"Mirror cells do not add up to {scale:g} in {counted(differ.sum(), 'pair')}, and were "
+            f"Mirror cells do not add up to {scale:g} in {counted(differ, 'pair')}, and were "
             f"averaged. The worst is {quote(names[i])} against {quote(names[j])}: "
             f"{numbers[i, j]:g} and {numbers[j, i]:g}."
         )
-    return Matches.from_win_rates(numbers / scale, names, matches_per_pair=per_pair, notes=notes)
+    del excess
+    numbers /= scale
+    return Matches.from_win_rates(numbers, names, matches_per_pair=per_pair, notes=notes)
+
+
+def _excess(cells: Floats, mirrors: Floats, scale: float) -> Floats:
+    """How far mirror cells are from adding up to `scale`. Fresh memory costs more than the sums."""
+    excess = cells + mirrors
+    excess -= scale
+    return np.abs(excess, out=excess)
 
 
 def _infer_values(numbers: Floats) -> tuple[str, str]:
     """The kind of numbers in a table, and a clause that says why."""
     above = ~np.tri(len(numbers), dtype=bool)
     upper, lower = numbers[above], numbers.T[above]
-    both = ~np.isnan(upper + lower)
+    both = ~(np.isnan(upper) | np.isnan(lower))
     if not both.any():
         return _infer_one_sided(np.fmin(upper, lower), numbers.diagonal())
     telling = both & ((upper != 0) | (lower != 0))  # zeros both ways may mark an unplayed pair
-    upper, lower = upper[telling], lower[telling]
+    if not telling.all():
+        upper, lower = upper[telling], lower[telling]
     for kind, scale in SCALES.items():
-        excess = np.abs(upper + lower - scale) / scale
-        exact, near = excess <= ROUNDING, excess <= NOISE
-        fits = 3 * exact.sum() >= 2 * len(excess) > 0 or 5 * near.sum() >= 4 * len(excess) >= 12
+        excess = _excess(upper, lower, scale)
+        excess /= scale
+        near, pairs = excess <= NOISE, len(excess)
+        exact = np.count_nonzero(excess <= ROUNDING)
+        fits = 3 * exact >= 2 * pairs > 0 or 5 * np.count_nonzero(near) >= 4 * pairs >= 12
         # A negative cell that its mirror confirms is no typo: the game is merely constant-sum.
-        if fits and not (np.minimum(upper, lower)[near] < 0).any():
+        if fits and not (near & ((upper < 0) | (lower < 0))).any():
             return kind, f", since mirror cells add up to {scale:g}"
     for empty, full in ((upper, lower), (lower, upper)):
         if len(full) > 2 and not empty.any() and 0 < full.min() < full.max() <= 100:
@@ -251,13 +277,13 @@ def _from_records(table: Table) -> Matches:
     for i, j in np.argwhere(differ)[:1]:
         if 2 * differ.sum() > both.sum():
             raise InputError(
-                f"{table.where(i, j)}, but the mirror cell is {quote(table.cells[j][i])}, and most "
+                f"{table.where(i, j)}, but the mirror cell is {quote(table.text(j, i))}, and most "
                 "pairs differ so. If the halves are different matches, list them one pair a row."
             )
         notes.append(
             f"Mirror records disagree in {counted(differ.sum(), 'pair')}, and were averaged. The "
-            f"first is {quote(names[i])} against {quote(names[j])}: {quote(table.cells[i][j])} and "
-            f"{quote(table.cells[j][i])}."
+            f"first is {quote(names[i])} against {quote(names[j])}: {quote(table.text(i, j))} and "
+            f"{quote(table.text(j, i))}."
         )
     first, second = np.nonzero(np.triu(given | given.T))
     views = given[first, second].astype(float) + given[second, first]
@@ -272,8 +298,8 @@ def _from_records(table: Table) -> Matches:
 def _parse_records(table: Table) -> tuple[Floats, bool]:
     """Counts of shape ``(agents, agents, 3)``, and whether any cell gave all three."""
     counts, three = np.zeros((len(table.names), len(table.names), 3)), False
-    for i, row in enumerate(table.cells):
-        for j, cell in enumerate(row):
+    for i in range(len(table.names)):
+        for j, cell in enumerate(table.texts(i)):
             if cell and (record := parse_record(cell)):
                 counts[i, j, : len(record)] = record
                 three |= len(record) == 3

@@ -4,12 +4,11 @@ import contextlib
 import csv
 import functools
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from interplay.core.errors import InputError
+from interplay.io.files import Scratch
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -17,6 +16,8 @@ if TYPE_CHECKING:
 
 # Below this, starting a database with threads takes longer than the threads save.
 MANY_ROWS = 500_000
+# Below this, Python has walked the rows before DuckDB has planned its queries.
+FEW_ROWS = 2_000
 
 
 class EngineError(InputError):
@@ -28,25 +29,29 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-class Engine(contextlib.ExitStack):
+class Engine(Scratch):
     """A database and a scratch folder, each made on first use and removed on exit.
 
     Attributes:
-        is_large: Whether the source earns a database of its own, with threads and room on disk.
-            Set it before the first query.
+        expected_rows: Roughly how many the source has. Set it before the first query.
     """
 
-    is_large = False
+    expected_rows = 0
 
-    @functools.cached_property
-    def scratch(self) -> Path:
-        """A private folder for copies of the source, and for whatever outgrows memory."""
-        return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="interplay-")))
+    @property
+    def is_small(self) -> bool:
+        """Whether the source is read soonest with no database."""
+        return self.expected_rows < FEW_ROWS
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the source earns a database of its own, with threads and room on disk."""
+        return self.expected_rows > MANY_ROWS
 
     @functools.cached_property
     def _connection(self) -> "DuckDBPyConnection":
         if self.is_large:
-            connection = _connect(temp_directory=str(self.scratch))
+            connection = _connect(temp_directory=str(self.folder))
         else:
             connection = _small_database(os.getpid()).cursor()
         self.callback(connection.close)
@@ -70,6 +75,12 @@ class Engine(contextlib.ExitStack):
         with _translated_errors():
             return list(self._connection.execute(query).fetchnumpy().values())
 
+    def columns(self, table: str) -> tuple[list[str], list[str]]:
+        """The names and the types of a table's columns."""
+        with _translated_errors():
+            relation = self._connection.sql(f"FROM {table}")
+            return relation.columns, list(map(str, relation.types))
+
     def register(self, frame: Any) -> str:
         """Expose a pandas frame or an Arrow stream in place; return the name of its table."""
         with _translated_errors():
@@ -78,7 +89,7 @@ class Engine(contextlib.ExitStack):
 
     def spool(self, rows: Iterable[Sequence[object]], width: int) -> str:
         """Write rows to disk; return a query for them as text."""
-        path = self.scratch / "rows.csv"
+        path = self.folder / "rows.csv"
         with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
             csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(rows)
         types = ", ".join(f"c{position}: 'VARCHAR'" for position in range(width))

@@ -1,9 +1,12 @@
 """Files as bytes and as text, with failures that name the file."""
 
+import contextlib
+import functools
 import gzip
 import io
 import math
 import re
+import tempfile
 import zlib
 from pathlib import Path
 
@@ -27,19 +30,29 @@ def format_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
 
 
-def plain_file(path: Path, scratch: Path) -> Path:
-    """An uncompressed file that can be read twice: `path` itself, or a copy under `scratch`."""
+class Scratch(contextlib.ExitStack):
+    """A private folder that is made on first use, and removed on exit."""
+
+    @functools.cached_property
+    def folder(self) -> Path:
+        """Where to put copies of a source, and whatever outgrows memory."""
+        return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="interplay-")))
+
+
+def plain_file(path: Path, scratch: Scratch) -> Path:
+    """An uncompressed file that can be read twice: `path` itself, or a copy in `scratch`."""
     if f".{format_of(path)}" in OTHER_ARCHIVES:
         raise InputError("The file is an archive. Unpack it first: only gzip is read as it is.")
     packed = path.suffix.lower() == ".gz"
     # DuckDB takes a backslash for a separator, and has no way to spell bytes that are not text.
-    awkward = re.search(r"[\\\ud800-\udfff]", path.absolute().as_posix())
+    absolute = path.absolute()
+    awkward = re.search(r"[\\\ud800-\udfff]", absolute.as_posix())
     try:
         with path.open("rb") as raw:
             if path.is_file() and not (packed or awkward):
-                return path.absolute()
+                return absolute
             stream = gzip.GzipFile(fileobj=raw) if packed else raw
-            copy = scratch / f"unpacked.{format_of(path)}"
+            copy = scratch.folder / f"unpacked.{format_of(path)}"
             with copy.open("wb") as target:
                 while target.write(stream.read(1 << 20)):
                     check_limit(target.tell(), MAX_COPIED_BYTES, "bytes", "Give a plain file.")

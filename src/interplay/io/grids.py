@@ -8,13 +8,14 @@ import itertools
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from interplay.core.errors import InputError, LimitError, name_some
+from interplay.core.errors import InputError, LimitError, name_some, quote
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.io.cells import as_text
 from interplay.io.files import MAX_HELD_BYTES, check_expansion, open_text
+from interplay.io.rows import Row, Scanner, is_blank
 
 WORKBOOKS = frozenset(["xlsx", "xlsm", "xlsb", "xls", "ods"])
 MAX_SHEET_CELLS = 50_000_000
@@ -22,34 +23,28 @@ TOP_ROWS = 50
 """How far down a header is looked for."""
 # Rarest first: a file with semicolons on every line may well have decimal commas on each too.
 SEPARATORS = "\t;|,"
+# A scan pays for the long lines of a large file. No table has a line past the last length.
+SCANNED_BYTES, SCANNED_LENGTHS = 1 << 18, range(200, 1 << 24)
 
 
-class Row(NamedTuple):
-    """Cells, and the number by which the user finds them: a line, or a row of a sheet."""
-
-    number: int
-    cells: list[str]
-
-
-def is_blank(cells: Iterable[str]) -> bool:
-    """Whether a row shows nothing."""
-    return not "".join(cells).strip()
-
-
-def text_tops(path: Path) -> dict[str, list[Row]]:
-    """A text file's first rows, as each separator would split them."""
-    lines = list(open_text(path, head=True))
-    return {
-        separator: list(itertools.islice(_split(lines, separator, strict=False), TOP_ROWS))
-        for separator in SEPARATORS + " "
-    }
+def text_tops(start: str) -> dict[str, list[Row]]:
+    """The first rows of a text, as each separator would split them."""
+    lines = list(io.StringIO(start))
+    tops: dict[str, list[Row]] = {}
+    unsplit: list[Row] = []  # what all those make of it that it lacks
+    for mark in SEPARATORS + " ":
+        rows = itertools.islice(_split(lines, mark, strict=False), TOP_ROWS)
+        tops[mark] = list(rows) if mark in start else (unsplit := unsplit or list(rows))
+    return tops
 
 
-def text_top(path: Path) -> tuple[str, list[Row]]:
-    """A delimited file's separator, which is the one that splits most rows, and its first rows."""
-    tops = text_tops(path)
+def text_top(start: str) -> tuple[str, list[Row]]:
+    """A delimited text's separator, which is the one that splits most rows, and its first rows."""
+    tops = text_tops(start)
 
     def share_split(separator: str) -> float:
+        if separator not in start:
+            return 0
         split = [len(cells) > 1 for _, cells in tops[separator] if not is_blank(cells)]
         return sum(split) / max(len(split), 1)
 
@@ -59,19 +54,40 @@ def text_top(path: Path) -> tuple[str, list[Row]]:
     return best, tops[best]
 
 
-def text_rows(path: Path, separator: str) -> Iterator[Row]:
-    """Every row of a delimited file, numbered by the line on which it starts."""
-    return _split(open_text(path), separator, strict=True)
+def text_rows(path: Path, separator: str, *, numeric: bool = False) -> Iterator[Row]:
+    """Every row of a delimited file, numbered by the line on which it starts.
+
+    With `numeric`, most cells are expected to be numbers.
+    """
+    scanner = Scanner(separator) if numeric and path.stat().st_size > SCANNED_BYTES else None
+    return _split(open_text(path), separator, strict=True, scanner=scanner)
 
 
-def _split(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[Row]:
+def _split(
+    lines: Iterable[str], separator: str, *, strict: bool, scanner: Scanner | None = None
+) -> Iterator[Row]:
+    number, tail, extra_lines = 1, "", 0
+
+    def heads(scanner: Scanner) -> Iterator[str]:
+        """The lines, less the numbers that follow the first cell and the last quotation mark."""
+        nonlocal tail, extra_lines
+        for line in lines:
+            shown = max(line.rfind('"') + 1, len(line) - len(line.lstrip(" ")))
+            cut = line.find(separator, shown) + 1
+            if cut and len(line) - cut in SCANNED_LENGTHS and scanner.scan(rest := line[cut:]):
+                line, tail = line[:cut], rest
+            yield line
+            if tail:  # the row goes on, so the cut fell between quotation marks
+                line, tail, extra_lines = tail, "", extra_lines + 1
+                yield line
+
     csv.field_size_limit(2**31 - 1)  # a log may hold whole conversations
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    number = 1
+    source = heads(scanner) if scanner else lines
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
-            yield Row(number, cells)
-            number = reader.line_num + 1
+            yield Row(number, scanner.after(cells[:-1]) if scanner and tail else cells)
+            number, tail = reader.line_num + 1 - extra_lines, ""
     except csv.Error:
         raise InputError(
             f"Row {number} has a quotation mark that is not closed at the end of its cell. "
@@ -134,7 +150,9 @@ def _named_sheet(names: list[str], sheet: str | int) -> str:
     by_label = {str(number): name for number, name in enumerate(names, 1)}
     by_label |= {name.casefold(): name for name in names}
     if (name := by_label.get(str(sheet).casefold())) is None:
-        raise InputError(f"There is no sheet {sheet!r}. The workbook has {name_some(names, 20)}.")
+        raise InputError(
+            f"There is no sheet {quote(sheet)}. The workbook has {name_some(names, 20)}."
+        )
     return name
 
 
@@ -146,7 +164,8 @@ def is_pandas(frame: object) -> bool:
 def frame_rows(frame: Any) -> Iterator[Row]:
     """The rows of a pandas or polars frame, numbered from 0 as those libraries do."""
     if is_pandas(frame):
-        values = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+        columns = (column.to_numpy(object, na_value=None) for _, column in frame.items())
+        values = zip(*columns, strict=True)
     else:
         values = frame.iter_rows()
     return (Row(number, list(map(as_text, row))) for number, row in enumerate(values))

@@ -51,7 +51,9 @@ def match_labels(rows: Sequence[str], columns: Sequence[str]) -> tuple[list[int]
 
 def distinct_names(labels: Sequence[str]) -> tuple[list[str], list[str]]:
     """Labels with each repeat suffixed, as in ``Ryu (2)``; and a note if there were any."""
-    taken, times, names = set(labels), Counter[str](), []
+    if len(taken := set(labels)) == len(labels):
+        return list(labels), []
+    times, names = Counter[str](), []
     for label in labels:
         times[label] += 1
         name = label

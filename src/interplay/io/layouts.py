@@ -1,5 +1,6 @@
 """Which columns of a log hold the agents and the outcome."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -112,8 +113,7 @@ def find_layout(cells: Sequence[str], columns: Columns) -> Layout:
     repeats = header.any_of(["count"])
     agents = header.named([columns.first, columns.second])
     if not agents and columns.loser is None:
-        pairs = (pair for sides in SIDES for pair in _joined(AGENT_NOUNS, sides))
-        agents = header.any_pair(pairs)
+        agents = header.any_pair(_agent_pairs())
     if agents:
         layout = _with_agents(header, columns, agents, repeats)
     else:
@@ -127,14 +127,42 @@ def find_layout(cells: Sequence[str], columns: Columns) -> Layout:
     return layout
 
 
+def lacking_agent(cells: Sequence[str]) -> NotALogError | None:
+    """The error for a header that has a log's outcome, but not both of its agents."""
+    header = _Header(cells)
+    halves = [header.present.intersection(pair) for pair in _agent_pairs()]
+    if any(len(half) == 2 for half in halves) or any("loser" in key for key in header.present):
+        return None
+    lone = [key for half in halves for key in half if len(key) > 1]
+    goals = (pair for sides in SIDES for pair in _joined(GOAL_NOUNS + WIN_NOUNS, sides))
+    outcomes = WINNERS + RESULTS + ["score"] * bool(lone)
+    if header.present.isdisjoint(outcomes) and not any(map(header.present.issuperset, goals)):
+        return None
+    fault = "The agents' columns were not recognised"
+    if lone:
+        fault = f"No column was recognised as the opponent of {quote(header.name_of(lone[0]))}"
+    return NotALogError(
+        f"{fault} among {header.listing}. A log needs one for each of its two agents: add any "
+        "that is missing, or name them with the options `first` and `second`, or `winner` and "
+        "`loser`.",
+        1,
+    )
+
+
 class _Header:
     """Finds columns without regard to case, spaces or punctuation. Absent is the empty tuple."""
 
     def __init__(self, cells: Sequence[str]) -> None:
-        self.names = [as_name(cell) for cell in cells]
-        self.keys = [as_key(name) for name in self.names]
+        self.names = list(map(as_name, cells))
+        self.keys = list(map(as_key, self.names))
         self.present = set(self.keys)
-        self.listing = name_some(filter(None, self.names), 12) or "none"
+
+    @property
+    def listing(self) -> str:
+        return name_some(filter(None, self.names), 12) or "none"
+
+    def name_of(self, key: str) -> str:
+        return self.names[self.keys.index(key)]
 
     def named(self, names: Iterable[str | None]) -> tuple[int, ...]:
         wanted = [as_name(str(name)) for name in names if name is not None]
@@ -169,9 +197,7 @@ def _with_agents(
     header: _Header, columns: Columns, agents: tuple[int, ...], repeats: tuple[int, ...]
 ) -> Layout:
     keys = tuple(header.keys[position] for position in agents)
-    # Either way round, since the user may name the away team first.
-    orders = (order for sides in SIDES for order in (sides, sides[::-1]))
-    sides = next((order for order in orders if keys in _joined(AGENT_NOUNS, order)), ())
+    sides = _sides_named().get(keys, ())
     stems = [sides, keys] if sides else [keys]
     goal_pairs = [pair for stem in stems for pair in _joined(GOAL_NOUNS, stem)]
     if "home" in sides:
@@ -223,6 +249,18 @@ def _winner_and_loser(header: _Header, columns: Columns) -> tuple[int, ...]:
         "Name them with the options `first` and `second`, or `winner` and `loser`.",
         len(winner + loser),
     )
+
+
+@functools.cache
+def _agent_pairs() -> list[tuple[str, ...]]:
+    return [pair for sides in SIDES for pair in _joined(AGENT_NOUNS, sides)]
+
+
+@functools.cache
+def _sides_named() -> dict[tuple[str, ...], tuple[str, ...]]:
+    """The sides that two columns name: either way round, as a user may put the away team first."""
+    orders = [order for sides in SIDES for order in (sides, sides[::-1])]
+    return {pair: order for order in reversed(orders) for pair in _joined(AGENT_NOUNS, order)}
 
 
 def _joined(nouns: Iterable[str], sides: Sequence[str]) -> list[tuple[str, ...]]:

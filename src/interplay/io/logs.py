@@ -1,9 +1,11 @@
 """Each format of log, as a header, rows to walk through, and where possible a scan in SQL."""
 
+import contextlib
 import functools
 import glob
 import itertools
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +19,8 @@ from interplay.io import pgn
 from interplay.io.cells import as_key, as_text
 from interplay.io.engine import Engine, EngineError, literal
 from interplay.io.files import open_text
-from interplay.io.grids import Row, frame_rows, is_blank, is_pandas, text_rows
+from interplay.io.grids import frame_rows, is_pandas, text_rows
+from interplay.io.rows import Row, is_blank
 
 MAX_ARRAY_BYTES = 1 << 29  # as Python objects, it takes ten times as much
 
@@ -34,6 +37,7 @@ class Log:
             but takes only a tidy file and cannot say where a fault lies.
         place: How a message refers to a row, given its number.
         is_delimited: Whether the scan splits text into cells, and so begins with the header.
+        walks_alike: Whether `rows` spells every cell as well as the scan does.
     """
 
     header: Sequence[str]
@@ -41,6 +45,7 @@ class Log:
     scan: Callable[[Sequence[int]], str] | None = None
     place: str = "Row {}"
     is_delimited: bool = False
+    walks_alike: bool = True
 
 
 def sheet_log(header: Row, rows: list[Row]) -> Log:
@@ -69,7 +74,7 @@ def text_log(path: Path, separator: str, header: Row, above: int = 0) -> Log:
                 raise InputError(
                     f"Row {number} has {counted(len(cells), 'cell')} where the header has {named}: "
                     f"{quote(separator.join(cells)[:80])}. Complete or remove the row, and put "
-                    f"quotes around any cell that holds {separator!r}."
+                    f"quotes around any cell that holds {quote(separator)}."
                 )
             yield row
 
@@ -89,19 +94,24 @@ def text_log(path: Path, separator: str, header: Row, above: int = 0) -> Log:
     return Log(header.cells, rows, None if separator == " " else scan, is_delimited=True)
 
 
-def json_log(path: Path, engine: Engine) -> Log:
+def json_log(path: Path, engine: Engine, *, is_array: bool) -> Log:
     """JSON Lines, or one array of objects. Keys that differ only in spelling are one column."""
-    is_array = open_text(path, head=True).read().lstrip().startswith("[")
     objects = f"""read_json_objects(
         {_file(path)}, format = '{"array" if is_array else "newline_delimited"}',
         compression = 'uncompressed', hive_partitioning = false
     )"""
-    records = functools.partial(_json_records, path, is_array)
-    try:
-        shapes = engine.rows(f"SELECT DISTINCT json_keys(json) FROM {objects}")
-        keys = {key for (shape,) in shapes for key in shape}
-    except EngineError:
-        keys = {key for _, record in records() for key in record}
+    records: Callable[[], Iterable[tuple[int, dict[str, Any]]]]
+    records, keys = functools.partial(_json_records, path, is_array), None
+    if engine.is_small:
+        with contextlib.suppress(InputError):  # DuckDB forgives some other faults
+            records = list(records()).copy
+            keys = {key for _, record in records() for key in record}
+    if keys is None:
+        try:
+            shapes = engine.rows(f"SELECT DISTINCT json_keys(json) FROM {objects}")
+            keys = {key for (shape,) in shapes for key in shape}
+        except EngineError:
+            keys = {key for _, record in records() for key in record}
     spellings = defaultdict(list)
     for key in sorted(keys):
         spellings[as_key(key) or key].append(key)
@@ -163,15 +173,17 @@ def parquet_log(path: Path, engine: Engine) -> Log:
     # Some writers do not mark their strings as text, and DuckDB would escape their accents.
     table = f"read_parquet({_file(path)}, hive_partitioning = false, binary_as_string = true)"
     try:
-        header = [column[0] for column in engine.rows(f"DESCRIBE FROM {table}")]
+        header, types = engine.columns(table)
+        if engine.is_small:  # a few bytes of Parquet may hold any number of rows
+            engine.expected_rows = engine.value(f"SELECT count(*) FROM {table}")
     except EngineError as error:
         raise InputError(f"This is not a whole Parquet file: {error}") from None
 
     def rows() -> Iterator[Row]:
-        texts = engine.rows(_as_text(engine, table, range(len(header))))
+        texts = engine.rows(_as_text(table, types, range(len(header))))
         return _filled(Row(n, list(map(as_text, row))) for n, row in enumerate(texts, 1))
 
-    return Log(header, rows, functools.partial(_as_text, engine, table))
+    return Log(header, rows, functools.partial(_as_text, table, types))
 
 
 def frame_log(frame: Any, engine: Engine) -> Log:
@@ -190,10 +202,15 @@ def frame_log(frame: Any, engine: Engine) -> Log:
             # Given the frame itself, DuckDB would ask for PyArrow.
             stream = frame[:, list(positions)].__arrow_c_stream__
             table = engine.register(SimpleNamespace(__arrow_c_stream__=stream))
-        return _as_text(engine, table, range(len(positions)))
+        return _as_text(table, engine.columns(table)[1], range(len(positions)))
 
     header = list(map(as_text, frame.columns))
-    return Log(header, lambda: _filled(frame_rows(frame)), scan, "Row {} (counting from 0)")
+    # Python spells these its own way: a narrow float, for one, with digits that nobody gave.
+    alike = not re.search(
+        "float(16|32)|binary|timedelta|duration", " ".join(map(str, frame.dtypes)).lower()
+    )
+    place = "Row {} (counting from 0)"
+    return Log(header, lambda: _filled(frame_rows(frame)), scan, place, walks_alike=alike)
 
 
 def _untyped_as_text(frame: Any) -> Any:
@@ -210,9 +227,8 @@ def _untyped_as_text(frame: Any) -> Any:
     return frame
 
 
-def _as_text(engine: Engine, table: str, positions: Iterable[int]) -> str:
+def _as_text(table: str, types: list[str], positions: Iterable[int]) -> str:
     """A query for typed columns that spells floats as `as_text` does."""
-    types = [column[1] for column in engine.rows(f"DESCRIBE FROM {table}")]
     cells = (
         rf"regexp_replace(#{position + 1}::VARCHAR, '\.0$|^-?nan$', '')"
         if types[position] in ("FLOAT", "DOUBLE")

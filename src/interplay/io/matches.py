@@ -1,23 +1,25 @@
 """`read_matches`: results from a log, a table or a data frame."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from interplay.core.errors import InputError, name_some, quote
+from interplay.core.errors import InputError, LimitError, name_some, quote
 from interplay.evaluation import journal
 from interplay.io import grids, logs
 from interplay.io.arrays import read_array
+from interplay.io.cells import as_key
 from interplay.io.charts import MEANINGS, read_chart, read_square
-from interplay.io.engine import MANY_ROWS, Engine, EngineError
+from interplay.io.engine import Engine, EngineError
 from interplay.io.files import format_of, journal_bytes, open_text, plain_file
-from interplay.io.grids import Row
-from interplay.io.layouts import Columns, NotALogError, find_layout
+from interplay.io.layouts import Columns, Layout, NotALogError, find_layout, lacking_agent
 from interplay.io.outcomes import matches_from
+from interplay.io.rows import Row, is_blank
 from interplay.io.tables import NotATableError
-from interplay.io.tally import UnplacedError, tally_log
+from interplay.io.tally import UnplacedError, needs_no_database, tally_log
 from interplay.ranking.matches import Matches
 
 PARQUET = ("parquet", "pq")
@@ -62,7 +64,9 @@ def read_matches(
     """
     columns = Columns(first, second, winner, loser, score, scores, counts)
     if values is not None and values not in MEANINGS:
-        raise InputError(f"The option `values` is one of {name_some(MEANINGS)}, not {values!r}.")
+        raise InputError(
+            f"The option `values` is one of {name_some(MEANINGS)}, not {quote(values)}."
+        )
     with Engine() as engine:
         reader = _Reader(engine, columns, values, matches_per_pair, sheet, keep_order)
         if not isinstance(source, str | os.PathLike):
@@ -87,13 +91,11 @@ class _Reader:
 
     def file(self, named: Path) -> Matches:
         kind = format_of(named)
-        path = plain_file(
-            named.expanduser() if named.parts[:1] == ("~",) else named, self.engine.scratch
-        )
+        path = plain_file(named.expanduser() if named.parts[:1] == ("~",) else named, self.engine)
         if not (size := path.stat().st_size):
             raise InputError("The file is empty.")
         row_bytes = 2 if kind in PARQUET else 40
-        self.engine.is_large = size > MANY_ROWS * row_bytes
+        self.engine.expected_rows = size // row_bytes
         if (data := journal_bytes(path)) is not None:
             return self._journal(data)
         if kind in grids.WORKBOOKS:
@@ -103,18 +105,19 @@ class _Reader:
             return self._table(lambda *how: read_square(*read_array(path), *how))
         if kind in PARQUET:
             return self._log(logs.parquet_log(path, self.engine))
+        start = open_text(path, head=True).read()
+        shown = start.lstrip()
         if kind not in ("csv", "tsv", "pgn", "json", "jsonl", "ndjson"):
-            start = open_text(path, head=True).read().lstrip()
-            kind = "pgn" if start.startswith("[Event") else "json" if start[:1] in "{[" else "csv"
+            kind = "pgn" if shown.startswith("[Event") else "json" if shown[:1] in "{[" else "csv"
         if kind == "pgn":
             return self._log(logs.pgn_log(path))
         if "json" in kind:
-            return self._log(logs.json_log(path, self.engine))
-        separator, top = grids.text_top(path)
+            return self._log(logs.json_log(path, self.engine, is_array=shown.startswith("[")))
+        separator, top = grids.text_top(start)
         return self._log_or_table(
             top,
             lambda header: logs.text_log(path, separator, header, top.index(header)),
-            lambda: grids.text_rows(path, separator),
+            lambda: grids.text_rows(path, separator, numeric=True),
         )
 
     def frame(self, frame: Any) -> Matches:
@@ -126,7 +129,7 @@ class _Reader:
                 f"Give a path, or a pandas or polars data frame, not {type(frame).__name__}. "
                 "For an array, use Matches.from_win_rates or Matches.from_payoffs."
             )
-        self.engine.is_large = len(frame) > MANY_ROWS
+        self.engine.expected_rows = len(frame)
         log = logs.frame_log(frame, self.engine)
         top = [Row(0, list(log.header))]
         return self._log_or_table(top, lambda _: log, lambda: grids.frame_grid(frame))
@@ -134,7 +137,7 @@ class _Reader:
     def _journal(self, data: bytes) -> Matches:
         """Read a copy of the whole records, since a run may be appending or may have died."""
         self._refuse_sheet()
-        length, copy = journal.intact_length(data), self.engine.scratch / "journal.csv"
+        length, copy = journal.intact_length(data), self.engine.folder / "journal.csv"
         copy.write_bytes(memoryview(data)[:length])
         header = journal.header_of(data) or journal.NOISY
         matches = self._log(logs.text_log(copy, ",", Row(1, header.decode().split(","))))
@@ -144,7 +147,7 @@ class _Reader:
     def _workbook(self, path: Path) -> Matches:
         failures = []
         for name, rows, others in grids.sheets(path, self.sheet):
-            if all(grids.is_blank(row.cells) for row in rows):
+            if all(is_blank(row.cells) for row in rows):
                 continue
             try:
                 matches = self._sheet(rows)
@@ -176,27 +179,42 @@ class _Reader:
         misses = []
         for row in top:
             try:
-                find_layout(row.cells, self.columns)
+                layout = find_layout(row.cells, self.columns)
             except NotALogError as miss:
                 filled = sum(bool(cell.strip()) for cell in row.cells)
                 named = miss.matched if self.columns.given else 0
-                misses.append(((named, min(filled, 3)), miss))
+                misses.append(((named, min(filled, 3)), miss, row.cells))
             else:
-                return self._log(log(row))
+                return self._log(log(row), layout)
         if not misses:
             raise InputError("The file is empty.")
         # The likeliest header has the most of the named columns, or is the first row of some width.
-        _, nearest = max(misses, key=lambda miss: miss[0])
+        _, nearest, header = max(misses, key=lambda miss: miss[0])
         if self.columns.given:
             raise nearest
         try:
-            return self._table(lambda *how: read_chart(grid(), *how))
+            matches = self._table(lambda *how: read_chart(grid(), *how))
         except NotATableError as shape:
             message = f"{nearest} Nor is it a square table: {shape}."
-            raise NotALogError(message, nearest.matched) from None
+            raise lacking_agent(header) or NotALogError(message, nearest.matched) from None
+        except InputError as fault:
+            # A table's labels stand down its side too.
+            side = (cell for row in top if row.cells is not header for cell in row.cells[:1])
+            if isinstance(fault, LimitError) or _share_a_name(header[1:], side):
+                raise
+            raise lacking_agent(header) or fault from None
+        # The first few rows of a log may pass for a small table under a title.
+        is_title = sum(map(bool, header)) > len(matches.names)
+        if (
+            is_title
+            and not _share_a_name(header, matches.names)
+            and (lack := lacking_agent(header))
+        ):
+            raise lack
+        return matches
 
-    def _log(self, log: logs.Log) -> Matches:
-        layout = find_layout(log.header, self.columns)
+    def _log(self, log: logs.Log, layout: Layout | None = None) -> Matches:
+        layout = layout or find_layout(log.header, self.columns)
         if self.values is not None or self.matches_per_pair is not None:
             raise InputError(
                 "This is a log of matches. The options for values and matches per pair are for "
@@ -210,6 +228,9 @@ class _Reader:
             matches = matches_from(tally, layout, keep_order=self.keep_order)
             return journal.as_recorded(matches, log.header)
 
+        if log.scan and log.walks_alike and needs_no_database(self.engine, layout):
+            with contextlib.suppress(InputError):  # the scan forgives some other faults
+                return read(scan=False)
         if log.scan:
             try:
                 return read(scan=True)
@@ -230,3 +251,7 @@ class _Reader:
     def _refuse_sheet(self) -> None:
         if self.sheet is not None:
             raise InputError("Only a workbook has sheets: leave out the option `sheet`.")
+
+
+def _share_a_name(labels: Iterable[str], others: Iterable[str]) -> bool:
+    return not set(map(as_key, labels)).isdisjoint(filter(None, map(as_key, others)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from interplay.core.errors import InputError, quote
-from interplay.io.grids import Row
+from interplay.io.rows import Row
 
 COLUMNS = ["White", "Black", "Result"]
 # By what follows the hyphen of a termination marker.

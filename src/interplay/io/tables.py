@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.core.limits import MAX_AGENTS, check_limit
 from interplay.io.cells import MISSING, as_key, as_keyword, as_name
-from interplay.io.grids import TOP_ROWS, Row, is_blank
+from interplay.io.grids import TOP_ROWS
 from interplay.io.labels import distinct_names, match_labels
+from interplay.io.rows import Cells, Row, is_blank, marked, tidied
 
 MARGINS = frozenset(["total", "totals", "grandtotal", "sum", "overall", "average", "avg"])
 ONE_SIDED_MARGINS = MARGINS | {"mean", "all", "score", "points", "winrate", "rank", "tier"}
@@ -25,11 +26,12 @@ class NotATableError(InputError):
 
 @dataclass(frozen=True)
 class Table:
-    """A square of text cells, with the columns in the order of the rows.
+    """A square of text cells.
 
     Attributes:
         names: One distinct name for each agent.
-        cells: ``cells[i][j]`` is what agent i's row says about agent j.
+        rows: Each agent's cells, in the source's order and without blanks at the end.
+        columns: Each agent's place in a row.
         numbers: Each row's number in the source.
         overflow: For rows that run past the last column, the first cell beyond it. Such a row
             may have slipped sideways, which only the meaning of its cells can show.
@@ -37,15 +39,25 @@ class Table:
     """
 
     names: list[str]
-    cells: list[list[str]]
+    rows: list[Cells]
+    columns: list[int]
     numbers: list[int]
     overflow: dict[int, str]
     notes: list[str]
 
+    def text(self, i: int, j: int) -> str:
+        """What agent i's row says about agent j."""
+        return self.rows[i][self.columns[j]] if self.columns[j] < len(self.rows[i]) else ""
+
+    def texts(self, i: int) -> list[str]:
+        """What agent i's row says about each agent."""
+        padded = [*self.rows[i], *[""] * len(self.names)]
+        return [padded[column] for column in self.columns]
+
     def where(self, i: int, j: int) -> str:
         """A cell and its place, to begin a message."""
         return (
-            f"Row {self.numbers[i]} has {quote(self.cells[i][j])} "
+            f"Row {self.numbers[i]} has {quote(self.text(i, j))} "
             f"for {quote(self.names[i])} against {quote(self.names[j])}"
         )
 
@@ -92,9 +104,9 @@ def _take_rows(grid: Iterable[Row]) -> list[Row]:
     """Rows without padding, stopping early if there are too many for a square."""
     rows, width, filled = [], 0, 0
     for number, padded in grid:
-        cells = [] if is_blank(padded) else list(map(str.strip, padded))
-        while cells and not cells[-1]:
-            cells.pop()
+        cells = tidied(padded, str.strip)
+        if cells and not cells[-1]:
+            cells = cells[: marked(cells, bool).rfind(True) + 1]
         check_limit(len(cells) - TOP_ROWS, MAX_AGENTS, "columns of agents")
         width, filled = max(width, len(padded)), filled + bool(cells)
         if filled > width + 2 * TOP_ROWS:
@@ -218,11 +230,9 @@ def _cut_out(block: _Block, above: list[Row], is_value: IsValue) -> Table:
 
     # For each agent, its column; or else the blank that is put after the last.
     column_of = dict(zip(order, range(len(order)), strict=True))
-    sources = [block.left + column_of.get(j, len(order)) for j in range(len(names))]
-    end = block.left + len(order)
-    padded = (row.cells[:end] + [""] * (end + 1) for row in body)
-    cells = [[row[source] for source in sources] for row in padded]
-    cells += [[""] * len(names) for _ in names[len(body) :]]
+    places = [column_of.get(j, len(order)) for j in range(len(names))]
+    cells = [row.cells[block.left : block.left + len(order)] for row in body]
+    cells += [[] for _ in names[len(body) :]]
     overflow = {i: _cell(row, right) for i, row in enumerate(body) if is_value(_cell(row, right))}
     if len(overflow) == len(body):
         overflow = {}  # an unlabelled column of totals
@@ -230,14 +240,19 @@ def _cut_out(block: _Block, above: list[Row], is_value: IsValue) -> Table:
         if row.number == body[-1].number + 1 and 2 * sum(map(is_value, row.cells)) > len(names):
             notes.append(f"Row {row.number} has numbers but no label, and was taken for totals.")
     stray = [cell for row in above for cell in row.cells]
-    stray += [c for i, row in enumerate(body) for c in row.cells[right + (i in overflow) :]]
+    stray += [
+        c
+        for i, row in enumerate(body)
+        if len(row.cells) > right
+        for c in row.cells[right + (i in overflow) :]
+    ]
     if stray := list(filter(None, stray + [cell for row in block.below for cell in row.cells])):
         notes.append(
             f"Ignored {counted(len(stray), 'cell')} outside the table: {name_some(stray, 3)}."
         )
     numbers = [row.number for row in body]
     numbers += numbers[-1:] * (len(names) - len(body))
-    return Table(names, cells, numbers, overflow, [*matching, *repeats, *notes])
+    return Table(names, cells, places, numbers, overflow, [*matching, *repeats, *notes])
 
 
 def _drop_margins(labels: list[str], opposite: list[str]) -> list[str]:
@@ -266,13 +281,17 @@ def _ascending_integers(labels: Sequence[str]) -> bool:
 
 
 def _is_remark(row: Row, is_label: IsValue) -> bool:
-    return _mostly(is_label, row.cells, 1.0)
+    return any(row.cells) and all(map(is_label, _sample(row.cells)))
 
 
 def _mostly(test: IsValue, cells: Iterable[str], share: float = 0.5) -> bool:
     """Whether at least `share` of the first filled cells pass."""
-    passed = [test(cell) for cell in itertools.islice(filter(None, cells), 200)]
+    passed = [test(cell) for cell in _sample(cells)]
     return bool(passed) and sum(passed) >= share * len(passed)
+
+
+def _sample(cells: Iterable[str]) -> Iterable[str]:
+    return itertools.islice(filter(None, cells), 200)
 
 
 def _cells(rows: Iterable[Row], left: int) -> Iterable[str]:

@@ -2,8 +2,10 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,6 +63,13 @@ class Tally:
         meanings[used] = [meaning(self.words[code]) for code in used.tolist()]
         return meanings[codes]
 
+    def among(self, codes: Ints, *others: Ints) -> Bools:
+        """Which of `codes` are in any of `others`."""
+        present = np.zeros(len(self.words), np.bool_)
+        for own in others:
+            present[own] = True
+        return present[codes]
+
     def refuse(self, faulty: Bools, fault: Callable[[int], str]) -> None:
         """Raise for the first row in a faulty group, if any. `fault` completes "Row 7 ..."."""
         if not faulty.any():
@@ -72,8 +81,76 @@ class Tally:
         raise InputError(f"{self.place.format(self.numbers[group])} {fault(group)}")
 
 
+class _Groups(NamedTuple):
+    """A `Tally` whose words are as they were written, and which may count a header."""
+
+    texts: list[str]
+    codes: Sequence[Ints]
+    rows: Floats
+    scored: Bools
+    score: Floats
+    squares: Floats
+    numbers: Ints
+
+
 def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_order: bool) -> Tally:
     """Group a log's rows, by its scan or by walking them. With `keep_order` each stays apart."""
+    kept = [position for position in layout.used if position not in layout.goals]
+    if not scan and needs_no_database(engine, layout):
+        groups = _count(log, layout, keep_order=keep_order)
+    else:
+        groups = _query(engine, log, layout, kept, scan=scan, keep_order=keep_order)
+    spellings = list(map(as_name, groups.texts))
+    words = sorted(set(spellings))
+    index = {word: code for code, word in enumerate(words)}
+    merged = np.array([index[spelling] for spelling in spellings])
+    columns = {p: merged[codes] for p, codes in zip(kept, groups.codes, strict=True)}
+    # Files joined end to end repeat their header.
+    data = np.logical_or.reduce([columns[p] != index.get(layout.header[p], -1) for p in kept])
+    # DuckDB may count odd title rows otherwise, and skip too far. And it keeps the quotation
+    # marks of a cell that has several spaces before it.
+    if scan and log.is_delimited and (data.all() or any(map(_PADDED_QUOTE.match, groups.texts))):
+        raise UnplacedError
+    return Tally(
+        words,
+        {position: column[data] for position, column in columns.items()},
+        groups.rows[data],
+        groups.scored[data],
+        groups.score[data],
+        groups.squares[data],
+        None if scan else groups.numbers[data],
+        log.place,
+    )
+
+
+def needs_no_database(engine: Engine, layout: Layout) -> bool:
+    """Whether a walk would only have a few rows to count, and so be quicker than a scan."""
+    return engine.is_small and not _plain_score(layout)[0]
+
+
+def _count(log: Log, layout: Layout, *, keep_order: bool) -> _Groups:
+    """Group a few rows that have no scores to total."""
+    alike = defaultdict[tuple[tuple[str, ...], int], list[int]](list)
+    for row in _walk(log, layout):
+        alike[row[1:], keep_order and len(alike)].append(row[0])
+    index = {"": 0}
+    codes = [index.setdefault(text, len(index)) for cells, _ in alike for text in cells]
+    none = np.zeros(len(alike))
+    return _Groups(
+        [text.encode(errors="backslashreplace").decode() for text in index],
+        list(np.array(codes, np.int64).reshape(-1, len(layout.used)).T),
+        np.array(list(map(len, alike.values())), np.float64),
+        none != 0,
+        none,
+        none,
+        np.array([numbers[0] for numbers in alike.values()], np.int64),
+    )
+
+
+def _query(
+    engine: Engine, log: Log, layout: Layout, kept: list[int], *, scan: bool, keep_order: bool
+) -> _Groups:
+    """Group any number of rows in DuckDB, with codes for the columns in `kept`."""
     used = layout.used
     if scan and log.scan:
         source = f"SELECT 0, * FROM ({log.scan(used)})"
@@ -84,7 +161,6 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
         # A column of identifiers shows itself at once, long before all its rows could be grouped.
         _check_names(engine, layout, f"(FROM {source} LIMIT {MAX_AGENTS + NOT_AGENTS + 1})")
 
-    kept = [position for position in used if position not in layout.goals]
     score, replaced = _plain_score(layout)
     cells = (
         f"coalesce(if(score IS NULL, c{p}, NULL), '') AS c{p}" if p in replaced else f"c{p}"
@@ -101,7 +177,7 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
             {count} AS n, {totals}, {number} AS number
         FROM (SELECT *, {score or "NULL"} AS score FROM {source})
         {"" if keep_order else "GROUP BY ALL"}""")
-    if 2 * groups > MAX_AGENTS:
+    if groups > SLICE_ROWS:  # before so many names are fetched
         _check_names(engine, layout, "tally")
 
     texts = [f"coalesce(c{p}, '')" for p in kept]
@@ -110,7 +186,8 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
             {"".join(f"SELECT {text} FROM tally UNION " for text in texts)} SELECT ''
         );
         SELECT enum_range(NULL::word)""")
-    spellings = list(map(as_name, distinct))
+    if groups <= SLICE_ROWS and len(distinct) > MAX_AGENTS:
+        _check_names(engine, layout, "tally")
     query = f"""
         SELECT {", ".join(f"enum_code({text}::word) AS e{i}" for i, text in enumerate(texts))},
             n::DOUBLE, scored, coalesce(total, 0), coalesce(squares, 0), number::BIGINT
@@ -120,30 +197,10 @@ def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_orde
         for start in range(0, max(groups, 1), SLICE_ROWS)
     )
     *codes, sizes, scored, total, squares, numbers = map(np.concatenate, zip(*slices, strict=True))
-
-    words = sorted(set(spellings))
-    index = {word: code for code, word in enumerate(words)}
-    merged = np.array([index[spelling] for spelling in spellings])
-    columns = {position: merged[column] for position, column in zip(kept, codes, strict=True)}
-    # Files joined end to end repeat their header.
-    data = np.logical_or.reduce([columns[p] != index.get(layout.header[p], -1) for p in kept])
-    # DuckDB may count odd title rows otherwise, and skip too far. And it keeps the quotation
-    # marks of a cell that has several spaces before it.
-    if scan and log.is_delimited and (data.all() or any(map(_PADDED_QUOTE.match, distinct))):
-        raise UnplacedError
-    return Tally(
-        words,
-        {position: column[data] for position, column in columns.items()},
-        sizes[data],
-        scored[data],
-        total[data],
-        squares[data],
-        None if scan else numbers[data],
-        log.place,
-    )
+    return _Groups(distinct, codes, sizes, scored, total, squares, numbers)
 
 
-def _walk(log: Log, layout: Layout) -> Iterator[tuple[object, ...]]:
+def _walk(log: Log, layout: Layout) -> Iterator[tuple[Any, ...]]:
     """Each row's number and the cells that are used, until there are too many names."""
     pick, names = operator.itemgetter(*layout.used), set[str]()
     for number, cells in log.rows():

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, as_floats
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, quote
 from interplay.core.limits import check_limit
 from interplay.dynamics.arena import Arena
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
@@ -121,7 +121,7 @@ def read_trajectory(path: str | os.PathLike[str]) -> Trajectory | GradientTrajec
         jumps, times = bool(np.any(archive.get("jumps", False))), archive["times"]
         rules = [SavedRule(text, jumps, c) for c, text in enumerate(texts(archive["rules"]))]
         keys = [key for key in ("strategies", "states", *_KEYS.values()) if key in archive]
-        arrays = {key: as_floats(archive[key], f"The array {key!r}") for key in keys}
+        arrays = {key: as_floats(archive[key], f"The array {quote(key)}") for key in keys}
         arena = _network_arena(archive, rules) if NETWORK_KEY in archive else None
     arena = arena or NormalFormArena(cast(Game, read_game(path)), rules)
     profiles = arrays["strategies"]
@@ -134,7 +134,9 @@ def read_trajectory(path: str | os.PathLike[str]) -> Trajectory | GradientTrajec
             or times.ndim != 1
             or times.dtype.kind not in "if"
         ):
-            raise InputError(f"{path} is damaged: {key!r} does not fit its times and its game.")
+            raise InputError(
+                f"{path} is damaged: {quote(key)} does not fit its times and its game."
+            )
     return Trajectory(times, arena.split(profiles), profiles, arena, _Saved(arrays))
 
 
@@ -169,7 +171,7 @@ class _Saved:
 
     def _array(self, key: str) -> Floats:
         if key not in self.arrays:
-            raise InputError(f"The file has no {key!r}, which was too large. Simulate again.")
+            raise InputError(f"The file has no {quote(key)}, which was too large. Simulate again.")
         return self.arrays[key].reshape(-1, *self.arrays[key].shape[-2:])
 
 

@@ -4,6 +4,7 @@ A label may be a side, an agent's name or a score, and agents may be called ``le
 So the whole column is read each way, and a reading stands only if it explains every row.
 """
 
+import itertools
 import math
 from collections.abc import Callable
 
@@ -27,6 +28,7 @@ UNPLAYED = (MISSING - {"none"}) | {
 }
 SCORE_WORDS = dict.fromkeys(["w", "win", "won", "true"], 1.0)
 SCORE_WORDS |= dict.fromkeys(["l", "loss", "lose", "lost", "false"], 0.0)
+_SIDE_LABELS = [(noun + first, noun + second) for first, second in SIDES for noun in AGENT_NOUNS]
 
 
 def score_of(label: str) -> float | None:
@@ -103,7 +105,7 @@ def _by_name(tally: Tally, layout: Layout) -> tuple[Floats, Bools]:
     scores = tally.read(column, _no_winner)
     # A short mark that is also some agent's name is more likely a slip than a draw.
     short = tally.read(column, lambda label: as_keyword(label) in SHORT_DRAWS) == 1
-    scores[short & (np.isin(winner, first) | np.isin(winner, second))] = math.nan
+    scores[short & tally.among(winner, first, second)] = math.nan
     is_first, is_second = caseless[winner] == caseless[first], caseless[winner] == caseless[second]
     loose = (is_first != is_second) & np.isnan(scores)
     scores[loose] = is_first[loose]
@@ -115,7 +117,7 @@ def _by_name(tally: Tally, layout: Layout) -> tuple[Floats, Bools]:
 def _doubtful_names(tally: Tally, column: int, named: Bools) -> Bools:
     """Where an agent's name could also be the column's way to mark a draw or no result."""
     labels, marks = tally.cells[column], tally.read(column, _no_winner)
-    doubtful = np.isin(labels, labels[~named])
+    doubtful = tally.among(labels, labels[~named])
     if not (marks[~named] == 0.5).any():  # no other label is the one for draws
         doubtful |= tally.read(column, lambda label: as_key(label) in DRAWS) == 1
     return named & doubtful
@@ -124,9 +126,7 @@ def _doubtful_names(tally: Tally, column: int, named: Bools) -> Bools:
 def _side_reader(tally: Tally, layout: Layout) -> Callable[[str], float | None]:
     """A function from a label to a score, if labels are sides."""
     present = {as_key(tally.words[code]) for code in np.unique(tally.cells[layout.outcome[0]])}
-    pairs: list[tuple[str, ...]] = [
-        (noun + first, noun + second) for first, second in SIDES for noun in AGENT_NOUNS
-    ]
+    pairs: list[tuple[str, ...]] = list(_SIDE_LABELS)
     if "y" not in present and "x" not in layout.sides:
         pairs.remove(("x", "y"))  # X is the draw of 1-X-2
     if "h" in present and "b" not in present:
@@ -137,7 +137,7 @@ def _side_reader(tally: Tally, layout: Layout) -> Callable[[str], float | None]:
     if layout.sides:
         pairs += [tuple(side[0] for side in layout.sides), layout.sides]
     pairs.append(tuple(as_key(layout.header[position]) for position in layout.agents))
-    scores = {word: score for pair in pairs for word, score in zip(pair, (1.0, 0.0), strict=True)}
+    scores = dict(zip(itertools.chain.from_iterable(pairs), itertools.cycle((1.0, 0.0))))
     chess = ("0-1", "1-0") if layout.is_reversed else ("1-0", "0-1")
 
     def read(label: str) -> float | None:

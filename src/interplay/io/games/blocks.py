@@ -21,7 +21,7 @@ def find_blocks(lines: list[Line], *, square: bool) -> list[Block]:
     """Every table of the sheet, in reading order. `square` tells what shape is expected."""
     blocks: list[Block] = []
     above: list[Line] = []
-    for has_values, group in itertools.groupby(lines, key=lambda line: any(line.values)):
+    for has_values, group in itertools.groupby(lines, key=lambda line: True in line.values):
         band = list(group)
         if not has_values:
             above = band
@@ -60,12 +60,14 @@ def _split_at_gaps(band: list[Line], square: bool) -> list[list[Line]]:
     """Blank rows part two matrices, or a table from a stray number; otherwise they mean nothing."""
     starts = [0, *(index for index, line in enumerate(band) if index and line.after_gap)]
     groups = [band[start:stop] for start, stop in itertools.pairwise([*starts, len(band)])]
-    tables = [group for group in groups if sum(sum(line.values) for line in group) > 1]
+    tables = [group for group in groups if sum(line.values.count(True) for line in group) > 1]
     if len(tables) == 1 < min(len(tables[0]), sum(tables[0][-1].values)):
         return groups
     if len(tables) != 2 or not len(tables[0]) == len(tables[1]) > 1:
         return [band]
-    first, second = ({line.cells[line.values.index(True) - 1] for line in t} for t in tables)
+    first, second = (
+        {line[(line.values.index(True) - 1) % len(line.values)] for line in t} for t in tables
+    )
     labelled = not any(map(is_value, first - {""})) and first != {""}
     has_sure_pairs = any(is_pair(cell) and not one_number(cell) for cell in tables[0][-1].cells)
     one_square = square and 2 * len(tables[0]) == sum(tables[0][-1].values)
@@ -74,9 +76,11 @@ def _split_at_gaps(band: list[Line], square: bool) -> list[list[Line]]:
 
 
 def _column_runs(body: list[Line]) -> list[range]:
-    used = map(any, itertools.zip_longest(*(line.values for line in body)))
-    runs = (list(run) for any_, run in itertools.groupby(enumerate(used), lambda u: u[1]) if any_)
-    return [range(run[0][0], run[-1][0] + 1) for run in runs]
+    used = 0
+    for line in body:
+        used |= int.from_bytes(line.values, "little")
+    marks = used.to_bytes(used.bit_length() // 8 + 1, "little")
+    return [range(*run.span()) for run in re.finditer(b"\1+", marks)]
 
 
 def _without_strays(blocks: list[Block]) -> list[Block]:
@@ -112,12 +116,12 @@ def _refuse_faulty_edges(block: Block, lines: list[Line], blocks: list[Block]) -
     after = [line for line in lines[last + 1 : last + 2] if line.number not in taken]
 
     def is_full(line: Line) -> bool:
-        return len(line.filled(block.columns)) == len(block.columns) > 1
+        return line.count(block.columns) == len(block.columns) > 1
 
     suspects = [(line, column) for line in block.body for column in (side, stop)]
     suspects += [(line, n) for line in filter(is_full, before + after) for n in block.columns]
     for line, column in suspects:
-        if could_be_payoff(line[column]):
+        if line[column] and could_be_payoff(line[column]):
             raise not_a_payoff(line, column)
     if block.column_labels and (label := lines[top][stop]) and not _REMARKS.search(label):
         raise InputError(f"The column {quoted(label)} has no payoffs. Fill or remove it.")

@@ -70,6 +70,7 @@ def finish(draft: Draft, kind: Kind) -> LoadedGame:
     """Complete a lone matrix as `kind` says, or check that a whole game is of that kind."""
     if kind.symmetric:
         draft = _columns_as_rows(draft)
+    made_zero_sum = draft.is_lone and not kind.symmetric
     if draft.is_lone:
         draft = _completed(draft, kind)
     named = [_distinct(labels) for labels in [draft.players, *draft.actions]]
@@ -80,7 +81,11 @@ def finish(draft: Draft, kind: Kind) -> LoadedGame:
         for names, size in zip(actions, draft.payoffs.shape[1:], strict=False)
     ]
     game = Game(draft.payoffs, numbered, players=players, title=draft.title)
-    if kind.zero_sum and (fault := _mismatch(game, draft.payoffs, symmetric=False)):
+    if (
+        kind.zero_sum
+        and not made_zero_sum
+        and (fault := _mismatch(game, draft.payoffs, symmetric=False))
+    ):
         raise InputError(f"The game is not zero-sum: {fault}. Correct it, or drop --zero-sum.")
     if not (kind.symmetric or draft.one_population):
         return LoadedGame(game, notes)
@@ -137,11 +142,11 @@ def _completed(draft: Draft, kind: Kind) -> Draft:
             f"A symmetric game needs a square matrix, but this is {_size(matrix)}. "
             f"{draft.doubt}".rstrip()
         )
-    other = matrix.T if kind.symmetric else 0 - matrix
+    payoffs = np.stack([matrix, matrix.T if kind.symmetric else matrix])
+    if not kind.symmetric:
+        np.subtract(0, matrix, out=payoffs[1])
     meaning = "row earns against each column" if kind.symmetric else "row wins from each column"
-    return replace(draft, payoffs=np.stack([matrix, other])).noting(
-        f"The matrix is what each {meaning}."
-    )
+    return replace(draft, payoffs=payoffs).noting(f"The matrix is what each {meaning}.")
 
 
 def _columns_as_rows(draft: Draft) -> Draft:

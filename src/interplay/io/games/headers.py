@@ -1,7 +1,7 @@
 """Telling a table's labels from its payoffs, also where the labels are numbers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from interplay.core.errors import InputError, counted, name_some
 from interplay.io.cells import as_key, as_keyword, parse_number
@@ -180,11 +180,14 @@ def _has_numeric_side(block: Block, header: Line, square: bool) -> bool:
     if _is_word(header[start]) and all(is_value(header[n]) for n in block.columns[1:]):
         return True
     side = [line[start] for line in block.body]
-    others = [cell for row in block.texts() for cell in row[1:]]
-    beside_pairs = all(map(str.isdecimal, side)) and all(map(is_pair, others))
+
+    def others() -> Iterator[str]:
+        return (line[column] for line in block.body for column in block.columns[1:])
+
+    beside_pairs = all(map(str.isdecimal, side)) and all(map(is_pair, others()))
     same_labels = side == [header[column] for column in block.columns[1:]]
     return (
-        (beside_pairs and not all(map(one_number, others)))
+        (beside_pairs and not all(map(one_number, others())))
         or same_labels
         or (square and width == len(side) + 1 and len(set(side)) == len(side))
     )
@@ -218,16 +221,16 @@ def _drop_totals(block: Block) -> None:
                 continue  # both players can be average
             block.notes.append(f"Left out {quoted(labels.pop())}, as a summary and no action.")
             if labels is rows:
-                block.body.pop().cells.clear()
+                block.body.pop().hide()
             else:
                 block.columns = block.columns[: -1 - block.split]
                 for line in block.body:
-                    del line.cells[block.columns.stop :]
+                    line.hide(block.columns.stop)
 
 
 def refuse_uneven_rows(block: Block) -> None:
     """Name the first row that has another number of payoffs than it should."""
-    counts = [len(row) - row.count("") for row in block.texts()]
+    counts = [line.count(block.columns) for line in block.body]
     _, usual = max((times, count) for count, times in Counter(counts).items())
     if block.column_labels:
         usual = len(block.columns)

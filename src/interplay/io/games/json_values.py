@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from interplay.core.errors import InputError, name_some
+from interplay.core.errors import InputError, name_some, quote
 from interplay.games.exact import exact_number
 
 Document: TypeAlias = dict[str, Any]
@@ -26,7 +26,7 @@ def parse(text: str) -> Document:
         near = text[max(0, error.pos - 20) : error.pos + 20]
         raise InputError(
             f"Line {error.lineno}, column {error.colno} is not JSON: {error.msg}, near "
-            f"{' '.join(near.split())!r}. JSON has plain double quotes, and no comments or "
+            f"{quote(' '.join(near.split()))}. JSON has plain double quotes, and no comments or "
             "trailing commas."
         ) from None
     except InputError:
@@ -46,7 +46,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
     found: Document = {}
     for key, value in pairs:
         if key in found:
-            raise InputError(f"The key {key!r} appears twice in one object. Keep one.")
+            raise InputError(f"The key {quote(key)} appears twice in one object. Keep one.")
         found[key] = value
     return found
 
@@ -60,8 +60,8 @@ def known_keys(given: Document, known: Collection[str], owner: str) -> Document:
         if key.lower() not in spellings:
             close = difflib.get_close_matches(key.lower(), spellings, 1)
             hint = f"Its keys are {name_some(known, 99)}."
-            hint = f"Did you mean {spellings[close[0]]!r}?" if close else hint
-            raise InputError(f"{owner} has the unknown key {key!r}. {hint}")
+            hint = f"Did you mean {quote(spellings[close[0]])}?" if close else hint
+            raise InputError(f"{owner} has the unknown key {quote(key)}. {hint}")
     return _without_repeats([(spellings[k.lower()], v) for k, v in given.items() if v is not None])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, as_floats
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, quote
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import numbered_actions
 from interplay.io.cells import as_keyword
@@ -115,7 +115,9 @@ def _edge(number: int, given: Any) -> Document:
 
 
 def _named(number: int, edges: Sequence[Document], initial: str = "E") -> str:
-    return f"{initial}dge {number} ({edges[number]['from']!r}, {edges[number]['to']!r})"
+    ends = (edges[number]["from"], edges[number]["to"])
+    shown = ", ".join(quote(end) if isinstance(end, str) else str(end) for end in ends)
+    return f"{initial}dge {number} ({shown})"
 
 
 def _met(edges: Sequence[Document]) -> list[str]:
@@ -189,9 +191,11 @@ def _per_agent(given: Document, key: str, players: list[str] | None, usual: Any)
     if players is None:
         raise InputError(f'"{key}" can go by name only if agents have names. Give a list.')
     if strangers := sorted(set(value) - set(players)):
-        raise InputError(f'"{key}" names {strangers[0]!r}, who is not an agent of the network.')
+        raise InputError(
+            f'"{key}" names {quote(strangers[0])}, who is not an agent of the network.'
+        )
     if usual is None and (missing := [name for name in players if name not in value]):
-        raise InputError(f'"{key}" has no entry for agent {missing[0]!r}.')
+        raise InputError(f'"{key}" has no entry for agent {quote(missing[0])}.')
     return [value.get(name, usual) for name in players]
 
 

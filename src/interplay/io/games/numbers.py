@@ -4,9 +4,12 @@ A typed number means exactly what it says. The 17 digits that a program prints f
 that float, so that `Game` still takes ``0.30000000000000004`` for 0.3.
 """
 
+import contextlib
+import itertools
 import math
 import re
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -18,6 +21,7 @@ from interplay.core.errors import InputError, quote
 from interplay.core.interrupts import interruptible
 from interplay.games.normal_form import Game
 from interplay.games.readings import TOGETHER, read_decimals
+from interplay.io.rows import Cells, fill_numbers, most_digits, words_of
 
 Numbers: TypeAlias = NDArray[Any]
 """Floats where those lose nothing, and otherwise objects: fractions, and perhaps floats."""
@@ -54,49 +58,64 @@ def all_match(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
 
     A million numbers have only a few dozen forms, once their digits are made alike.
     """
+    if texts and not pattern.fullmatch(texts[0]):
+        return False
     forms = "\n".join(texts).encode("ascii", "replace").translate(_DIGITS_ALIKE).split(b"\n")
     return len(forms) == len(texts) and all(pattern.fullmatch(own.decode()) for own in set(forms))
 
 
-def read_numbers(texts: list[str]) -> Numbers:
-    """The values of texts such as ``-3``, ``0.1``, ``2e-9`` and ``1/3``, as a vector."""
-    floats, longest = np.empty(len(texts)), 0
-    for start in range(0, len(texts), AT_ONCE):
-        part = texts[start : start + AT_ONCE]
-        try:
-            if "".join(part).encode("ascii").translate(None, _DECIMAL_CHARACTERS):
-                raise ValueError
-            floats[start : start + len(part)] = np.fromiter(map(float, part), np.float64, len(part))
-        except ValueError:
-            return _read_exactly(texts)
-        longest = max(longest, max(map(len, part)))
-    extreme = np.flatnonzero(np.isinf(floats) | (np.abs(floats) < SMALLEST_FULL_FLOAT))
-    if any(map(_digits, {texts[index] for index in extreme.tolist()})):
-        return _read_exactly(texts)
-    return floats if longest <= SHORT or _mean_floats(texts) else _read_exactly(texts)
+def read_numbers(*rows: Cells) -> Numbers:
+    """The values of texts such as ``-3``, ``0.1``, ``2e-9`` and ``1/3``, as one vector."""
+    parts = [part for row in rows for part in _batches(row)]
+    floats, start = np.empty(sum(map(len, parts))), 0
+    with contextlib.suppress(ValueError):
+        for part in parts:
+            fill_numbers(floats[start : (start := start + len(part))], part, _full_floats)
+        long = [part for part in parts if most_digits(part) > SHORT]
+        if not np.isnan(floats).any() and _mean_floats(long):
+            return floats
+    texts = list(itertools.chain.from_iterable(rows))
+    values = {text: _read_one(text) for text in dict.fromkeys(texts)}
+    return np.array([values[text] for text in texts], dtype=object)
 
 
-def _mean_floats(texts: list[str]) -> bool:
+def _batches(row: Cells) -> Iterable[Cells]:
+    starts = range(0, len(row), AT_ONCE)
+    return [row] if len(starts) == 1 else (row[start : start + AT_ONCE] for start in starts)
+
+
+def _full_floats(texts: Cells) -> list[float]:
+    """The floats of decimals. Any other text, or one beyond their range, is a `ValueError`."""
+    joined = "".join(texts).encode("ascii")
+    if joined.translate(None, _DECIMAL_CHARACTERS):
+        raise ValueError
+    floats = list(map(float, texts))
+    if b"e" in joined or b"E" in joined or max(map(len, texts)) > -sys.float_info.min_10_exp:
+        sizes = zip(texts, map(abs, floats), strict=True)
+        if any(
+            map(_digits, {t for t, size in sizes if not SMALLEST_FULL_FLOAT <= size < math.inf})
+        ):
+            raise ValueError
+    return floats
+
+
+def _mean_floats(rows: list[Cells]) -> bool:
     """Whether the long ones among these decimals are floats that a program printed."""
     printed, typed = 0, False
-    for place, text in enumerate(texts):
+    for text in itertools.chain.from_iterable(rows):
         if len(text) <= SHORT or (digits := _digits(text)) <= SHORT:
             continue
         if _is_printed_float(text, float(text), digits):
             if (printed := printed + 1) == _MOST_CHECKED_FLOATS:
                 most = PRINTED_DIGITS.stop  # characters, with the point
-                rest = (t for t in texts[place:] if "." not in t or len(t.lstrip("+-0.")) > most)
+                words = itertools.chain.from_iterable(map(words_of, rows))
+                rest = (t for t in words if "." not in t or len(t.lstrip("+-0.")) > most)
                 return all(_digits(t) <= (most - 1 if "." in t else SHORT) for t in rest)
         elif digits < PRINTED_DIGITS.start and "." in text:
             typed = True  # unless it is one of many floats, and happened to print shorter
         else:
             return False
     return bool(printed) or not typed
-
-
-def _read_exactly(texts: list[str]) -> Numbers:
-    values = {text: _read_one(text) for text in dict.fromkeys(texts)}
-    return np.array([values[text] for text in texts], dtype=object)
 
 
 def _read_one(text: str) -> Fraction | float:

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import itertools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -130,6 +130,11 @@ def read_matrix(
     ``3,1`` is a pair unless another cell rules that out, the table is known to be one player's
     (`kind` is None), or as pairs the cells are not the kind of game that the user says it is.
     """
+    with contextlib.suppress(NumberError):  # most tables need no closer look
+        if NUMBER.fullmatch(rows[0][0]):
+            payoffs = read_numbers(*rows).reshape(1, len(rows), -1)
+            doubt = labelled.doubt or _converted_pairs(itertools.chain.from_iterable(rows))
+            return replace(labelled, payoffs=payoffs, doubt=doubt)
     cells = list(itertools.chain.from_iterable(rows))
 
     def first(test: Callable[[str], object]) -> str | None:
@@ -144,9 +149,6 @@ def read_matrix(
 
     if all(all_match(USUAL_PAIR, row) for row in rows):
         return draft(2).noting(_AS_PAIRS.format(quoted(cells[0])))
-    with contextlib.suppress(NumberError):  # most tables need no closer look
-        payoffs = read_numbers(cells).reshape(1, len(rows), -1)
-        return replace(labelled, payoffs=payoffs, doubt=labelled.doubt or _converted_pairs(cells))
     distinct = dict.fromkeys(cells)
     numbers = {cell for cell in distinct if one_number(cell)}
     paired = set(filter(is_pair, distinct))
@@ -202,9 +204,9 @@ def _not_a_payoff(place: str, cell: str) -> str:
     return f"{place} has {quoted(cell)}, which is not a payoff. {remedy}"
 
 
-def _converted_pairs(cells: list[str]) -> str:
+def _converted_pairs(cells: Iterable[str]) -> str:
     """A hint, if the first numbers could each be a pair of small payoffs that lost its comma."""
-    top = cells[:100]
+    top = list(itertools.islice(cells, 100))
     decimals = [cell for cell in top if "." in cell]
     if decimals and all(re.fullmatch(r"-?\d{1,2}(\.\d{1,2})?", cell) for cell in top):
         pair = decimals[0].replace(".", ", ")

@@ -13,7 +13,7 @@ from interplay.io.games.numbers import spell_payoffs
 from interplay.io.games.payoff_cells import NO_PAYOFFS, as_cell, as_label, read_matrix
 from interplay.io.games.profiles import profile_rows, read_profiles
 from interplay.io.games.regions import ONE_POPULATION, take_lines
-from interplay.io.grids import Row
+from interplay.io.rows import Row
 
 BETWEEN_PLAYERS = " \\ "
 

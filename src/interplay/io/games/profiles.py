@@ -39,7 +39,7 @@ def read_profiles(lines: list[Line]) -> Draft | None:
 
 def _columns(header: Line) -> tuple[list[int], list[int]]:
     """The columns of the players' actions, and of their payoffs; none if this is no such header."""
-    if "payoff" not in "".join(header.cells).lower():
+    if "payoff" not in "".join(header.words).lower():
         return [], []
     keys = {n: as_key(cell) for n, cell in enumerate(header.cells) if cell}
     columns = list(keys)

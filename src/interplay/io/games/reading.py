@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from interplay.core.errors import InputError, name_some
 from interplay.core.limits import check_limit
 from interplay.games import catalogue
 from interplay.games.normal_form import Game
-from interplay.io.files import HEAD_BYTES, format_of, open_text, plain_file
+from interplay.io.files import HEAD_BYTES, Scratch, format_of, open_text, plain_file
 from interplay.io.games.archives import read_archive
 from interplay.io.games.documents import DocumentGame, kind_of, read_document
 from interplay.io.games.draft import Draft, Kind, LoadedGame, finish, join
@@ -113,8 +112,8 @@ def _read(
             return read_inline(source, kind)
         if not re.search(r"[./\\]", source.partition(":")[0]) and "\\" not in source:
             return _from_catalogue(source)
-    with tempfile.TemporaryDirectory() as scratch:
-        return _read_file(plain_file(path, Path(scratch)), format_of(path), kind, sheet)
+    with Scratch() as scratch:
+        return _read_file(plain_file(path, scratch), format_of(path), kind, sheet)
 
 
 def _from_catalogue(name: str) -> Game | DocumentGame:
@@ -149,4 +148,4 @@ def _read_file(
         return read_inline(whole(), kind)
     if extension == "json" or re.match(r'\s*\{\s*"[^"]*"\s*:', start):
         return read_document(whole())
-    return read_text(path, kind)
+    return read_text(path, start, kind)

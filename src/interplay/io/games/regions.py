@@ -8,47 +8,78 @@ from interplay.core.errors import InputError
 from interplay.io.cells import MISSING, as_keyword, as_name
 from interplay.io.games.numbers import NUMBER, all_match, quoted
 from interplay.io.games.payoff_cells import USUAL_PAIR, as_label, is_value
-from interplay.io.grids import Row
+from interplay.io.rows import Cells, Row, marked, tidied, words_of
 
 ONE_POPULATION = "one population"
 WIDE = 8  # cells, from which it pays to judge a row as a whole
+_ORDINARY = re.compile(r"(?!s(e(p(=.*)?)?)?$)[-+.]?\w", re.DOTALL)
 _BOTH_PLAYERS = re.compile(r"(.+?)(?: ?\\ ?| / | vs\.? )(.+)", re.DOTALL)
 
 
-@dataclass(eq=False)
 class Line:
-    """A row that is not blank, with the cells that the table has not claimed yet."""
+    """A row that is not blank.
 
-    number: int
-    raw: list[str]
-    after_gap: bool
-    cells: list[str] = field(init=False)
-    values: list[bool] = field(init=False)
+    Attributes:
+        raw: Its cells as they were typed.
+        values: Which cells hold a payoff, or a pair of them.
+        shown: Which cells have text that the table has not claimed yet.
+    """
 
-    def __post_init__(self) -> None:
-        if len(self.raw) > WIDE and any(
-            all_match(own, self.raw[1:]) for own in (NUMBER, USUAL_PAIR)
+    def __init__(self, number: int, raw: Cells, after_gap: bool) -> None:
+        self.number, self.raw, self.after_gap = number, raw, after_gap
+        self._cells: Cells
+        if len(words_of(raw)) == len(raw) > WIDE and any(
+            all_match(own, raw[1:]) for own in (NUMBER, USUAL_PAIR)
         ):
-            self.cells = [as_name(self.raw[0]), *self.raw[1:]]
-            self.values = [is_value(self.cells[0])] + [True] * (len(self.raw) - 1)
+            self._cells = [as_name(raw[0]), *raw[1:]]
+            self.values = bytearray([is_value(self._cells[0])]) + b"\1" * (len(raw) - 1)
         else:
-            self.cells = [cell.strip() if cell.isascii() else as_name(cell) for cell in self.raw]
-            self.values = list(map(is_value, self.cells))
+            self._cells = tidied(raw, _trimmed)
+            self.values = marked(self._cells, is_value)
+        self.shown = marked(self._cells, bool)
 
     def __getitem__(self, column: int) -> str:
-        return self.cells[column] if 0 <= column < len(self.cells) else ""
+        return self._cells[column] if 0 <= column < len(self.shown) and self.shown[column] else ""
+
+    @property
+    def cells(self) -> list[str]:
+        """Every cell, with blanks for those that are claimed."""
+        return [cell if shown else "" for cell, shown in zip(self._cells, self.shown, strict=True)]
+
+    @property
+    def words(self) -> Cells:
+        """At least the cells that are not plain numbers, claimed or not."""
+        return words_of(self._cells)
+
+    def within(self, columns: range) -> Cells:
+        """The cells in some adjacent columns."""
+        if self.count(columns) == len(columns):
+            return self._cells[columns.start : columns.stop]
+        return [self[column] for column in columns]
+
+    def count(self, columns: range) -> int:
+        """How many of some adjacent columns show something."""
+        return self.shown.count(True, columns.start, columns.stop)
 
     def filled(self, columns: Iterable[int]) -> list[int]:
         """Those of `columns` that show something."""
-        cells = self.cells
-        return [column for column in columns if 0 <= column < len(cells) and cells[column]]
+        shown = self.shown
+        return [column for column in columns if 0 <= column < len(shown) and shown[column]]
 
     def claim(self, column: int) -> str:
         """Take a cell as a name."""
         if not self[column]:
             return ""
-        self.cells[column], self.values[column] = "", False
+        self.shown[column] = self.values[column] = False
         return as_label(self.raw[column])
+
+    def hide(self, start: int = 0, stop: int | None = None) -> None:
+        """Blank a slice of the cells."""
+        self.shown[start:stop] = bytes(len(self.shown[start:stop]))
+
+
+def _trimmed(cell: str) -> str:
+    return cell.strip() if cell.isascii() else as_name(cell)
 
 
 @dataclass
@@ -81,11 +112,9 @@ class Block:
         """Where it begins, for a message."""
         return f"row {self.body[0].number}, column {self.columns.start + 1}"
 
-    def texts(self) -> list[list[str]]:
+    def texts(self) -> list[Cells]:
         """The cells, row by row."""
-        start, stop = self.columns.start, self.columns.stop
-        rows = (line.cells[start:stop] for line in self.body)
-        return [row + [""] * (stop - start - len(row)) for row in rows]
+        return [line.within(self.columns) for line in self.body]
 
     def both_players(self) -> list[str] | None:
         r"""The names in a corner such as ``Ann \ Bob``."""
@@ -97,7 +126,9 @@ def take_lines(rows: Iterable[Row]) -> list[Line]:
     """The rows that show something. Rules and code fences are skipped, and Excel's ``sep=``."""
     lines, gap = [], False
     for number, cells in rows:
-        text = "".join(cells).strip()
+        # A row's start tells most: only one that begins as a rule or a gap would is read on.
+        start = next(filter(None, map(str.strip, cells)), "")
+        text = start if _ORDINARY.match(start) else "".join(cells).strip()
         rule = re.fullmatch(r"[-=:+\s]*", text) and "---" in text
         if not (as_name(text[:1]) or as_name(text)) or text.startswith(("sep=", "```")):
             gap = True

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from interplay.core.errors import InputError, LimitError, counted, name_some
+from interplay.core.errors import InputError, LimitError, counted, name_some, quote
 from interplay.core.limits import check_limit
 from interplay.io import grids
 from interplay.io.cells import as_keyword
@@ -16,11 +16,12 @@ from interplay.io.games.payoff_cells import NO_PAYOFFS, is_pair, is_value, one_n
 from interplay.io.games.plain_csv import begins_plainly, read_plain
 from interplay.io.games.profiles import read_profiles
 from interplay.io.games.regions import ONE_POPULATION, Block, Line, take_lines
-from interplay.io.grids import Row
+from interplay.io.rows import Row, words_of
 
 MAX_CELLS = 10_000_000
 _ENOUGH_CHARACTERS = 8000  # to judge a separator by, with a few rows more
 _SAVE_AS_ARRAY = "Save a game this large as npy or npz."
+_OPENS_PAIR = re.compile(r"\s*[(\[][^()\[\]]*$")
 _OF_ROW_PLAYER = re.compile(r"\b(row|first|p(layer)?[ _]?[1a])\b|^a$")
 _OF_COLUMN_PLAYER = re.compile(r"\b(col|column|second|p(layer)?[ _]?[2b])\b|^b$")
 
@@ -29,13 +30,13 @@ class NoTableError(InputError):
     """A sheet with no payoffs, as opposed to a table with a fault in it."""
 
 
-def read_text(path: Path, kind: Kind | None) -> Draft:
-    """A delimited file. `kind` is None if it is known to hold one player's matrix.
+def read_text(path: Path, start: str, kind: Kind | None) -> Draft:
+    """A delimited file whose text begins with `start`. `kind` is None for one player's matrix.
 
     Pairs and decimals have commas and semicolons of their own, so the separator is the one that
     leaves most numbers in whole cells. Of two that tie, it is the first to give a game.
     """
-    tops = grids.text_tops(path)
+    tops = grids.text_tops(start)
     if begins_plainly(tops[","]) and (plain := read_plain(_limited(_text_rows(path, ",")), kind)):
         return plain
     lengths = itertools.accumulate(len("".join(row.cells).strip(";\t| ")) for row in tops[","])
@@ -60,13 +61,13 @@ def read_text(path: Path, kind: Kind | None) -> Draft:
 
 def _text_rows(path: Path, separator: str) -> Iterator[Row]:
     """The rows, unless counting separators shows at once that there are too many cells."""
-    if separator != " ":
+    if separator != " " and path.stat().st_size > 2 * MAX_CELLS:
         with path.open("rb") as stream:
             parts = iter(lambda: stream.read(1 << 20), b"")
             # Every other separator may lie inside a pair.
             for count in itertools.accumulate(part.count(separator.encode()) for part in parts):
                 check_limit(count // 2, MAX_CELLS, "or more cells", _SAVE_AS_ARRAY)
-    return grids.text_rows(path, separator)
+    return grids.text_rows(path, separator, numeric=True)
 
 
 def _numbers_kept(top: list[Row], separator: str) -> int:
@@ -78,11 +79,16 @@ def _numbers_kept(top: list[Row], separator: str) -> int:
 def _mended(rows: Iterable[Row], separator: str) -> Iterator[Row]:
     """Rows with their pairs whole, and comments such as NumPy's blanked."""
     for row in rows:
-        text = separator.join(row.cells)
-        if text.startswith("# ") and not any(map(is_pair, row.cells[1:])):
+        text = separator.join(words := words_of(row.cells))
+        is_torn = ("(" in text or "[" in text) and any(map(_OPENS_PAIR.match, words))
+        if (
+            text[:1] == "#"
+            and separator.join(row.cells[:2]).startswith("# ")
+            and not any(map(is_pair, row.cells[1:]))
+        ):
             yield Row(row.number, [])
         else:
-            yield _rejoined(row, separator) if "(" in text or "[" in text else row
+            yield _rejoined(row, separator) if is_torn else row
 
 
 def _rejoined(row: Row, separator: str) -> Row:
@@ -91,7 +97,7 @@ def _rejoined(row: Row, separator: str) -> Row:
     opened = None
     for cell in row.cells:
         cells.append(cell)
-        if re.match(r"\s*[(\[][^()\[\]]*$", cell):
+        if _OPENS_PAIR.match(cell):
             opened = len(cells) - 1
         elif opened is not None and cell.rstrip().endswith((")", "]")):
             cells[opened:], opened = [separator.join(cells[opened:])], None
@@ -108,7 +114,7 @@ def read_workbook(path: Path, sheet: str | int | None, kind: Kind | None) -> Dra
         except NoTableError:
             continue
         except InputError as error:
-            error.args = (f"sheet {name!r}: {error}",)
+            error.args = (f"sheet {quote(name)}: {error}",)
             raise
         others = others or rest
         if kind is None or any(kind) or not found[0][1].is_lone:
@@ -116,13 +122,15 @@ def read_workbook(path: Path, sheet: str | int | None, kind: Kind | None) -> Dra
     if not found:
         raise NoTableError("The workbook has no table of payoffs.")
     if len(found) == 2 and found[1][1].is_lone:
-        return _join_captioned([(f"sheet {name!r}", name, draft) for name, draft in found])
+        return _join_captioned([(f"sheet {quote(name)}", name, draft) for name, draft in found])
     if len(found) > 1:
         names = name_some(name for name, _ in found)
         raise InputError(f"The sheets {names} all hold payoffs. Choose one with --sheet.")
     name, draft = found[0]
     if sheet is None and others:
-        return draft.noting(f"Read sheet {name!r}, and not {name_some(others)}; --sheet chooses.")
+        return draft.noting(
+            f"Read sheet {quote(name)}, and not {name_some(others)}; --sheet chooses."
+        )
     return draft
 
 
@@ -152,8 +160,8 @@ def read_grid(rows: Iterable[Row], kind: Kind | None, separator: str = "") -> Dr
         draft = _join_captioned(captioned)
     for block in blocks:
         for line in block.body:
-            line.cells[block.columns.start : block.columns.stop] = [""] * len(block.columns)
-    if stray := [cell for line in lines for cell in filter(None, line.cells)]:
+            line.hide(block.columns.start, block.columns.stop)
+    if stray := [cell for line in lines if True in line.shown for cell in line.cells if cell]:
         return draft.noting(
             f"Ignored {counted(len(stray), 'cell')} outside the table: {name_some(stray, 3)}."
         )
@@ -201,7 +209,9 @@ def _with_names(draft: Draft, block: Block) -> Draft:
         if over and (beside or block.corner):
             players = [beside or block.corner, over]
             for line in [above.pop(), *block.body]:
-                line.cells = ["" if cell in players else cell for cell in line.cells]
+                for column, cell in enumerate(line.cells):
+                    if cell in players:
+                        line.hide(column, column + 1)
     headings = (line.claim(n) for line in above for n, cell in enumerate(line.cells) if cell)
     return replace(draft, players=players, title=next(headings, ""), one_population=one_population)
 
