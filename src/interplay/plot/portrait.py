@@ -154,7 +154,14 @@ def _cells(points: Floats) -> list[Floats]:
 
     far = 10.0 * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
     diagram = Voronoi(np.concatenate([points, far]))
-    return [_around(diagram.vertices[diagram.regions[k]]) for k in diagram.point_region[:-4]]
+    regions = [diagram.regions[k] for k in diagram.point_region[:-4]]
+    sizes = np.array(list(map(len, regions)))
+    cells: dict[int, Floats] = {}
+    for size in np.unique(sizes):  # polygons with equally many corners are put in order at once
+        alike = np.flatnonzero(sizes == size).tolist()
+        outlines = _around(diagram.vertices[np.array([regions[k] for k in alike])])
+        cells.update(zip(alike, outlines, strict=True))
+    return [cells[k] for k in range(len(regions))]
 
 
 def _lines(plane: Plane, paths: Floats, colour: str, width: float) -> LineCollection:
@@ -215,6 +222,6 @@ def _fill(plane: Plane, corners: Sequence[Floats], **style: Any) -> Polygon:
 
 
 def _around(corners: Floats) -> Floats:
-    """The corners of a convex polygon in the order of its outline."""
-    x, y = (corners - corners.mean(axis=0)).T
-    return corners[np.argsort(np.arctan2(y, x))]
+    """The corners of convex polygons, ``(..., corners, 2)``, in the order of their outlines."""
+    x, y = np.split(corners - corners.mean(axis=-2, keepdims=True), 2, axis=-1)
+    return np.take_along_axis(corners, np.argsort(np.arctan2(y, x), axis=-2), axis=-2)
