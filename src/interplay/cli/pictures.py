@@ -21,6 +21,17 @@ def check_picture(path: Path | None, inputs: Iterable[Path] = ()) -> None:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"Cannot draw {path}: end its name with one of {', '.join(FORMATS)}.")
     check_output(path, inputs)
+    hasten_matplotlib()
+
+
+def hasten_matplotlib() -> None:
+    """Spare Matplotlib the writing of help texts that no command shows: a tenth of a short run.
+
+    It inspects every kind of artist as it imports it. If that hook is renamed, this does nothing.
+    """
+    from matplotlib.artist import Artist
+
+    Artist._update_set_signature_and_docstring = classmethod(lambda _: None)  # type: ignore[attr-defined]
 
 
 def save_picture(figure: "Figure", path: Path) -> None:

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from interplay.cli import game_source, reading
 from interplay.cli.fitting import Fitting
+from interplay.cli.pictures import hasten_matplotlib
 from interplay.core.errors import InputError, LimitError
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ def command(
     source = os.path.expanduser(source)  # noqa: PTH111 - a typed matrix must stay as it is
     inputs = game_source.files(source, second_matrix)
     check_page(out, inputs)
+    hasten_matplotlib()
     as_game = zero_sum or symmetric or second_matrix is not None
     as_results = replace(how, sheet=None) != reading.Reading()
     as_results |= fitting != Fitting(seed=fitting.seed)

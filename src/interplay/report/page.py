@@ -23,7 +23,6 @@ from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
 from interplay.io.output import check_output, whole_file
 from interplay.report.blocks import Bullets, Finding, Part, gather
-from interplay.report.wording.games import game_sentence
 
 if TYPE_CHECKING:
     from interplay.ranking.leaderboard import Leaderboard
@@ -123,6 +122,8 @@ def _league_outline(board: "Leaderboard", seed: int) -> tuple[str, str, list[Par
 
 
 def _game_outline(subject: AnyGame, seed: int) -> tuple[str, str, list[Part]]:
+    from interplay.report.wording.games import game_sentence
+
     if isinstance(subject, Game):
         from interplay.report import normal_form
 
