@@ -6,8 +6,10 @@ import pytest
 
 import interplay as ip
 from benchmarks.bench_published import Arena, low_rank_game, mass_of, total_variation
+from interplay.evaluation.opteval_entries import spread_pairs
 from interplay.evaluation.runner import evaluate
 from interplay.evaluation.scheduler import Scheduler
+from interplay.evaluation.tally import Tally
 
 
 def scores(payoffs):
@@ -178,3 +180,14 @@ def test_ties_survive_completion_at_infinite_alpha():
     truth = np.subtract.outer(skill, skill)
     found = ip.opteval(lambda a, b: truth[a, b], range(36), rank=2, alpha=math.inf)
     assert found.alpharank == pytest.approx((skill == 2) / 12)
+
+
+def test_a_large_plan_is_even_and_keeps_to_the_open_pairs():
+    tally = Tally(map(str, range(401)))
+    tally.record(3, 1, 1.0)
+    tally.barred[:50, 50:100] = tally.barred[50:100, :50] = True
+    pairs = spread_pairs(tally, 4010, np.random.default_rng(0))
+    assert len(pairs) == 4010
+    assert [1, 3] in pairs.tolist()
+    assert not tally.barred[*pairs.T].any()
+    assert set(np.bincount(pairs.ravel())) <= {19, 20, 21}
