@@ -217,16 +217,13 @@ def reading_matrix(make: Callable[..., np.ndarray], size: int) -> Call:
 
     names = [f"action {n}" for n in range(size)]
     pd.DataFrame(make(size, size), names, names).to_csv("game.csv")
-    return Call(
-        lambda: ip.read_game("game.csv", zero_sum=True),
-        [
-            Rival(
-                "pandas",
-                lambda: pd.read_csv("game.csv", index_col=0, float_precision="round_trip"),
-                same_matrix,
-            )
-        ],
-    )
+
+    def with_pandas() -> np.ndarray:
+        matrix = pd.read_csv("game.csv", index_col=0, float_precision="round_trip").to_numpy()
+        return np.stack([matrix, -matrix])
+
+    rival = Rival("pandas", with_pandas, same_payoffs)
+    return Call(lambda: ip.read_game("game.csv", zero_sum=True), [rival])
 
 
 matrices = [

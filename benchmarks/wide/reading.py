@@ -1,4 +1,4 @@
-"""Reading logs and tables, against loading them with pandas or polars and grouping the rows."""
+"""Reading logs and tables, against reaching the same totals for each pair in pandas or polars."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -25,34 +25,34 @@ def arena(rows: int) -> Any:
     return pd.read_csv("log.csv")
 
 
-def same_totals(ours: ip.Matches, groups: Iterable[tuple[str, str, str, int]]) -> bool:
-    played, score = Counter(), Counter()
-    for first, second, outcome, count in groups:
-        played[first, second] += count
-        score[first, second] += count * SCORES[outcome]
-    pairs = [(ours.names[a], ours.names[b]) for a, b in zip(ours.first, ours.second, strict=True)]
-    totals = zip(pairs, ours.played, ours.score, strict=True)
-    return set(totals) == {(pair, played[pair], score[pair]) for pair in played}
+def same_totals(ours: ip.Matches, totals: Iterable[tuple[str, str, float, float]]) -> bool:
+    first, second = (np.take(ours.names, agents) for agents in (ours.first, ours.second))
+    return set(zip(first, second, ours.played, ours.score, strict=True)) == set(totals)
 
 
 def by_pandas(load: Callable[[Any], Any]) -> Rival:
     import pandas as pd
 
+    def totals() -> Any:
+        # Counting first is quicker than scoring every row.
+        counts = load(pd).groupby(COLUMNS).size().reset_index(name="played")
+        counts["score"] = counts["played"] * counts["winner"].map(SCORES)
+        return counts.groupby(COLUMNS[:2], as_index=False)[["played", "score"]].sum()
+
     return Rival(
-        "pandas",
-        lambda: load(pd).groupby(COLUMNS).size(),
-        lambda ours, sizes: same_totals(ours, sizes.reset_index().itertuples(index=False)),
+        "pandas", totals, lambda ours, pairs: same_totals(ours, pairs.itertuples(index=False))
     )
 
 
 def by_polars(scan: Callable[[Any], Any]) -> Rival:
     import polars as pl
 
-    return Rival(
-        "polars",
-        lambda: scan(pl).group_by(COLUMNS).len().collect(),
-        lambda ours, sizes: same_totals(ours, sizes.iter_rows()),
-    )
+    def totals() -> Any:
+        score = pl.col("len") * pl.col("winner").replace_strict(SCORES)
+        counts = scan(pl).group_by(COLUMNS).len()
+        return counts.group_by(COLUMNS[:2]).agg(pl.sum("len"), score=score.sum()).collect()
+
+    return Rival("polars", totals, lambda ours, pairs: same_totals(ours, pairs.iter_rows()))
 
 
 @case("read_matches, CSV", (30, 300_000, 3_000_000), "{:,} rows")
@@ -128,7 +128,11 @@ def pgn_log(games: int) -> Call:
             return Counter((tags["White"], tags["Black"], tags["Result"]) for tags in every)
 
     def agrees(ours: ip.Matches, counts: Counter) -> bool:
-        return same_totals(ours, ((*game, count) for game, count in counts.items()))
+        played, score = Counter(), Counter()
+        for (white, black, result), count in counts.items():
+            played[white, black] += count
+            score[white, black] += count * SCORES[result]
+        return same_totals(ours, ((*pair, played[pair], score[pair]) for pair in played))
 
     return Call(lambda: ip.read_matches("log.pgn"), [Rival("python-chess", headers, agrees)])
 
@@ -141,10 +145,20 @@ def table(agents: int) -> Call:
     names = [f"agent {number}" for number in range(agents)]
     pd.DataFrame(0.5 + (lead - lead.T).round(4), names, names).round(4).to_csv("table.csv")
 
-    def agrees(ours: ip.Matches, frame: Any) -> bool:
-        return np.allclose(ours.score, frame.to_numpy()[np.triu_indices(agents, 1)])
+    def with_pandas() -> tuple[np.ndarray, ...]:
+        """Each pair that met, with the mean of its two views."""
+        frame = pd.read_csv("table.csv", index_col=0)
+        rates = frame[frame.index].to_numpy()
+        first, second = np.triu_indices(len(rates), 1)
+        upper, lower = rates[first, second], 1 - rates[second, first]
+        mean = (np.fmin(upper, lower) + np.fmax(upper, lower)) / 2
+        met = ~np.isnan(mean)
+        return first[met], second[met], mean[met]
 
-    rival = Rival("pandas", lambda: pd.read_csv("table.csv", index_col=0), agrees)
+    def agrees(ours: ip.Matches, pairs: tuple[np.ndarray, ...]) -> bool:
+        return np.allclose([ours.first, ours.second, ours.score], pairs)
+
+    rival = Rival("pandas", with_pandas, agrees)
     return Call(lambda: ip.read_matches("table.csv"), [rival])
 
 

@@ -11,6 +11,7 @@ def as_if_large(monkeypatch):
     def call(function, *arguments, **options):
         with monkeypatch.context() as patch:
             patch.setattr("interplay.io.engine.FEW_ROWS", 0)
+            patch.setattr("interplay.io.rows.SCANNED_CELLS", 2)
             patch.setattr("interplay.io.grids.SCANNED_BYTES", 0)
             patch.setattr("interplay.io.grids.SCANNED_LENGTHS", range(1, 1000))
             return function(*arguments, **options)

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import interplay as ip
@@ -35,6 +35,7 @@ def test_ties_and_other_texts_are_left_to_python():
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
+@example('1,2,3,4,\n1,2,3,4,"\n",1,2,3,4,', ",")  # the head is longer than its last line
 @given(
     st.lists(st.sampled_from(["1,2,3,4,", "0.5 1 2 3 ", *',"\n é-'])).map("".join),
     st.sampled_from(", "),
@@ -43,7 +44,7 @@ def test_a_scan_changes_no_cell(text, separator):
     def rows(scanner):
         lines = text.splitlines(keepends=True)
         split = grids._split(lines, separator, strict=False, scanner=scanner)
-        return [(number, list(cells)) for number, cells in split]
+        return [(number, list(cells)) for number, cells in list(split)]
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(grids, "SCANNED_LENGTHS", range(1, 1000))

@@ -48,8 +48,20 @@ def as_keyword(text: str) -> str:
 def as_key(text: str) -> str:
     """Only the letters and digits of a label: ``Home Team`` and ``home_team`` are one key."""
     if text.isascii():
-        return text.encode().translate(None, _PUNCTUATION).decode().lower()
+        return _plain_key(text, _PUNCTUATION)
     return "".join(filter(str.isalnum, as_keyword(text)))
+
+
+def as_keys(texts: Sequence[str]) -> list[str]:
+    """`as_key` of each text. The rows of a wide table are mostly one pass."""
+    joined = "\n".join(texts)
+    if joined.isascii() and joined.count("\n") == len(texts) - 1:
+        return _plain_key(joined, _PUNCTUATION.replace(b"\n", b"")).split("\n")
+    return list(map(as_key, texts))
+
+
+def _plain_key(text: str, dropped: bytes) -> str:
+    return text.encode().translate(None, dropped).decode().lower()
 
 
 def parse_number(text: str, decimal: str | None = None) -> float | None:

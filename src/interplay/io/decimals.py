@@ -47,39 +47,48 @@ def _nearest(whole: np.uint64, power: int) -> float:
 
 @kernel
 def scan_line(
-    line: bytes, separator: int, ends: NDArray[np.int32], values: Floats, others: NDArray[np.int32]
+    line: bytes,
+    separator: int,
+    cell: int,
+    ends: NDArray[np.int32],
+    values: Floats,
+    others: NDArray[np.int32],
 ) -> tuple[int, int, int]:
     """Read the cells of a line that has no quotation marks, and ends in a line feed.
 
     Args:
         line: ASCII text. Spaces before a cell are no part of it.
         separator: The byte between cells.
+        cell: The index of the first cell.
         ends: Receives the position after each cell.
         values: Receives each cell's number, or NaN.
         others: Receives the indices of the cells that are neither blank nor read.
 
     Returns:
-        The number of cells and of others, and the most significant digits in a number.
+        The index after the last cell, the number of others, and a bound on a number's digits.
     """
-    at, size, one = np.uint64(0), np.uint64(len(line)), np.uint64(1)  # unsigned indices are quicker
-    cells = unread = longest = 0
+    # Unsigned positions spare the test for an index from the end.
+    at, size, one = np.uint64(0), np.uint64(len(line)), np.uint64(1)
+    unread = longest = 0
     while at < size:
         while line[at] == SPACE:
             at += one
         start, negative = at, line[at] == MINUS
         at += np.uint64(negative | (line[at] == PLUS))
-        first, whole, digits, point = at, np.uint64(0), 0, -1
+        first, whole, point = at, np.uint64(0), -1  # `whole` may wrap, but is then not used
         while True:
-            digit = np.uint64(line[at]) - np.uint64(ZERO)
-            if digit < np.uint64(10):
-                whole = np.uint64(10) * whole + digit
-                digits += (digits > 0) | bool(digit)
-            elif line[at] == POINT and point < 0:
-                point = _signed(at)
-            else:
+            while ZERO <= line[at] < ZERO + 10:
+                whole = np.uint64(10) * whole + np.uint64(line[at] - ZERO)
+                at += one
+            if point >= 0 or line[at] != POINT:
                 break
+            point = _signed(at)
             at += one
-        plain = _signed(at - first) > (point >= 0)
+        digits = _signed(at - first) - (point >= 0)
+        plain = digits > 0
+        while digits > EXACT_DIGITS and (line[first] == ZERO or line[first] == POINT):
+            digits -= line[first] == ZERO
+            first += one
         plain &= digits <= (MOST_DIGITS if point >= 0 else MOST_WHOLE_DIGITS)
         power = point + 1 - _signed(at) if point >= 0 else 0
         if line[at] == SMALL_E or line[at] == CAPITAL_E:
@@ -103,9 +112,9 @@ def scan_line(
             else:
                 value = _nearest(whole, power)
         if np.isnan(value) and at > start:
-            others[unread] = cells
+            others[unread] = cell
             unread += 1
-        ends[cells], values[cells] = at, value * (1 - 2 * negative)
-        cells += 1
+        ends[cell], values[cell] = at, value * (1 - 2 * negative)
+        cell += 1
         at += one
-    return cells, unread, longest
+    return cell, unread, longest

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from interplay.core.errors import InputError, LimitError, name_some, quote
+from interplay.core.errors import InputError, LimitError, counted, name_some, quote
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.io.cells import as_text
@@ -25,6 +25,13 @@ TOP_ROWS = 50
 SEPARATORS = "\t;|,"
 # A scan pays for the long lines of a large file. No table has a line past the last length.
 SCANNED_BYTES, SCANNED_LENGTHS = 1 << 18, range(200, 1 << 24)
+
+
+def note_strays(cells: Iterable[str]) -> list[str]:
+    """A sentence on the filled ones among the cells that lie outside a table, if there are any."""
+    strays = list(filter(None, cells))
+    note = f"Ignored {counted(len(strays), 'cell')} outside the table: {name_some(strays, 3)}."
+    return [note] if strays else []
 
 
 def text_tops(start: str) -> dict[str, list[Row]]:

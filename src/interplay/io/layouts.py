@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from interplay.core.errors import InputError, name_some, quote
-from interplay.io.cells import as_key, as_name
+from interplay.io.cells import as_key, as_keys, as_name
 
 Kind = Literal["winner", "loser", "score", "scores", "counts"]
 
@@ -154,7 +154,7 @@ class _Header:
 
     def __init__(self, cells: Sequence[str]) -> None:
         self.names = list(map(as_name, cells))
-        self.keys = list(map(as_key, self.names))
+        self.keys = as_keys(self.names)
         self.present = set(self.keys)
 
     @property

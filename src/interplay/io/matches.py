@@ -1,6 +1,7 @@
 """`read_matches`: results from a log, a table or a data frame."""
 
 import contextlib
+import itertools
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -181,9 +182,9 @@ class _Reader:
             try:
                 layout = find_layout(row.cells, self.columns)
             except NotALogError as miss:
-                filled = sum(bool(cell.strip()) for cell in row.cells)
+                filled = len(list(itertools.islice(filter(str.strip, row.cells), 3)))
                 named = miss.matched if self.columns.given else 0
-                misses.append(((named, min(filled, 3)), miss, row.cells))
+                misses.append(((named, filled), miss, row.cells))
             else:
                 return self._log(log(row), layout)
         if not misses:

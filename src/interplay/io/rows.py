@@ -14,6 +14,9 @@ from interplay.core.arrays import Floats
 
 Cells = Sequence[str]
 
+SCANNED_CELLS = 1 << 15
+_RESERVED_CELLS = 1 << 20
+
 
 class Row(NamedTuple):
     """Cells, and the number by which the user finds them: a line, or a row of a sheet."""
@@ -32,7 +35,7 @@ class Scanned(Sequence[str]):
         values: The number in each column, or NaN for a blank or a word.
         words: By column and in order, the cells that are neither blank nor among `values`.
         digits: No number among `values` has more significant digits.
-        columns: Those that this row consists of.
+        columns: Those that this row consists of. Many rows share `ends` and `values`.
     """
 
     line: str
@@ -78,29 +81,47 @@ class Scanner:
         self._reserve(0)
 
     def _reserve(self, cells: int) -> None:
+        """Begin new arrays. Earlier rows keep their views of the old ones."""
         self._ends, self._others = np.empty((2, cells), np.int32)
-        self._values = np.empty(cells)
+        self._values, self._used = np.empty(cells), 0
 
-    def scan(self, tail: str) -> bool:
-        """Read text without quotation marks, and say whether it is mostly plain numbers."""
+    def scan(self, tail: str, room: int = 2) -> bool:
+        """Read text without quotation marks, and say whether it is mostly plain numbers.
+
+        Before its cells, `room` is left for others.
+        """
         self._tail = tail if tail.endswith("\n") else tail + "\n"
-        if len(self._tail) > len(self._values):
-            self._reserve(2 * len(self._tail))
+        if self._used + (most := room + len(self._tail)) > len(self._values):
+            self._reserve(max(most, _RESERVED_CELLS))
         line = self._tail.encode("ascii", "replace")  # a byte for each character
-        self._found = self._scan(line, self._separator, self._ends, self._values, self._others)
-        return 4 * self._found[1] < self._found[0]
+        self._start = self._used + room
+        self._stop, self._unread, self._digits = self._scan(
+            line, self._separator, self._start, self._ends, self._values, self._others
+        )
+        return 4 * self._unread < self._stop - self._start
 
     def after(self, head: Cells) -> Scanned:
         """The row of `head`, which is not empty, and then the cells of the last scan."""
-        (count, unread, digits), skip = self._found, len(head)
-        ends, values = np.empty(skip + count, np.int32), np.empty(skip + count)
-        ends[:skip], ends[skip:] = -1, self._ends[:count]
-        values[:skip], values[skip:] = np.nan, self._values[:count]
-        words = dict(enumerate(head))
-        row = Scanned(self._tail, ends.data, values, words, digits, range(skip + count))
-        for index in self._others[:unread].tolist():
-            words[skip + index] = row[skip + index]
+        if len(head) > self._start - self._used:
+            self.scan(self._tail, len(head))
+        first, self._used = self._start - len(head), self._stop
+        self._ends[self._start - 1], self._values[first : self._start] = -1, np.nan
+        words, columns = dict(enumerate(head, first)), range(first, self._stop)
+        row = Scanned(self._tail, self._ends.data, self._values, words, self._digits, columns)
+        for column in self._others[: self._unread].tolist():
+            words[column] = row._text(column)
         return row
+
+
+def scanned(cells: Cells) -> Cells:
+    """The same cells, with their plain numbers read if they are many enough to repay a scan."""
+    if len(cells) < SCANNED_CELLS or isinstance(cells, Scanned):
+        return cells
+    scanner, tail = Scanner(","), ",".join(cells[1:]) + "\n"
+    if " " in tail or not scanner.scan(tail):
+        return cells
+    row = scanner.after(cells[:1])
+    return row if len(row) == len(cells) else cells
 
 
 def is_blank(cells: Iterable[str]) -> bool:

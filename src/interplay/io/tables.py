@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.core.limits import MAX_AGENTS, check_limit
 from interplay.io.cells import MISSING, as_key, as_keyword, as_name
-from interplay.io.grids import TOP_ROWS
+from interplay.io.grids import TOP_ROWS, note_strays
 from interplay.io.labels import distinct_names, match_labels
 from interplay.io.rows import Cells, Row, is_blank, marked, tidied
 
@@ -246,10 +246,7 @@ def _cut_out(block: _Block, above: list[Row], is_value: IsValue) -> Table:
         if len(row.cells) > right
         for c in row.cells[right + (i in overflow) :]
     ]
-    if stray := list(filter(None, stray + [cell for row in block.below for cell in row.cells])):
-        notes.append(
-            f"Ignored {counted(len(stray), 'cell')} outside the table: {name_some(stray, 3)}."
-        )
+    notes += note_strays(stray + [cell for row in block.below for cell in row.cells])
     numbers = [row.number for row in body]
     numbers += numbers[-1:] * (len(names) - len(body))
     return Table(names, cells, places, numbers, overflow, [*matching, *repeats, *notes])

@@ -66,7 +66,7 @@ def _numeric_header(block: Block, square: bool) -> Line | None:
     first, *rest = block.body
     start, side = block.columns.start, block.columns.start - 1
     cells = [first[column] for column in first.filled(block.columns)]
-    headed = block.above and len(block.above[-1].filled(block.columns)) == len(block.columns)
+    headed = block.above and block.above[-1].count(block.columns) == len(block.columns)
     bare = not (headed or all(line[side] for line in rest))  # it has no other labels
     counting = any(cells == [str(n + least) for n in range(len(cells))] for least in (0, 1))
     if (
@@ -145,11 +145,11 @@ def _are_labels(top: list[str], side: list[str]) -> bool:
 
 def _mostly_sure_pairs(block: Block, rest: list[Line]) -> bool:
     """Whether pairs lie under a line of plain numbers, which is then no row of the table."""
+    if block.above and block.above[-1].count(block.columns) > 1:
+        return False  # the header is further up
     cells = [line[column] for line in rest for column in block.columns[-2:]]
     whole = all(cell.isdecimal() for cell in block.body[0].cells[block.columns.start :] if cell)
-    headed = block.above and len(block.above[-1].filled(block.columns)) > 1
-    pairs = [cell for cell in cells if is_pair(cell)]
-    return whole and not headed and len(pairs) == len(cells) and not all(map(one_number, pairs))
+    return whole and all(map(is_pair, cells)) and not all(map(one_number, cells))
 
 
 def _is_mostly_words(cells: list[str], rest: list[Line]) -> bool:

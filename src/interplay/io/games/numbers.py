@@ -17,11 +17,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, quote
 from interplay.core.interrupts import interruptible
 from interplay.games.normal_form import Game
 from interplay.games.readings import TOGETHER, read_decimals
-from interplay.io.rows import Cells, fill_numbers, most_digits, words_of
+from interplay.io.rows import Cells, fill_numbers, most_digits, scanned, words_of
 
 Numbers: TypeAlias = NDArray[Any]
 """Floats where those lose nothing, and otherwise objects: fractions, and perhaps floats."""
@@ -66,7 +67,7 @@ def all_match(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
 
 def read_numbers(*rows: Cells) -> Numbers:
     """The values of texts such as ``-3``, ``0.1``, ``2e-9`` and ``1/3``, as one vector."""
-    parts = [part for row in rows for part in _batches(row)]
+    parts = [scanned(part) for row in rows for part in _batches(row)]
     floats, start = np.empty(sum(map(len, parts))), 0
     with contextlib.suppress(ValueError):
         for part in parts:
@@ -84,17 +85,15 @@ def _batches(row: Cells) -> Iterable[Cells]:
     return [row] if len(starts) == 1 else (row[start : start + AT_ONCE] for start in starts)
 
 
-def _full_floats(texts: Cells) -> list[float]:
+def _full_floats(texts: Cells) -> Floats:
     """The floats of decimals. Any other text, or one beyond their range, is a `ValueError`."""
     joined = "".join(texts).encode("ascii")
     if joined.translate(None, _DECIMAL_CHARACTERS):
         raise ValueError
-    floats = list(map(float, texts))
-    if b"e" in joined or b"E" in joined or max(map(len, texts)) > -sys.float_info.min_10_exp:
-        sizes = zip(texts, map(abs, floats), strict=True)
-        if any(
-            map(_digits, {t for t, size in sizes if not SMALLEST_FULL_FLOAT <= size < math.inf})
-        ):
+    floats = np.fromiter(map(float, texts), np.float64, len(texts))
+    if b"e" in joined or b"E" in joined or len(joined) > sys.float_info.max_10_exp:
+        extreme = np.flatnonzero(np.isinf(floats) | (np.abs(floats) < SMALLEST_FULL_FLOAT))
+        if any(map(_digits, {texts[index] for index in extreme.tolist()})):
             raise ValueError
     return floats
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from interplay.core.errors import InputError, LimitError, counted, name_some, quote
+from interplay.core.errors import InputError, LimitError, name_some, quote
 from interplay.core.limits import check_limit
 from interplay.io import grids
 from interplay.io.cells import as_keyword
@@ -161,11 +161,8 @@ def read_grid(rows: Iterable[Row], kind: Kind | None, separator: str = "") -> Dr
     for block in blocks:
         for line in block.body:
             line.hide(block.columns.start, block.columns.stop)
-    if stray := [cell for line in lines if True in line.shown for cell in line.cells if cell]:
-        return draft.noting(
-            f"Ignored {counted(len(stray), 'cell')} outside the table: {name_some(stray, 3)}."
-        )
-    return draft
+    unclaimed = (cell for line in lines if True in line.shown for cell in line.cells)
+    return draft.noting(*grids.note_strays(unclaimed))
 
 
 def _limited(rows: Iterable[Row]) -> list[Row]:
