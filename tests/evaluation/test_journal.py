@@ -210,3 +210,11 @@ def test_a_full_disk_loses_only_the_record_that_did_not_fit(tmp_path):
     assert "Cannot write" in said
     assert said.endswith('"x","y",0.75,ok\n')
     assert resumed(path) == [("x", "y", 0.75)] * 3 + [("y", "x", 1.0)]
+
+
+def test_exact_and_noisy_journals_joined_end_to_end_are_refused(tmp_path):
+    joined = tmp_path / "joined.csv"
+    halves = (f"a,b,score,interplay_journal_2_{kind}\nx,y,1,ok\n" for kind in ("exact", "noisy"))
+    joined.write_text("".join(halves))
+    with pytest.raises(ip.InputError, match="exact results to one of noisy"):
+        ip.read_matches(joined)

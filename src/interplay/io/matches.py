@@ -138,6 +138,8 @@ class _Reader:
     def _journal(self, data: bytes) -> Matches:
         """Read a copy of the whole records, since a run may be appending or may have died."""
         self._refuse_sheet()
+        if journal.NOISY in data and journal.EXACT in data:
+            raise InputError("The file joins a journal of exact results to one of noisy results.")
         length, copy = journal.intact_length(data), self.engine.folder / "journal.csv"
         copy.write_bytes(memoryview(data)[:length])
         header = journal.header_of(data) or journal.NOISY
