@@ -97,10 +97,10 @@ def compress(entries: Entries, shape: tuple[int, ...]) -> "sparse.csr_array":
     return _tidied(sparse.csr_array(given, shape=(shape[0], shape[1])))
 
 
-def pack(entries: Entries, size: int) -> Any:
+def pack(entries: Entries, size: int, share: float = DENSE_SHARE) -> Any:
     """Distinct entries as an array or a sparse matrix, or if they are exact and few, a mapping."""
     rows, columns, values = entries
-    if size <= DENSE_ROWS or len(values) >= DENSE_SHARE * size**2:
+    if size <= DENSE_ROWS or len(values) >= share * size**2:
         matrix = np.zeros((size, size), values.dtype)
         matrix[rows, columns] = values
         return matrix

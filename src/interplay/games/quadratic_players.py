@@ -93,8 +93,9 @@ class VectorPlayers:
                 f"step_size must be one number, or one for each of the "
                 f"{counted(self.n_players, 'player')}, but has shape {steps.shape}."
             )
-        each = np.full(self.n_players, steps)
-        if not 0 < each.min() <= each.max() < np.inf:
+        each = steps if steps.ndim else steps.repeat(self.n_players)
+        least, most = (each.min(), each.max()) if steps.ndim else (float(steps),) * 2
+        if not 0 < least <= most < np.inf:
             player = np.argmax(~(each > 0) | np.isinf(each))
             raise InputError(
                 f"Steps must be positive and finite, but that of {self.players[player]} is "

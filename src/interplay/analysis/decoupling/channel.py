@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +12,16 @@ from scipy import sparse
 
 from interplay.analysis.decoupling.play import Play
 from interplay.analysis.decoupling.routes import Graph
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
 from interplay.equilibria.quadratic_components import components, decomposed
 from interplay.equilibria.quadratic_similarity import evened
-from interplay.games.quadratic_matrices import Matrix, dense
+from interplay.games.quadratic_matrices import Entries, Matrix, compress, dense, pack
 
 MAX_RESPONSE = 50_000_000
 MAX_SETTLING = 1000
-DENSE_BELOW = 100
+DENSE_PICKS = 2_000
 DENSE_SHARE = 0.1
 
 Complexes: TypeAlias = NDArray[np.complex128]
@@ -31,13 +31,13 @@ Complexes: TypeAlias = NDArray[np.complex128]
 class Channel:
     """``(I - L) (x(k+1) - x(k)) = A x(k) + entry d(k)``, seen as ``watch x``.
 
-    Only the coordinates on a walk from an input to an output are kept.
+    Only the coordinates on a walk from an input to an output are kept. L is None if it is zero.
     """
 
-    A: sparse.csr_array
-    L: sparse.csr_array
+    A: Matrix
+    L: "Matrix | None"
     entry: Floats
-    watch: sparse.csr_array
+    watch: Matrix
 
     @staticmethod
     def between(play: Play, inputs: Ints, outputs: Ints) -> "Channel":
@@ -45,10 +45,21 @@ class Channel:
         rows, columns, _ = play.game.entries
         kept = Graph.of(columns, rows, play.instant, play.game.dimension).between(inputs, outputs)
         check_limit(int(kept.sum()) * len(inputs), MAX_RESPONSE, "numbers in one step's response")
-        A, L = (whole[kept][:, kept] for whole in (play.matrix(), play.matrix(play.instant)))
-        picks = sparse.eye_array(len(kept), format="csr")
-        entry = -dense(picks[inputs][:, kept]).T * play.rates[inputs]
-        return Channel(A, L, entry, picks[outputs][:, kept])
+        places, size, inside = kept.cumsum() - 1, int(kept.sum()), kept[rows] & kept[columns]
+
+        def part(own: Bools) -> Any:
+            entries = Entries(places[rows[own]], places[columns[own]], play.weights[own])
+            return pack(entries, size, DENSE_SHARE)
+
+        def picks(coordinates: Ints) -> Matrix:
+            found, shape = kept[coordinates].nonzero()[0], (len(coordinates), size)
+            if size * len(coordinates) <= DENSE_PICKS:
+                return np.asarray(coordinates[:, None] == kept.nonzero()[0], np.float64)
+            return compress(Entries(found, places[coordinates[found]], np.ones(len(found))), shape)
+
+        heard = inside & play.instant
+        entry = -dense(picks(inputs)).T * play.rates[inputs]
+        return Channel(part(inside), part(heard) if heard.any() else None, entry, picks(outputs))
 
     @property
     def size(self) -> int:
@@ -56,15 +67,11 @@ class Channel:
         return len(self.entry)
 
     @cached_property
-    def _is_dense(self) -> bool:
-        return self.size < DENSE_BELOW or self.A.nnz > DENSE_SHARE * self.size**2
-
-    @cached_property
     def hear(self) -> Callable[[Floats], Floats]:
         """Multiplication by ``(I - L)⁻¹``: the later players' answers within one step."""
-        if not self.L.nnz:
+        if self.L is None:
             return lambda moves: moves
-        if self._is_dense:
+        if isinstance(self.A, np.ndarray):
             from scipy.linalg import solve_triangular
 
             identity = np.eye(self.size)
@@ -121,11 +128,12 @@ class Channel:
     def frequency_response(self, angle: float) -> Complexes:
         """``(outputs, inputs)``: the steady answer to the disturbance ``exp(i angle k)``."""
         s = np.expm1(1j * angle)
-        P = s * (sparse.eye_array(self.size) - self.L) - self.A
+        identity: Any = np.eye if isinstance(self.A, np.ndarray) else sparse.eye_array
+        P: Any = s * (identity(self.size) - (0 if self.L is None else self.L)) - self.A
         # Play is stable, so P is singular only if a pivot has underflowed.
         with contextlib.suppress(np.linalg.LinAlgError, RuntimeError):
-            if self._is_dense:
-                steady = np.linalg.solve(P.toarray(), self.entry)
+            if isinstance(P, np.ndarray):
+                steady = np.linalg.solve(P, self.entry)
             else:
                 from scipy.sparse.linalg import splu
 
@@ -135,8 +143,7 @@ class Channel:
         raise InputError("The gain passes the range of floats. Use other units, or a horizon.")
 
     def _changes(self) -> Iterator[Floats]:
-        A: Matrix = dense(self.A) if self._is_dense else self.A
         change = self.hear(self.entry)
         while True:
             yield change
-            change = change + self.hear(A @ change)
+            change = change + self.hear(self.A @ change)

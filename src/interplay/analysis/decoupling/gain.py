@@ -140,10 +140,10 @@ def _by_lanczos(response: Floats, pulse: Callable[[], None]) -> tuple[float, Flo
     steps, _, inputs = response.shape
     padded = fft.next_fast_len(2 * steps, real=True)
     spectrum = fft.rfft(response, padded, axis=0)
-    adjoint = spectrum.conj().transpose(0, 2, 1)
+    adjoint = np.conjugate(spectrum.transpose(0, 2, 1), order="C")
 
     def convolve(blocks: Complexes, signal: Floats) -> Floats:
-        product = np.einsum("fab,fb->fa", blocks, fft.rfft(signal, padded, axis=0))
+        product = (blocks @ fft.rfft(signal, padded, axis=0)[:, :, None])[:, :, 0]
         return np.asarray(fft.irfft(product, padded, axis=0)[:steps])
 
     def there_and_back(flat: Floats) -> Floats:

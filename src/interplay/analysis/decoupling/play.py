@@ -11,14 +11,17 @@ Everything is written in A, because ``W = I + A`` rounds a small step away.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError
+from interplay.core.jit import kernel
 from interplay.games.quadratic import QuadraticGame
+from interplay.games.quadratic_matrices import Matrix, scaled
+from interplay.games.quadratic_rows import Rows, entry, row, rows_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +67,9 @@ class Play:
             weights: Floats = -self.rates[self.game.entries.rows] * self.game.entries.values
         return weights
 
-    def matrix(self, kept: Bools | slice = slice(None)) -> sparse.csr_array:
-        """A, with only the `kept` ones of the game's `entries`."""
-        rows, columns, _ = self.game.entries
-        shape = (self.game.dimension,) * 2
-        return sparse.csr_array((self.weights[kept], (rows[kept], columns[kept])), shape=shape)
+    def matrix(self) -> Matrix:
+        """A, in the form of the game's Jacobian."""
+        return scaled(self.game.jacobian, -self.rates, np.ones(self.game.dimension))
 
     def pair(self, source: object, target: object) -> tuple[int, int]:
         """The indices of two different players, given by name or index."""
@@ -82,7 +83,18 @@ class Play:
         return np.arange(*self.game.bounds[player : player + 2], dtype=np.int64)
 
 
-def pace(A: sparse.csr_array) -> float:
+def pace(A: Matrix) -> float:
     """The largest weight per step of a loop of one or two edges. It is the same in any units."""
-    roots = abs(A).sqrt()
-    return float(roots.multiply(roots.T).data.max(initial=0))
+    return _pace(rows_of(A))
+
+
+@kernel(_nrt=False)
+def _pace(rows: Rows) -> float:
+    top = 0.0
+    for i in range(len(rows.starts) - 1):
+        columns, values = row(rows, i)
+        for k in range(len(values)):
+            if abs(values[k]) > top:  # a loop that beats it has such an edge
+                j: Any = np.int64(columns[k])
+                top = max(top, np.sqrt(abs(values[k])) * np.sqrt(abs(entry(rows, j, i))))
+    return top

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from interplay.analysis.decoupling.play import pace
 from interplay.analysis.decoupling.walks import Network
@@ -82,7 +81,7 @@ def _margin_bounds(A: Floats, L: Floats, outputs: Ints, inputs: Ints) -> list[Fl
     low, high = np.zeros((2, len(outputs), len(inputs)))
     identity = np.eye(len(A))
     with np.errstate(all="ignore"):  # whatever is out of range ends as "not known"
-        A = A / (pace(sparse.csr_array(A)) or float(np.abs(A).max()))
+        A = A / (pace(A) or float(np.abs(A).max()))
         for s in _points(A):
             P = s * (identity - L) - A
             inverse = _invert(P, lambda values: values, lambda pivot: 1 / pivot)

@@ -9,8 +9,8 @@ from interplay.analysis.decoupling.play import Play, pace
 from interplay.analysis.decoupling.routes import UNREACHED
 from interplay.analysis.decoupling.walk_kernel import OPENING
 from interplay.analysis.decoupling.walks import Network
-from interplay.core.arrays import Bools, Ints
-from interplay.games.quadratic_matrices import dense
+from interplay.core.arrays import Bools, Ints, sum_by
+from interplay.games.quadratic_matrices import Entries, pack
 
 PRODUCT_CELLS = 4_000_000
 
@@ -23,19 +23,18 @@ def dust(play: Play) -> Bools:
     is smaller than their rounding, once the game's pace has made up for the extra step.
     """
     rows, columns, _ = play.game.entries
-    A, size = play.matrix(), play.game.dimension
+    size = play.game.dimension
     found = np.zeros(len(rows), bool)
     with np.errstate(all="ignore"):
-        scale = pace(A)
+        scale = pace(play.matrix())
         if not 0 < scale < np.inf:
             return found
-        A.data /= scale
         own = np.abs(play.weights) / scale
-        bound = abs(A).sum(axis=1)[rows] * abs(A).sum(axis=0)[columns]
+        bound = sum_by(rows, own)[rows] * sum_by(columns, own)[columns]
         suspects = np.flatnonzero((own <= OPENING * bound) & (rows != columns))
         if not len(suspects):
             return found
-        factor: Any = dense(A) if A.nnz > DENSE_SHARE * size**2 else A
+        factor: Any = pack(Entries(rows, columns, play.weights / scale), size, DENSE_SHARE)
         sizes, batch = abs(factor), max(PRODUCT_CELLS // size, 1)
         for first in range(0, size, batch):
             some = suspects[slice(*np.searchsorted(rows[suspects], [first, first + batch]))]

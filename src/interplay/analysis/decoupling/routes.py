@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from interplay.core.arrays import Bools, Ints
 from interplay.core.jit import kernel
@@ -20,9 +19,9 @@ class Graph(NamedTuple):
 
     @staticmethod
     def of(tails: Ints, heads: Ints, instant: Bools, size: int) -> "Graph":
-        """From a list of edges, which may repeat."""
-        signs = sparse.csr_array((np.where(instant, -1, 1), (tails, heads)), shape=(size, size))
-        return Graph(signs.indptr.astype(np.int64), signs.indices.astype(np.int64), signs.data < 0)
+        """From a list of edges, which may repeat if they agree on being instant."""
+        starts, order = sorted_edges(tails, heads, size)
+        return Graph(starts, heads[order], instant[order])
 
     @property
     def size(self) -> int:
@@ -32,7 +31,7 @@ class Graph(NamedTuple):
     @property
     def tails(self) -> Ints:
         """The node that each edge leaves."""
-        return np.repeat(np.arange(self.size), np.diff(self.starts))
+        return np.arange(self.size).repeat(self.starts[1:] - self.starts[:-1])
 
     def reversed(self) -> "Graph":
         """The same edges, pointing the other way."""
@@ -49,6 +48,42 @@ class Graph(NamedTuple):
         """The nodes on a path from any origin to any end."""
         there, back = self.distances(origins), self.reversed().distances(ends)
         return np.asarray((there != UNREACHED) & (back != UNREACHED))
+
+
+def sorted_edges(tails: Ints, heads: Ints, size: int) -> tuple[Ints, Ints]:
+    """Where each node's edges start, and the distinct edges in order of tail and then head."""
+    starts, order, spare = np.empty(size + 2, np.int64), np.arange(len(tails)), np.empty_like(tails)
+    count = _sort_edges(tails, heads, starts, order, spare)
+    return starts[:-1], order[:count]
+
+
+@kernel(_nrt=False)
+def _sort_edges(tails: Ints, heads: Ints, starts: Ints, order: Ints, spare: Ints) -> int:
+    _counting_sort(heads, order, starts, spare)
+    _counting_sort(tails, spare, starts, order)
+    count = first = 0
+    for node in range(len(starts) - 2):
+        last, head = starts[node + 1], -1
+        for place in range(first, last):
+            if heads[order[place]] != head:
+                head, order[count] = heads[order[place]], order[place]
+                count += 1
+        first, starts[node + 1] = last, count
+    return count
+
+
+@kernel(_nrt=False)
+def _counting_sort(keys: Ints, items: Ints, starts: Ints, out: Ints) -> None:
+    """Sort the items by their keys, stably, and leave in `starts` where each key begins."""
+    for k in range(len(starts)):
+        starts[k] = 0
+    for key in keys:
+        starts[key + 2] += 1
+    for k in range(2, len(starts)):
+        starts[k] += starts[k - 1]
+    for item in items:
+        out[starts[keys[item] + 1]] = item
+        starts[keys[item] + 1] += 1
 
 
 @kernel

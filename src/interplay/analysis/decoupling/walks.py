@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from interplay.analysis.decoupling import walk_kernel
 from interplay.analysis.decoupling.play import Play
 from interplay.analysis.decoupling.rational import ExactWeights
-from interplay.analysis.decoupling.routes import UNREACHED, Graph
+from interplay.analysis.decoupling.routes import UNREACHED, Graph, sorted_edges
 from interplay.analysis.decoupling.walk_kernel import EMPTY, LANES, NEVER, POWER_BITS, SAMPLES
 from interplay.core.arrays import Bools, Floats, Ints
 
@@ -55,9 +54,9 @@ class Network:
     @staticmethod
     def of(play: Play, entries: Ints, tails: Ints, heads: Ints, nodes: Ints) -> "Network":
         """From edges in any order."""
-        table = sparse.csr_array((entries, (tails, heads)), shape=(len(nodes),) * 2)
-        starts, ends = table.indptr.astype(np.int64), table.indices.astype(np.int64)
-        return Network(play, table.data, Graph(starts, ends, play.instant[table.data]), nodes)
+        starts, order = sorted_edges(tails, heads, len(nodes))
+        kept = entries[order]
+        return Network(play, kept, Graph(starts, heads[order], play.instant[kept]), nodes)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -77,7 +76,7 @@ class Network:
 
     def members(self, node: int) -> Ints:
         """The coordinates of a node."""
-        return np.flatnonzero(self.nodes == node)
+        return np.equal(self.nodes, node).nonzero()[0]
 
     def leading_to(self, targets: Bools) -> Bools:
         """The nodes with a path to any of the targets."""

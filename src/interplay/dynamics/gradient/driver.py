@@ -113,7 +113,7 @@ class _Play:
             offset, rates = (values.repeat(lanes) for values in (self._offset, self._rates))
             block = Block(x, np.zeros(x.shape), np.zeros(x.size), offset, offset.copy(), rates)
             spans = disturbances.spans * lanes
-            pushed = int((spans[:, 1] - spans[:, 0]).sum())
+            pushed = sum(high - low for low, high in spans.tolist())
             most = max(1, _PUSHES_AT_ONCE // pushed) if pushed else last
             step, done, out = 0, int(saves[0] == 0), saved[own]
             for count in slices(lanes * cost):
@@ -154,7 +154,7 @@ class _Play:
 
 def _settings(game: QuadraticGame, rule: Any) -> tuple[Floats, bool, Disturbances]:
     """Each player's step, whether they alternate, and their disturbances."""
-    each = isinstance(rule, list | tuple)
+    each = isinstance(rule, (list, tuple))
     rules = cast(list[GradientPlay], rule_for_each(rule, game.n_players if each else 1))
     for own in rules:
         if not isinstance(own, GradientPlay):
@@ -192,8 +192,10 @@ def _starts(
         if start != "random":
             raise InputError(f'start must be actions or "random", not {start!r}.')
         profiles = random.standard_normal((*batch, game.dimension))
+    elif start is None:
+        return np.zeros((*(batch or (1,)), game.dimension)), batch
     else:
-        profiles = np.zeros(game.dimension) if start is None else game.stack(start, "start")
+        profiles = game.stack(start, "start")
     if np.abs(profiles).max(initial=0) > LARGEST_ACTION:
         raise InputError(f"start must be within ±{LARGEST_ACTION:g}. Use larger units.")
     return batched_starts(profiles, batch)
@@ -204,7 +206,7 @@ def _grew(game: QuadraticGame, starts: Floats, ends: Floats) -> Bools:
 
     Each coordinate is compared with itself, lest one in larger units hide another's growth.
     """
-    before, after = np.abs(game.gradients(np.array([starts, ends])))
+    before, after = (np.abs((game.jacobian @ x.T).T + game.offset) for x in (starts, ends))
     if (grew := after > before).any():
         terms = (abs(game.jacobian) @ np.maximum(abs(starts), abs(ends)).T).T + abs(game.offset)
         grew = after > before + 1e-9 * terms
