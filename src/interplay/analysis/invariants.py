@@ -26,6 +26,8 @@ from interplay.dynamics.rule import Rule
 from interplay.dynamics.trajectory import Trajectory
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
+from interplay.games.quadratic_matrices import Entries, compress, nonzero
+from interplay.ranking.components import components
 
 MAX_DENSE_SCORES = 2_000
 _DEPENDENT = 1e-11
@@ -123,9 +125,8 @@ def linear_invariants(
     ratios = np.divide(classes.scales[model], classes.scales, np.ones(len(agents)), where=heard)
     rows = np.flatnonzero(np.repeat(following, free))
     models = rows + np.repeat(firsts[model] - firsts, free)[rows]
-    identity = sparse.eye_array(count, format="csr")
-    own, other = (sparse.diags_array(np.repeat(f, free)[rows]) for f in (ratios, 1.0 * heard))
-    shared = own @ identity[rows] - other @ identity[models]
+    own, other = (np.repeat(factors, free)[rows] for factors in (ratios, -1.0 * heard))
+    shared = _pairs(rows, own, models, other, count)
 
     kept = np.flatnonzero(np.repeat(~following, free))
     group_free = network.group_sizes - 1
@@ -137,7 +138,13 @@ def linear_invariants(
     drift[np.abs(drift) <= _DEPENDENT * (abs(null) @ b_size)] = 0.0
     rank = len(kept) - null.shape[0]
     rates = np.repeat(network.rates * rule_rates(arena), free)[kept]
-    null, clock = null @ sparse.diags_array(1 / rates) @ identity[kept], None
+    null, clock = (
+        sparse.csr_array(
+            (null.data / rates[null.indices], kept[null.indices], null.indptr),
+            (null.shape[0], count),
+        ),
+        None,
+    )
     if drift.any():  # all but one of the drifting functions can be made constant with that one
         fastest = int(np.abs(drift).argmax())
         unit = null[[fastest]] / drift[fastest]
@@ -147,35 +154,45 @@ def linear_invariants(
     return LinearInvariants(coefficients, rank, clock, network)
 
 
-def _differences(sizes: Ints) -> Any:
-    """The sparse matrix that takes from each of an agent's entries its last, which it drops."""
-    lasts, identity = np.cumsum(sizes) - 1, sparse.eye_array(int(sizes.sum()), format="csr")
-    return (
-        identity[np.delete(np.arange(sizes.sum()), lasts)] - identity[np.repeat(lasts, sizes - 1)]
-    )
+def _pairs(first: Ints, own: Floats, second: Ints, other: Floats, width: int) -> Any:
+    """The sparse matrix whose row k has ``own[k]`` at ``first[k]``, and likewise `other`."""
+    values, columns = np.column_stack([own, other]), np.column_stack([first, second])
+    starts = np.arange(0, values.size + 1, 2)
+    matrix = sparse.csr_array((values.ravel(), columns.ravel(), starts), (len(first), width))
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _differences(sizes: Ints, rows: Ints | slice = slice(None)) -> Any:
+    """Rows of the matrix that takes from each of an agent's entries its last, which it drops."""
+    lasts, width = np.cumsum(sizes) - 1, int(sizes.sum())
+    others = np.delete(np.arange(width), lasts)[rows]
+    ones = np.ones(len(others))
+    return _pairs(others, ones, np.repeat(lasts, sizes - 1)[rows], -ones, width)
 
 
 def _velocity(game: NetworkGame, rows: Ints) -> tuple[Any, Floats, Floats]:
     """Some rows of the groups' J; their velocity at even play; and the size of its terms."""
-    sizes, D = game.group_sizes, _differences(game.group_sizes)
-    earned, size = D[rows] @ game.link_matrix(centred=True), abs(D[rows]) @ abs(game.link_matrix())
-    J = earned @ D.T
-    J = J.multiply(abs(J) > _ROUNDING * (size @ abs(D.T))).tocsr()
+    sizes = game.group_sizes
+    some, back = _differences(sizes, rows), _differences(sizes).T.tocsr()
+    earned, size = some @ game.link_matrix(centred=True), abs(some) @ abs(game.link_matrix())
+    J = earned @ back
+    J = J.multiply(abs(J) > _ROUNDING * (size @ abs(back))).tocsr()
     J.eliminate_zeros()
     even = np.repeat(game.group_widths / sizes, sizes)
-    return J, earned @ even, (abs(earned) + _ROUNDING / _DEPENDENT * size) @ even
+    return J, earned @ even, abs(earned) @ even + _ROUNDING / _DEPENDENT * (size @ even)
 
 
 def _left_null_space(J: Any, report: Report) -> Any:
     """Sparse rows ℓ with ``ℓᵀJ = 0``: each is one row of J less its sum of independent ones."""
     from scipy.linalg import qr, solve_triangular
-    from scipy.sparse.csgraph import connected_components
 
     count = J.shape[0]
-    labels = connected_components(sparse.block_array([[None, J], [J.T, None]]))[1][:count]
+    tails, heads, _ = nonzero(J)
+    labels = components(tails, count + heads, sum(J.shape), strong=False, in_order=True)[:count]
     order, empty = np.argsort(labels, kind="stable"), np.diff(J.indptr) == 0
-    identity = sparse.eye_array(count, format="csr")
-    pieces = [identity[np.flatnonzero(empty)]]
+    idle = np.flatnonzero(empty)
+    pieces, height = [Entries(np.arange(len(idle)), idle, np.ones(len(idle)))], len(idle)
     parts = [p for p in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(p) > 1]
     what = "interdependent scores, after reduction,"
     check_limit(max(map(len, parts), default=0), MAX_DENSE_SCORES, what)
@@ -183,8 +200,10 @@ def _left_null_space(J: Any, report: Report) -> Any:
     for part in parts:
         report(done, count)
         done += len(part)
-        block = J[part]
-        block = block[:, np.unique(block.indices)].toarray()
+        _, columns, values = entries = nonzero(J[part])
+        used, places = np.unique(columns, return_inverse=True)
+        block = np.zeros((len(part), len(used)))
+        block[entries.rows, places] = values
         units = np.abs(block).max(axis=1)  # no agent's units, and no edge's, should decide the rank
         block /= units[:, None]
         block /= np.abs(block).max(axis=0)
@@ -194,6 +213,8 @@ def _left_null_space(J: Any, report: Report) -> Any:
         sums = solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:]).T
         sums[np.abs(sums) < _ROUNDING * len(part)] = 0.0
         rows = np.hstack([-sums, np.eye(len(sums))]) * (units[pivots[rank:], None] / units[pivots])
-        pieces.append(sparse.csr_array(rows) @ identity[part[pivots]])
+        found = nonzero(rows)
+        pieces.append(Entries(height + found.rows, part[pivots][found.columns], found.values))
+        height += len(rows)
     report(count, count)
-    return sparse.vstack(pieces, "csr")
+    return compress(Entries(*map(np.concatenate, zip(*pieces, strict=True))), (height, count))

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Seed, as_count, as_finite, as_floats, as_generator
 from interplay.core.errors import InputError
-from interplay.core.jit import kernel
+from interplay.core.jit import VECTORISE, kernel
 from interplay.core.limits import check_limit
 from interplay.dynamics.arena import Stakes
 from interplay.dynamics.rounds.learner import Seat
-from interplay.dynamics.routine import call, window
+from interplay.dynamics.routine import INTERNAL, call, window
 from interplay.dynamics.rules.no_regret import ExponentialWeights, UnconditionalRegretMatching
 from interplay.no_regret.matrices import MAX_ACTIONS
 
@@ -189,19 +189,31 @@ def _step(update: int, choice: int, state: Floats, table: Floats, low: float, hi
     """
     n = (len(table) - 2) // SPARE
     x, u = window(table, STRATEGY * n, n, 1), window(table, PAYOFFS * n, n, 1)
-    previous, regrets = window(table, PREVIOUS * n, n, 1), window(table, REGRETS * n, n, 1)
-    slack = ROUNDING * max(abs(low), abs(high))
-    earned = 0.0
+    rows = window(table, 0, SPARE, n)
+    slack, strays = ROUNDING * max(abs(low), abs(high)), 0
+    least, most, payoffs = low - slack, high + slack, rows[PAYOFFS]
     for a in range(n):
-        if not low - slack <= u[a, 0] <= high + slack:
+        strays += not ((least <= payoffs[a]) & (payoffs[a] <= most))
+    for a in range(n if strays else 0):
+        if not least <= payoffs[a] <= most:
             return -1.0 - a
-        u[a, 0] = min(max(u[a, 0], low), high) - low
-        earned += x[a, 0] * u[a, 0]
-    least, most = math.inf, -math.inf
-    for a in range(n):
-        regrets[a, 0] += u[a, 0] - earned
-        change = u[a, 0] - previous[a, 0]
-        least, most, previous[a, 0] = min(least, change), max(most, change), u[a, 0]
+    change = _account(rows, low, high)
     call(update, state, x, window(table, SPARE * n, 1, 1), u)
     call(choice, window(state, 0, n, 1), x, window(table, SPARE * n + 1, 1, 1))
+    return change
+
+
+@kernel(fastmath=VECTORISE | {"nnan"}, **INTERNAL)
+def _account(rows: Floats, low: float, high: float) -> float:
+    """Measure the payoffs from `low`, add the regrets, and return the range of the change."""
+    x, u, previous, regrets = rows[STRATEGY], rows[PAYOFFS], rows[PREVIOUS], rows[REGRETS]
+    earned, least, most = 0.0, math.inf, -math.inf
+    for a in range(len(u)):
+        paid = low if u[a] < low else u[a]
+        u[a] = paid = (high if paid > high else paid) - low
+        earned += x[a] * paid
+    for a in range(len(u)):
+        regrets[a] += u[a] - earned
+        change, previous[a] = u[a] - previous[a], u[a]
+        least, most = change if change < least else least, change if change > most else most
     return most - least
