@@ -115,6 +115,15 @@ def test_a_league_without_upsets_is_ordered_with_confidence():
     assert result.superiority("7", "0") > 0.9999
 
 
+@pytest.mark.parametrize("agents", [16, 128, 512])
+def test_a_knockout_says_nothing_of_the_spread(agents):
+    """Every outcome of a knockout is equally likely at any spread, which leaves the hyperprior."""
+    losers = np.arange(1, agents)
+    result = ip.ratings(ip.Matches.from_results(losers & (losers - 1), losers, np.ones(agents - 1)))
+    assert result.prior == pytest.approx([2 * ELO], rel=0.05)
+    assert result.names[result.rating.argmax()] == "0"
+
+
 def test_superiority_is_calibrated():
     rng, stated, true = np.random.default_rng(8), [], []
     for _ in range(60):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError
@@ -14,6 +15,9 @@ MANY_AGENTS = 300
 LOG_SPREAD_RANGE = (-6.0, 4.0)
 # Missing ln σ by this much moves a rating by about a hundredth of its error, or less.
 CLOSE_SPREAD = 0.01
+# Where single matches have this much leverage, as in a knockout, Laplace's slope stays positive at
+# every σ. Across this range it gives way to the held-out slope, which is the cruder one elsewhere.
+THIN_LEVERAGE = (0.35, 0.55)
 
 
 def fit_with_best_spread(league: League, earlier: Fit | None = None) -> Fit:
@@ -97,14 +101,39 @@ def _rough_spread(league: League) -> tuple[float, Floats]:
 def _evidence_slope(league: League, fit: Fit) -> tuple[float, float, Floats]:
     """In ln σ: the slope of the log evidence, its Fisher information, and θ's derivative.
 
-    The slope is ``Σ ω E(θi - θj)² / σ² - (agents - 1)`` plus that of the hyperprior.
+    The slope is ``Σ ω E(θi - θj)² / σ² - (agents - 1)`` plus that of the hyperprior. A pairing's
+    leverage is its share of ``agents - 1``, and is 1 if nothing else links its two sides.
     """
-    precision, free = league.pull(1.0, fit.spread), league.size - 1
-    first, second = league.matches.first, league.matches.second
+    matches, precision = league.matches, league.pull(1.0, fit.spread)
     variance = league.lead_variance(fit.covariance)
-    widened = variance * (fit.widening[first] ** 2 + fit.widening[second] ** 2) / 2
-    slope = np.sum(precision * (league.lead(fit.strength + fit.skew) ** 2 + widened)) - free
+    widened = variance * (fit.widening[matches.first] ** 2 + fit.widening[matches.second] ** 2) / 2
+    win, _, weight = league.moments(fit.strength)
+    determined = weight * variance / fit.dispersion
+    leverage, free = determined + precision * variance, league.size - 1
+    slope = precision @ (league.lead(fit.strength + fit.skew) ** 2 + widened) - free
+    per_match = leverage / np.maximum(matches.played, 1)
+    if thin := np.interp(leverage @ per_match / free, THIN_LEVERAGE, (0, 1)):
+        slope += thin * (_held_out_slope(league, fit, win, variance) - slope)
     slope -= np.log(fit.spread / TYPICAL_SPREAD)
-    determined = free - np.sum(precision * variance)
+    # A match that alone links two sides is even odds at any σ, and so says nothing of it.
+    telling = np.clip(5 * (1 - per_match), 0, 1)
+    information = 2 * (telling @ determined) ** 2 / max(telling @ leverage, 1) + 1
     force = league.credit(precision * league.lead(fit.strength))
-    return slope, 2 * determined**2 / free + 1, 2 * np.einsum("ij,j", fit.covariance, force)
+    return float(slope), float(information), 2 * np.einsum("ij,j", fit.covariance, force)
+
+
+def _held_out_slope(league: League, fit: Fit, win: Floats, variance: Floats) -> float:
+    """The slope from how well each match is foretold by all the others (Seeger 2005).
+
+    Without it, a match's lead is N(m, v), and its chance is about ``expit(κ m)`` with
+    ``κ = 1 / √(1 + π v / 8)``. Scaling every θ changes ``κ m`` at the rate ``κ³ m``.
+    """
+    played, score = league.matches.played, league.matches.score
+    one, lead = np.minimum(played / fit.dispersion, 1), league.lead(fit.strength)
+    variance = variance / (1 - one * win * (1 - win) * variance)
+    flattening, slope = 1 / np.sqrt(1 + np.pi * variance / 8), 0.0
+    for outcome, count in ((1, score), (0, played - score)):
+        mean = lead - variance * one * (outcome - win)
+        surprise = outcome - expit(flattening * (mean + league.offset))
+        slope += float(count @ (flattening**3 * mean * surprise))
+    return slope / fit.dispersion
