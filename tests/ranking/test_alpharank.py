@@ -161,6 +161,19 @@ def test_all_ties_are_uniform(game):
     assert_allclose(alpha_sweep(game).mass, 1 / math.prod(game.sizes))
 
 
+@pytest.mark.parametrize("seed", [91, 295, 350, 369])
+def test_the_limit_keeps_its_ties_beside_deep_sinks(seed):
+    rng, shape = np.random.default_rng(seed), [(3, 3, 3), (11, 11), (5, 5, 5)][seed % 4 - 1]
+    whole = rng.integers(0, 6, shape) + (rng.random((len(shape), *shape)) < 0.2)
+    for _ in range(3):
+        whole[:, *rng.integers(0, shape)] = 10_001
+    large = alpharank(Game(whole), 1000)  # with whole payoffs, this is exact
+    for unit in (0.1, math.pi):
+        limit = alpharank(Game(whole * unit), math.inf)
+        assert_allclose(limit.mass, large.mass, atol=1e-6)
+        assert_allclose(limit.resistance / unit, -large.log_mass / 49_000, atol=1e-3)
+
+
 def test_result_has_names_and_displays():
     game = Game([DILEMMA, DILEMMA.T], [["share", "steal"]] * 2)
     result = alpharank(game, math.inf)

@@ -20,6 +20,7 @@ from interplay.ranking.fixation import fixation_chain, stand_in_chain
 from interplay.ranking.response_graph import (
     check_game,
     invasions,
+    moves_in_the_limit,
     moves_of,
     response_graph,
     state_names,
@@ -161,8 +162,12 @@ def alpharank(
     """
     check_game(game)
     alpha, population = as_alpha(alpha), as_population(population)
+    unit = 1.0
     if epsilon is None:
-        moves = moves_of(game, round_ties=alpha == math.inf)
+        if alpha == math.inf:
+            moves, unit = moves_in_the_limit(game)
+        else:
+            moves = moves_of(game, round_ties=False)
         chain = fixation_chain(moves, alpha, float(population))
     elif isinstance(epsilon, numbers.Real) and 0 < float(epsilon) <= 0.5:
         alpha, epsilon = math.inf, float(epsilon)
@@ -172,7 +177,7 @@ def alpharank(
     with track(progress, "α-rank") as report:
         weights, error, method = solve(chain, report)
     log_mass = _log_mass(chain, weights)
-    resistance = _resistance(chain, weights) if chain.beta == math.inf else None
+    resistance = unit * _resistance(chain, weights) if chain.beta == math.inf else None
     keys = (-log_mass,) if resistance is None else (-weights.log, resistance)
     return AlphaRank(
         actions=game.actions[: len(game.sizes)],

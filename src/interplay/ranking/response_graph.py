@@ -11,12 +11,16 @@ from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, counted, name_some
 from interplay.core.limits import MAX_AGENTS, check_limit
 from interplay.core.results import Result, Summary
+from interplay.games.exact import integer_payoffs
 from interplay.games.normal_form import Game, Names
+from interplay.games.readings import COARSE
 from interplay.ranking.stationary.chain import EPSILON, TIE, States, row_slices
 from interplay.ranking.stationary.sinks import sinks_of_edges
 
 MAX_MOVES = 200_000_000
 MAX_PAYOFF = 1e300
+# With more distinct payoffs than this, a common unit is not looked for.
+MAX_GRID_PAYOFFS = 100_000
 
 
 class Moves(NamedTuple):
@@ -128,6 +132,24 @@ def moves_of(game: Game, *, round_ties: bool) -> Moves:
             gain[rows, columns] = _rounded(after, before, slack) if round_ties else after - before
         column = columns.stop
     return Moves(neighbours, gain, slack)
+
+
+def moves_in_the_limit(game: Game) -> tuple[Moves, float]:
+    """The moves for α = ∞, and the unit of their gains.
+
+    Ties between sums of losses split the mass between sinks, and subtracting the depth of a deep
+    sink would break them. So gains are whole numbers if they can be, or else get more slack.
+    """
+    moves = moves_of(game, round_ties=True)
+    if game.one_population or not moves.gain.size:  # there is only one sink
+        return moves, 1.0
+    if len(distinct := np.unique(game.payoffs)) <= MAX_GRID_PAYOFFS:
+        unit = integer_payoffs(distinct).unit
+        if float(np.abs(distinct).max()) < COARSE * float(unit):
+            whole = np.rint(moves.gain / float(unit))
+            return Moves(moves.neighbours, whole, 0.0), float(unit)
+    depth = max(-float(moves.gain.max(axis=1).min()), 0.0)
+    return moves._replace(slack=moves.slack + 4 * EPSILON * depth), 1.0
 
 
 def invasions(payoffs: Floats, transposed: Floats, *, round_ties: bool) -> Moves:
