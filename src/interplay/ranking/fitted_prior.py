@@ -117,9 +117,9 @@ def _evidence_slope(league: League, fit: Fit) -> tuple[float, float, Floats]:
     slope -= np.log(fit.spread / TYPICAL_SPREAD)
     # A match that alone links two sides is even odds at any σ, and so says nothing of it.
     telling = np.clip(5 * (1 - per_match), 0, 1)
-    information = 2 * (telling @ determined) ** 2 / max(telling @ leverage, 1) + 1
+    information = 2 * float(telling @ determined) ** 2 / max(float(telling @ leverage), 1) + 1
     force = league.credit(precision * league.lead(fit.strength))
-    return float(slope), float(information), 2 * np.einsum("ij,j", fit.covariance, force)
+    return float(slope), information, 2 * np.einsum("ij,j", fit.covariance, force)
 
 
 def _held_out_slope(league: League, fit: Fit, win: Floats, variance: Floats) -> float:
