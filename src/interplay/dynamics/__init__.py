@@ -9,7 +9,8 @@
 - **Blocks** (`blocks`). Every array in a hot loop is a *block*: C-ordered ``(rows, lanes)``, with a
   run in each lane, so that inner loops vectorise. `run_blocks` deals the runs out to threads in
   blocks of a fixed width, and owns progress and Ctrl-C. Lanes never influence each other.
-  The hottest sums over rows are written for several lanes at once (`lanes`).
+  The hottest sums over rows are written for several lanes at once (`lanes`). Threads that get no
+  block share the longest loops of one that is large (`crew`).
 - **Routines** (`routine`). A `Routine` is a compiled function of blocks, bound to its data. Loops
   call it by an integer handle, so each loop is compiled and cached once, whatever it calls.
 - **Arenas** (`arena`). An `Arena` is all that a driver knows of a game: a routine from strategies

@@ -12,6 +12,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats
 from interplay.core.progress import Progress, Report, track
+from interplay.dynamics.crew import crew
 
 MAX_LANES = 64
 SLICE_SECONDS = 0.05
@@ -64,6 +65,7 @@ def run_blocks(
     progress: Progress,
     blas: bool = False,
     cost: float = 0,
+    crews: bool = False,
 ) -> None:
     """Run `job` on each block of `width` runs. An error or Ctrl-C stops them all within a slice.
 
@@ -76,9 +78,11 @@ def run_blocks(
         blas: Whether the job calls BLAS, whose own threads would contend with these.
         cost: A rough count of the operations in one run's shortest slice. If a block's is long,
             Ctrl-C does not wait for it, so the job must write to nothing that the user holds.
+        crews: Whether threads that get no block should join the `crew` of one that does.
     """
     blocks = [slice(first, min(first + width, runs)) for first in range(0, runs, width)]
     workers = min(threads or _cores(), len(blocks))
+    crew_size = (threads or _cores()) // workers if crews else 1
     brief = cost * min(width, runs) < _LONG_SLICE
     with track(progress, "Simulating") as report, contextlib.ExitStack() as stack:
         if blas and len(blocks) > 1:
@@ -86,8 +90,9 @@ def run_blocks(
 
             stack.enter_context(threadpool_limits(1, "blas"))
         if workers > 1 or not brief:
-            _run_on_threads(job, blocks, workers, report, brief)
+            _run_on_threads(job, blocks, workers, crew_size, report, brief)
         else:
+            stack.enter_context(crew(crew_size))
             for block in blocks:
                 for share in job(block):
                     report(block.start + share * (block.stop - block.start), runs)
@@ -95,11 +100,12 @@ def run_blocks(
 
 
 def _run_on_threads(
-    job: Job, blocks: list[slice], workers: int, report: Report, brief: bool
+    job: Job, blocks: list[slice], workers: int, crew_size: int, report: Report, brief: bool
 ) -> None:
     waiting, stop = blocks[::-1], threading.Event()
     done = [0.0] * workers
 
+    @crew(crew_size)
     def work(worker: int) -> None:
         while True:
             try:

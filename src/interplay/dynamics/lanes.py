@@ -18,7 +18,7 @@ is compiled for each of `WIDTHS`, and gives a lane the same result in all of the
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
@@ -27,9 +27,11 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from interplay.core.arrays import Floats
 from interplay.core.jit import Function, kernel
+from interplay.dynamics.crew import emit_shared, share  # noqa: F401 (`kernel` follows it)
 from interplay.dynamics.routine import BLOCK, INTERNAL
 
 WIDTHS = (16, 4, 1)
+_LANES_FOR_A_THREAD = 4096
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -57,20 +59,42 @@ def lanewise(function: Function) -> Function:
     return kernel(forceinline=True, **INTERNAL)(function)
 
 
-def _across(typing: Any, body: Any, count: Any, *rest: Any) -> Any:
-    """In compiled code, ``across(body, count, *rest)`` runs ``body(lanes, *rest)`` on all lanes."""
-    calls = [typing.resolve_function_type(body, (_Lanes(width), *rest), {}) for width in WIDTHS]
+def _loop_over_lanes(shared: bool) -> Callable[..., None]:
+    """In compiled code, ``across(body, count, *rest)`` runs ``body(lanes, *rest)`` on all lanes.
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        count, arguments, first = values[1], cgutils.unpack_tuple(builder, values[2]), None
-        for width, call in zip(map(count.type, WIDTHS), calls, strict=True):
-            end = builder.and_(count, builder.neg(width))
-            with cgutils.for_range_slice(builder, first or count.type(0), end, width) as (lanes, _):
-                context.get_function(body, call)(builder, [lanes, *arguments])
-            first = end
-        return context.get_dummy_value()
+    With `across_threads`, a `crew` shares them if they are many. It takes longer to compile.
+    """
 
-    return types.none(body, types.intp, types.StarArgTuple.from_types(rest)), emit
+    def across(typing: Any, body: Any, count: Any, *rest: Any) -> Any:
+        calls = {w: typing.resolve_function_type(body, (_Lanes(w), *rest), {}) for w in WIDTHS}
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            count, word, widest = values[1], values[1].type, WIDTHS[0]
+
+            def loop(builder: Any, first: Any, end: Any, arguments: Any, width: int) -> None:
+                with cgutils.for_range_slice(builder, first, end, word(width)) as (lanes, _):
+                    context.get_function(body, calls[width])(builder, [lanes, *arguments])
+
+            def packs(builder: Any, first: Any, last: Any, arguments: Any) -> None:
+                first, end = (builder.mul(pack, word(widest)) for pack in (first, last))
+                loop(builder, first, end, arguments, widest)
+
+            first = word(0)
+            if shared:
+                many = builder.icmp_signed(">=", count, word(2 * _LANES_FOR_A_THREAD))
+                with cgutils.if_unlikely(builder, many):
+                    sizes = [builder.udiv(count, word(n)) for n in (widest, _LANES_FOR_A_THREAD)]
+                    emit_shared(context, builder, packs, sizes[0], sizes[1], values[2])
+                first = builder.select(many, builder.and_(count, word(-widest)), first)
+            for width in WIDTHS:
+                end = builder.and_(count, word(-width))
+                loop(builder, first, end, cgutils.unpack_tuple(builder, values[2]), width)
+                first = end
+            return context.get_dummy_value()
+
+        return types.none(body, types.intp, types.StarArgTuple.from_types(rest)), emit
+
+    return cast(Callable[..., None], intrinsic(across))
 
 
 def _filled(typing: Any, lanes: Any, number: Any) -> Any:
@@ -79,7 +103,7 @@ def _filled(typing: Any, lanes: Any, number: Any) -> Any:
     return pack(lanes, types.float64), lambda _, builder, __, args: _spread(builder, args[1], pack)
 
 
-across: Callable[..., None] = intrinsic(_across)
+across, across_threads = _loop_over_lanes(shared=False), _loop_over_lanes(shared=True)
 filled: Callable[[slice, float], Floats] = intrinsic(_filled)
 
 

@@ -16,6 +16,7 @@ from interplay.dynamics.blocks import Job, run_blocks
 MAX_SAVED = 250_000_000
 # Unless told, a run saves the first of these many times that fits.
 DEFAULT_SAVES = (101, 11, 2)
+_COST_FOR_A_CREW = 500_000  # in the units of `Arena.cost`: a network of some thousands of agents
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,6 @@ class Plan:
     Attributes:
         arena: The game and its rules.
         starts: ``(runs, rows)``, possibly a read-only view.
-        start_given: False if the starts are the default, even mixtures.
         batch: The leading axes of results: ``()`` for a single run, else usually ``(runs,)``.
 
     The others are the arguments of `simulate`.
@@ -33,7 +33,6 @@ class Plan:
 
     arena: Arena
     starts: Floats
-    start_given: bool
     batch: tuple[int, ...]
     times: ArrayLike | None
     steps: int | None
@@ -88,7 +87,14 @@ class Plan:
         """`blocks.run_blocks` on these runs. With `blas` false, the job never calls BLAS."""
         runs, blas = len(self.starts), blas and self.arena.blas
         run_blocks(
-            job, runs, width, threads=self.threads, progress=self.progress, blas=blas, cost=cost
+            job,
+            runs,
+            width,
+            threads=self.threads,
+            progress=self.progress,
+            blas=blas,
+            cost=cost,
+            crews=self.arena.cost >= _COST_FOR_A_CREW and not self.arena.blas,
         )
 
     def for_replay(self) -> "Plan":

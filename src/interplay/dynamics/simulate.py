@@ -96,8 +96,8 @@ def simulate(
         reduce: Whether FTRL on a network follows only one of the agents who see the same signal up
             to scale. The result is the same, and by default it is done where it saves time.
         seed: For random starts and random rules.
-        threads: How many threads share an ensemble; one per core by default. Results do not
-            depend on it.
+        threads: How many threads share an ensemble, or one run on a large network; one per core
+            by default. Results do not depend on it.
         progress: True for a bar, or a function of ``(runs done, runs)``.
 
     Raises:
@@ -127,7 +127,6 @@ def simulate(
     plan = Plan(
         arena=arena,
         starts=starts,
-        start_given=start is not None,
         batch=batch,
         times=times,
         steps=steps,

@@ -16,6 +16,7 @@ from numba.extending import intrinsic
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
+from interplay.dynamics.crew import share
 from interplay.dynamics.routine import Routine, call, routine, window
 from interplay.games.network_edges import Bundle
 
@@ -25,6 +26,15 @@ _LOOK_AHEAD = 32  # links
 _STRETCH = 128  # agents
 _PREPARED = 1 << 15  # payoffs at a time, so that they stay in the cache
 _LOW_HALF = 2**32 - 1
+_BANDS = 8  # of the pool, and so rounds of links
+_PIECES = _BANDS // 2  # in a round
+_TILES = 256 // _BANDS  # across a band
+_PAIRS = [(a ^ b, min(a, b), a) for a in range(_BANDS) for b in range(_BANDS)]
+_TURNS = np.array([sorted(_PAIRS).index(pair) for pair in _PAIRS], np.uint16)
+_SHARED_LINKS = 16_384  # fewer are not worth a second thread
+# A link player's indices are a header, the cuts between pieces, and the ends of the links.
+_CUTS = 5
+_ENDS = _CUTS + _BANDS * _PIECES + 1
 
 
 class Seating(NamedTuple):
@@ -77,10 +87,7 @@ def link_player(
         prepare: Applied to each of `Bundle.own_tables`.
     """
     m, n = bundle.A.shape[1:]
-    # Links go tile by tile of a 256×256 grid over their ends, which a radix sort resolves. First
-    # ends then stay in the cache, and yet seldom follow each other, which would make them wait.
-    tiles = (slots >> max(0, int(slots.max()).bit_length() - 8)).astype(np.uint16)
-    order = np.argsort(tiles[:, 0] << 8 | tiles[:, 1], kind="stable")
+    order, cuts = _schedule(slots)
     tables = max(len(own) for own in bundle[1:] if own is not None)
     weighted = bool((weights != weights[0]).any())
     start = len(slots) if weighted else 1
@@ -94,8 +101,24 @@ def link_player(
             both[some, side] = by_column.reshape(len(table), -1)
     ends = (slots[:, 0] << 32 | slots[:, 1])[order]
     header = [m, n, weighted, start, 2 * m * n * (tables > 1)]
-    indices = np.concatenate([header, ends, ends[-1:].repeat(_LOOK_AHEAD)])
+    indices = np.concatenate([header, cuts, ends, ends[-1:].repeat(_LOOK_AHEAD)])
     return Routine(_play_links, numbers, indices)
+
+
+def _schedule(slots: Ints) -> tuple[Ints, Ints]:
+    """The order in which links are played, and where each piece of each round begins in it.
+
+    The pool is cut into bands. Round r holds the links between bands b and ``b xor r``, so it falls
+    into pieces of two bands each, which threads can play at once. A piece goes tile by tile of a
+    grid over the ends: these then stay in the cache, and yet seldom follow each other, which would
+    make them wait.
+    """
+    tiles = (slots * (_BANDS * _TILES / (slots.max() + 1))).astype(np.uint16)
+    bands, tiles = tiles // _TILES, tiles % _TILES
+    turns = _TURNS.take(bands[:, 0] * _BANDS + bands[:, 1])
+    keys = (turns * _TILES + tiles[:, 0]) * _TILES + tiles[:, 1]  # 16 bits, for a radix sort
+    sizes = np.bincount(turns // 2, minlength=_BANDS * _PIECES)
+    return np.argsort(keys, kind="stable"), np.append(0, sizes.cumsum())
 
 
 @routine
@@ -166,27 +189,47 @@ def _deal(pool: Floats, out: Floats, scales: Floats, indices: Ints) -> None:
 
 @routine
 def _play_links(pool: Floats, numbers: Floats, indices: Ints) -> None:
+    if len(indices) < _SHARED_LINKS:
+        _play_pieces(0, _BANDS * _PIECES, _CUTS, pool, numbers, indices)
+        return
+    for cuts in range(_CUTS, _ENDS - 1, _PIECES):
+        share(_play_pieces, _PIECES, cuts, pool, numbers, indices)
+
+
+@routine
+def _play_pieces(
+    first: int, last: int, cuts: int, pool: Floats, numbers: Floats, indices: Ints
+) -> None:
     m, n, stride = indices[0], indices[1], indices[4]
+    links = indices[cuts + first], indices[cuts + last]
     # With the shape a constant, the inner loops unroll. With no stride, tables stay in registers.
     if m == n == 2:
-        _play_shape(pool, numbers, indices, 2, 2, stride)
+        _play_shape(pool, numbers, indices, links, 2, 2, stride)
     elif m == n == 3 and stride == 0:
-        _play_shape(pool, numbers, indices, 3, 3, 0)
+        _play_shape(pool, numbers, indices, links, 3, 3, 0)
     elif m == n == 3:
-        _play_shape(pool, numbers, indices, 3, 3, stride)
+        _play_shape(pool, numbers, indices, links, 3, 3, stride)
     else:
-        _play_shape(pool, numbers, indices, m, n, stride)
+        _play_shape(pool, numbers, indices, links, m, n, stride)
 
 
 @kernel(inline="always")
-def _play_shape(pool: Floats, numbers: Floats, indices: Ints, m: int, n: int, stride: int) -> None:
-    weighted, table = indices[2], indices[3]
+def _play_shape(
+    pool: Floats,
+    numbers: Floats,
+    indices: Ints,
+    links: tuple[int, int],
+    m: int,
+    n: int,
+    stride: int,
+) -> None:
+    weighted, table = indices[2], indices[3] + links[0] * stride
     first_pad, second_pad = (m + VECTOR - 1) // VECTOR * VECTOR, (n + VECTOR - 1) // VECTOR * VECTOR
-    for link in range(len(indices) - 5 - _LOOK_AHEAD):
-        ahead = indices[np.uint64(5 + link + _LOOK_AHEAD)]
+    for link in range(links[0], links[1]):
+        ahead = indices[np.uint64(_ENDS + link + _LOOK_AHEAD)]
         _prefetch(pool, ahead >> 32)
         _prefetch(pool, ahead & _LOW_HALF)
-        ends, weight = indices[np.uint64(5 + link)], numbers[np.uint64(link * weighted)]
+        ends, weight = indices[np.uint64(_ENDS + link)], numbers[np.uint64(link * weighted)]
         i, j = ends >> 32, ends & _LOW_HALF
         for a in range(0, m, VECTOR):
             _add_product(pool, i + first_pad + a, j, numbers, table + a, m, n, weight)

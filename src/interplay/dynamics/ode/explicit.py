@@ -6,7 +6,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
-from interplay.dynamics.lanes import across, filled, lanewise
+from interplay.dynamics.lanes import across_threads, filled, lanewise
 from interplay.dynamics.ode.system import ALLOWANCE, BEFORE, DUE, NOW, STEP, TAKEN, System
 from interplay.dynamics.ode.tableau import (
     DEGREE,
@@ -129,7 +129,7 @@ def _keep_taken(clock: Floats, new: Floats, old: Floats) -> None:
 @routine
 def _add_slopes(layers: Floats, which: int, base: int, target: int) -> None:
     """Set one layer to another plus one of the tableau's sums."""
-    across(_add_terms, layers.shape[1], layers, which, base, target)
+    across_threads(_add_terms, layers.shape[1], layers, which, base, target)
 
 
 @lanewise

@@ -13,7 +13,7 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.dynamics.flow import FlowRule
-from interplay.dynamics.lanes import across, filled, lanewise
+from interplay.dynamics.lanes import across_threads, filled, lanewise
 from interplay.dynamics.routine import Routine, routine
 from interplay.dynamics.rules.simplex import choose_softmax, choose_tsallis, highest
 from interplay.dynamics.statistics import expect
@@ -166,7 +166,7 @@ def _accumulate(
 ) -> None:
     # Taking off the mean changes no strategy. It keeps the leading scores near zero, where floats
     # are finest, and it lets the integrator see the strategy move even if the payoffs do not.
-    across(_lead_over_mean, x.shape[1], x, u, settings[0], dy)
+    across_threads(_lead_over_mean, x.shape[1], x, u, settings[0], dy)
 
 
 @lanewise

@@ -5,7 +5,7 @@ import math
 from interplay.core.arrays import Floats, Ints
 from interplay.core.exponential import LOG2_E, exp2
 from interplay.core.jit import kernel
-from interplay.dynamics.lanes import across, filled, lanewise
+from interplay.dynamics.lanes import across, across_threads, filled, lanewise
 from interplay.dynamics.routine import INTERNAL, routine, window
 
 _NEWTON_STEPS = 100
@@ -51,7 +51,7 @@ def _normalise(lanes: slice, x: Floats) -> None:
 @routine
 def softmax(scores: Floats, sharpness: float, x: Floats) -> None:
     """``x ∝ exp(sharpness × scores)``. A share too small for a float is zero."""
-    across(_softmax, x.shape[1], scores, sharpness * LOG2_E, x)
+    across_threads(_softmax, x.shape[1], scores, sharpness * LOG2_E, x)
 
 
 @lanewise
