@@ -98,6 +98,13 @@ def test_hundreds_of_equilibria_take_one_solve():
     assert steps == [2]
 
 
+def test_excursions_that_sweeps_alone_solve_exactly():
+    rng, choice = np.random.default_rng(0), np.indices((2,) * 12)
+    alike = (choice[:, None] == choice).sum(axis=1)
+    result = alpharank(Game(alike * (1 + choice / 10) + rng.random(choice.shape) / 100), math.inf)
+    assert (result.method, result.mass.flat[-1]) == ("sparse", 1)
+
+
 def test_a_missed_trap_is_not_certified():
     # Two cycles, each of which is left about once in exp(49) jumps.
     pennies = np.array([[1, -1], [-1, 1]])

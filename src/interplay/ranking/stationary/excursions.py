@@ -177,7 +177,7 @@ class _System:
         operator = LinearOperator(
             (len(source), len(source)), lambda y: y - self.sweep(y, zeros), dtype=np.float64
         )
-        unit = np.abs(source).max()  # BiCGSTAB's tests for breakdown are absolute
+        unit = np.abs(source).max() or 1.0  # BiCGSTAB's tests for breakdown are absolute
         with np.errstate(all="ignore"):
             target = self.sweep(zeros, source / unit)
             y, status = bicgstab(operator, target, rtol=reduction, maxiter=MAX_ITERATIONS)
