@@ -180,3 +180,14 @@ def test_distances_scale_with_the_units(unit):
 
 def test_a_target_shows_its_numbers():
     assert repr(Ball([1, 2], 3)) == "Ball(centre=[1. 2.], radius=3.0)"
+
+
+@pytest.mark.parametrize("rate", [3, 2000])
+@pytest.mark.parametrize("best", [0, 140, 298])
+def test_many_actions_are_weighed_from_the_best(best, rate):
+    payoffs = np.random.default_rng(0).random(299) / 1000
+    payoffs[best] += 0.9
+    learner = ip.OnlineLearner(299, ip.rules.ExponentialWeights(rate))
+    learner.update(payoffs)
+    weights = np.exp(rate * (payoffs - payoffs.max()))
+    assert learner.strategy == pytest.approx(weights / weights.sum())

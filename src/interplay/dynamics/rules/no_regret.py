@@ -9,7 +9,12 @@ from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.dynamics.rounds.learner import Learner, Play, RoundRule, Seat, start_at_strategy
 from interplay.dynamics.routine import Routine, keep_small, routine, window
-from interplay.dynamics.rules.simplex import choose_shares, choose_softmax
+from interplay.dynamics.rules.simplex import (
+    LONG,
+    choose_long_softmax,
+    choose_shares,
+    choose_softmax,
+)
 from interplay.dynamics.statistics import expect
 from interplay.equilibria.responses import TIE_TOLERANCE
 
@@ -58,8 +63,10 @@ class ExponentialWeights(RoundRule):
                 state[:actions] = state[actions : 2 * actions] = np.log(x)
 
         settings = [self.rate_in(seat), self.optimistic, self.anytime]
-        update, choice = Routine(_weigh, settings), Routine(choose_softmax)
+        softmax = choose_softmax if actions < LONG else choose_long_softmax
+        update, choice = Routine(_weigh, settings), Routine(softmax)
         play = Play.DRAWN if self.sampled else Play.MIXED
+        # The prior, the sums, the round, and a spare row that pickled learners have.
         return Learner(start, update, choice, 2 * actions + 2, play, alternating=self.alternating)
 
 
@@ -126,15 +133,16 @@ class UnconditionalRegretMatching(RoundRule):
 @routine
 def _weigh(scores: Floats, x: Floats, _: Floats, u: Floats, settings: Floats, __: Ints) -> None:
     (actions, lanes), rate, optimism, anytime = u.shape, settings[0], settings[1], settings[2]
-    prior, sums = window(scores, actions, actions, 1), window(scores, 2 * actions, actions, 1)
-    rounds, pace = window(scores, 3 * actions, 1, 1), window(scores, 3 * actions + 1, 1, 1)
+    rounds = window(scores, 3 * actions, 1, 1)
     for lane in range(lanes):
         rounds[0, lane] += 1.0
-        pace[0, lane] = rate / math.sqrt(rounds[0, lane] + 1.0) if anytime else rate
-    for a in range(actions):
-        for lane in range(lanes):
-            total = sums[a, lane] = sums[a, lane] + u[a, lane]
-            scores[a, lane] = prior[a, lane] + pace[0, lane] * (total + optimism * u[a, lane])
+    # All lanes are in the same round, so the rest is one flat loop, which vectorises for any shape.
+    pace = rate / math.sqrt(rounds[0, 0] + 1.0) if anytime else rate
+    flat, paid = window(scores, 0, 3, actions), window(u, 0, 1, actions)[0]
+    now, prior, sums = flat[0], flat[1], flat[2]
+    for k in range(len(paid)):
+        total = sums[k] = sums[k] + paid[k]
+        now[k] = prior[k] + pace * (total + optimism * paid[k])
 
 
 @routine

@@ -8,6 +8,7 @@ from interplay.core.jit import kernel
 from interplay.dynamics.lanes import across, across_threads, filled, lanewise
 from interplay.dynamics.routine import INTERNAL, routine, window
 
+LONG, _FOLD = 256, 16
 _NEWTON_STEPS = 100
 _SETTLED = 1e-15
 _TOP, _LEVEL, _TOTAL, _SLOPE = range(4)  # the rows of scratch in `choose_tsallis`
@@ -69,6 +70,27 @@ def _softmax(lanes: slice, scores: Floats, scale: float, x: Floats) -> None:
 def choose_softmax(scores: Floats, x: Floats, scratch: Floats, _: Floats, __: Ints) -> None:
     """The choice of a rule whose state is the logarithms of the shares."""
     softmax(scores, 1.0, x)
+
+
+@routine
+def choose_long_softmax(scores: Floats, x: Floats, scratch: Floats, _: Floats, __: Ints) -> None:
+    """`choose_softmax` for `LONG` actions or more. It stands apart, as it is slower to compile."""
+    if x.shape[1] > 1:
+        softmax(scores, 1.0, x)
+        return
+    # One lane fills no register, so its actions are laid side by side as if they were lanes.
+    actions, row = len(x), window(x, 0, 1, len(x))
+    highest(window(scores, 0, actions // _FOLD, _FOLD), row)
+    top = row[0, 0]
+    for k in range(_FOLD):
+        top = max(top, row[0, k], scores[actions - 1 - k, 0])
+    across(_exponentials, actions, window(scores, 0, 1, actions), top, row)
+    normalise(x)
+
+
+@lanewise
+def _exponentials(lanes: slice, scores: Floats, top: float, x: Floats) -> None:
+    x[0, lanes] = exp2(LOG2_E * (scores[0, lanes] - top))
 
 
 @routine
