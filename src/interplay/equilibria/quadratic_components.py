@@ -48,7 +48,7 @@ class Components(NamedTuple):
 def components(matrix: Matrix) -> Iterator[Components]:
     """The strongly connected components of a matrix, smallest first."""
     labels = _labels(matrix)
-    if len(labels) and not labels.any():
+    if len(labels) and not np.count_nonzero(labels):
         yield Components(np.arange(len(labels))[None], matrix)
         return
     rows, columns, values = nonzero(matrix)
@@ -77,9 +77,9 @@ def _labels(matrix: Matrix) -> Ints:
     size = matrix.shape[0]
     if isinstance(matrix, np.ndarray):
         linked = matrix != 0
-        if np.count_nonzero(linked) == np.count_nonzero(linked.diagonal()):
+        if (links := np.count_nonzero(linked)) == np.count_nonzero(linked.diagonal()):
             return np.arange(size)
-        if all(way[way[0]].any(axis=0).all() for way in (linked, linked.T)):
+        if links == size**2 or all(way[way[0]].any(axis=0).all() for way in (linked, linked.T)):
             return np.zeros(size, np.int64)  # all are two steps from the first, there and back
         matrix = compress(nonzero(matrix), matrix.shape)
     from scipy.sparse.csgraph import connected_components

@@ -53,6 +53,8 @@ def _is_well_mixed(blocks: Floats) -> bool:
     size, links = blocks.shape[1], np.abs(blocks, order="C")
     links.reshape(len(blocks), -1)[:, :: size + 1] = 0.0
     strong = links > STRONG * links.max(axis=(1, 2), keepdims=True)
+    if np.count_nonzero(strong) == len(blocks) * size * (size - 1):
+        return True
     return bool(np.minimum(strong.sum(axis=1), strong.sum(axis=2)).min() >= MIXED * (size - 1))
 
 

@@ -118,9 +118,9 @@ def converging_steps(
 
 def _step_range(rates: "_Rates", alternating: bool, pulse: Callable[[], None]) -> StepRange:
     together = rates.together()
-    if (together.real < 0).any():
+    if together.real.min() < 0:
         return StepRange(0.0, reason="it is driven away from where the gradients vanish")
-    if (together == 0).any():
+    if np.count_nonzero(together) < len(together):
         return StepRange(0.0, reason="the Jacobian is singular, so no one point attracts it")
 
     def moduli(t: float) -> Floats:

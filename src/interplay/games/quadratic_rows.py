@@ -1,11 +1,13 @@
 """Passes over a matrix that are written once for the dense form and the sparse."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.games.quadratic_matrices import Matrix
 
@@ -66,7 +68,7 @@ def asymmetric_blocks(matrix: Matrix, bounds: Ints | None = None) -> Ints:
     """
     bounds = np.array([0, matrix.shape[0]]) if bounds is None else bounds
     found = np.zeros(len(bounds) - 1, bool)
-    _mark_asymmetric(rows_of(matrix), bounds, found)
+    interruptible(partial(_mark_asymmetric, rows_of(matrix), bounds, found), 10 * matrix.size)
     return found.nonzero()[0]
 
 

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 import sys
 from dataclasses import dataclass
 from numbers import Real
@@ -9,7 +10,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, as_finite
+from interplay.core.arrays import Floats, as_finite, as_floats
 from interplay.core.errors import InputError
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
@@ -55,14 +56,18 @@ def game_rank(game: Game | ArrayLike, share: float = 0.8) -> GameRank:
     Payoffs are taken as they are: subtract ½ from win rates, or the constant may add 1 to the rank.
     """
     check_limit(min(getattr(game, "shape", ()), default=0), MAX_SIDE, "actions for each player")
-    matrix = game.payoffs[0] if isinstance(game, Game) else as_finite(game, "Payoffs")
+    matrix = game.payoffs[0] if isinstance(game, Game) else as_floats(game, "Payoffs")
     if matrix.ndim != 2 or matrix.size == 0:
         raise InputError(f"Expected a matrix or a two-player game, but got shape {matrix.shape}.")
     if not (isinstance(share, float | Real) and 0 < float(share) <= 1):
         raise InputError(f"share must be above 0 and at most 1, not {share!r}.")
     check_limit(min(matrix.shape), MAX_SIDE, "actions for each player")
     rounding = max(matrix.shape) * sys.float_info.epsilon
-    unit = float(np.abs(matrix).max()) or 1.0  # or the largest value might overflow
+    unit = (
+        float(np.maximum.reduce(np.abs(matrix), None)) or 1.0
+    )  # or the largest value might overflow
+    if not math.isfinite(unit):
+        as_finite(matrix, "Payoffs")
     work = matrix.size * min(matrix.shape)
     values = interruptible(lambda: _singular_values(matrix / unit, rounding), work).tolist()
     sums = [0.0, *itertools.accumulate(v for v in values if v > rounding * values[0])]
