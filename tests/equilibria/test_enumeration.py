@@ -89,7 +89,21 @@ def test_minors_and_the_search_give_the_same_result(seed, monkeypatch):
     for one, other in zip(found, expected, strict=True):
         assert one.exact_strategies == other.exact_strategies
         np.testing.assert_allclose(np.hstack(one.strategies), np.hstack(other.strategies), 1e-11)
-        np.testing.assert_allclose(one.payoffs, other.payoffs, atol=1e-12 * np.abs(P).max())
+        np.testing.assert_allclose(one.payoffs, other.payoffs, 1e-10)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-300, 1e-321])
+def test_a_fair_game_pays_exactly_nothing(unit):
+    half = np.roll(np.diag(np.random.default_rng(3).uniform(1, 2, 5)), 1, 0) * unit
+    for one in ip.nash_equilibria(ip.Game.zero_sum(half - half.T)):
+        assert np.count_nonzero(one.strategies[0]) > 1
+        assert one.payoffs.tolist() == list(map(float, one.exact_payoffs))
+        assert unit < 1e-310 or not one.payoffs.any()
+
+
+def test_the_largest_table_has_room_for_every_corner():
+    bases, _ = minors.rounded_equilibria(ip.Game([np.eye(9)] * 2), 2)
+    assert len(bases) == 2**9 - 1
 
 
 @quick

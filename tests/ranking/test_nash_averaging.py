@@ -1,4 +1,5 @@
 import itertools
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -6,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from interplay.core.errors import InputError
+from interplay.core.errors import InputError, SolverError
 from interplay.equilibria.enumeration import nash_equilibria
+from interplay.equilibria.precise_entropy import precise_distribution
 from interplay.games.normal_form import Game
+from interplay.ranking import nash_averaging
 from interplay.ranking.nash_averaging import nash_average, nash_weights
 from tests.equilibria import oracle
 from tests.support import data_files
@@ -178,3 +181,15 @@ def test_a_near_tie_in_the_twelfth_digit_is_no_tie():
     M[:3, 3] = -M[3, :3]
     (only,) = oracle.symmetric_equilibria(M.astype(int).tolist())
     np.testing.assert_allclose(nash_average(Game.symmetric(M)).weights, np.array(only, float))
+
+
+def test_long_decimals_take_over_where_pivoting_fails():
+    M = np.pad(RPS, (0, 1))
+    with mock.patch.object(nash_averaging, "solve_matrix", side_effect=SolverError):
+        np.testing.assert_allclose(nash_weights(M), np.full(4, 1 / 4))
+
+
+def test_long_decimals_are_not_begun_if_they_would_take_hours():
+    powers = 10 ** np.random.default_rng(0).integers(0, 200, (60, 60)).astype(object)
+    with pytest.raises(SolverError, match="fewer digits"):
+        precise_distribution(powers - powers.T, lambda *_: pytest.fail("It took a step."))

@@ -17,6 +17,7 @@ from interplay.games.normal_form import Game
 FIRST_SITUATIONS = 24
 # How far two floats may be from the numbers that they are read as, as a share of the largest.
 MISREADING = 2.0**-46
+LEAST_NORMAL = 2.0**-1022  # smaller floats are spaced as this one is
 # Floats are used as they are only if that is under this share of every difference that matters.
 MOST_BLUR = 0.1
 UNDOMINATED, UNKNOWN = -2, -1
@@ -103,7 +104,7 @@ def _safest_mixture(leads: Floats, best: Floats, tolerance: float) -> tuple[Floa
 @kernel
 def _blur(ranked: Floats) -> float:
     """The share by which a difference within a sorted row may be off. It is NaN on overflow."""
-    largest, closest = 0.0, np.inf
+    largest, closest = LEAST_NORMAL, np.inf
     for s in range(len(ranked)):
         largest = max(largest, ranked[s, -1], -ranked[s, 0])
         for i in range(1, ranked.shape[1]):

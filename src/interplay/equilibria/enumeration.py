@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import accumulate, compress, pairwise
 from typing import Any, NamedTuple, Self, overload
 
@@ -88,7 +88,7 @@ class Equilibria(Result, Sequence[Equilibrium]):
     def arranged(cls, found: Sequence[Found], noun: str, plural: str) -> Self:
         """Sort equilibria and group them; `noun` and `plural` say what they are."""
         found, title = sorted(found), counted(len(found), noun, plural)
-        groups = _each_alone(len(found))
+        groups: Groups = tuple(zip(range(len(found))))
         if len(found) > 1 and any(one.played != one.best for one in found):
             groups = _graph(found).components()
         if len(groups) < len(found):
@@ -165,23 +165,16 @@ def nash_equilibria(game: Game, *, progress: Progress = False) -> Equilibria:
     if callable(progress):
         progress(1, 1)
     actions, players = population_names(game)
-    populations, rows, plain, equilibria = len(players), len(actions[0]), True, []
-    for position, basis in enumerate(bases):
+    populations, rows, found = len(players), len(actions[0]), []
+    for basis, row in zip(bases, table, strict=True):
         played, best, _, blurred = basis
-        row, exactly = table[position], partial(_exactly, game, basis)
         strategies = (row[:rows], row[rows:-2]) if populations == 2 else (row[:rows],)
-        strict = best.bit_count() == populations
+        strict, exactly = best.bit_count() == populations, partial(_exactly, game, basis)
         one = Equilibrium.deferred(
             strategies, row[-populations:], actions, players, strict, exactly
         )
-        equilibria.append(exactly() if blurred else one)
-        plain = plain and played == best and not blurred
-    noun, plural = NOUNS[game.one_population]
-    if plain:  # they are in order, and none touches another
-        alone = _each_alone(len(bases))
-        return Equilibria(tuple(equilibria), alone, counted(len(bases), noun, plural), ())
-    found = [Found.of(one, *basis[:2]) for one, basis in zip(equilibria, bases, strict=True)]
-    return Equilibria.arranged(found, noun, plural)
+        found.append(Found.of(exactly() if blurred else one, played, best))
+    return Equilibria.arranged(found, *NOUNS[game.one_population])
 
 
 def exact_equilibria(game: Game, progress: Progress, once: bool = False) -> Equilibria:
@@ -269,11 +262,6 @@ def _vertex(game: Game, populations: int, basis: Basis) -> Vertex:
 
 def _exactly(game: Game, basis: Basis) -> Equilibrium:
     return Found.at(game, _vertex(game, len(game.sizes), basis)).equilibrium
-
-
-@lru_cache(maxsize=32)
-def _each_alone(count: int) -> Groups:
-    return tuple(zip(range(count)))
 
 
 def _graph(found: Sequence[Found]) -> Compatibility:

@@ -21,22 +21,26 @@ from interplay.games.normal_form import Game
 
 # Rows and columns up to which the table is quicker than a search: in floats, and in Python's own
 # integers, where it also spares a small game the seconds that the search takes to compile.
-MOST_ACTIONS, MOST_UNCOMPILED = 16, 12
+MOST_ACTIONS, MOST_UNCOMPILED = 18, 12
 # How far a float may be from the number that it is read as, as a share of the largest, with room.
 MISREADING = 2.0**-47
-ROUNDING = 2.0**-49
+LEAST_NORMAL = 2.0**-1022  # smaller floats are spaced as this one is
+ROUNDING = 2.0**-48
 LARGEST_EXACT = 2.0**52
 # A weight is blurred unless it is this many times the bound on its error, which is generous.
 CLEAR = 10**10
+# So is a payoff that has cancelled to this share of its terms, unless all of them are exact.
+CANCELLED = 1e-3
 
 PLAYED, BEST, LEVEL, BLURRED = range(4)
 Basis: TypeAlias = list[int]
 """The actions played, the best replies, enough of those to fix the weights, and whether floats
-give the weights poorly."""
+give the weights or payoffs poorly."""
 
 # The columns of what `_subsets` returns. The members follow, each with the place of the set that
 # lacks it.
 BITS, SIZE, MEMBER, WITHOUT = range(4)
+POSITIVE, NEGATIVE, EITHER = 1, 2, 3
 
 _inner = kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)  # which compiles sooner
 
@@ -44,8 +48,7 @@ _inner = kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)  # which compile
 def rounded_equilibria(game: Game, populations: int) -> tuple[list[Basis], Floats]:
     """Each equilibrium's basis, and a table with its strategies and then its payoffs in a row.
 
-    Smaller supports come first, then earlier actions. There are none if the game is large, or
-    if floats cannot settle them.
+    There are none if the game is large, or if floats cannot settle them.
     """
     _, m, n = game.payoffs.shape
     if m + n > MOST_ACTIONS:
@@ -79,34 +82,22 @@ def _tabulate(payoffs: Floats, populations: int, limit: float) -> tuple[Ints, Fl
             other, reply = populations - 1 - side, 0
             while not bases[found, BEST] >> (other * m + reply) & 1:
                 reply += 1
-            total = earned = 0.0
+            total, earned, terms, whole = 0.0, 0.0, 0.0, True
             for a in range(low, high):
                 total += table[found, a]
             # Dividing last, and before that only by a power of two, rounds whole numbers once.
             unit = math.ldexp(1.0, -math.frexp(total)[1])
             for a in range(low, high):
                 payoff = payoffs[1, a, reply] if other else payoffs[0, reply, a - low]
-                earned += table[found, a] * unit * payoff
-                table[found, a] /= total
+                weight, table[found, a] = table[found, a], table[found, a] / total
+                earned += weight * unit * payoff
+                terms += weight * unit * abs(payoff)
+                whole &= (weight == np.floor(weight)) & (payoff == np.floor(payoff))
+            exact = whole and terms / unit <= limit
+            tiny = 0.0 < terms < LEAST_NORMAL
+            bases[found, BLURRED] |= tiny or (abs(earned) < CANCELLED * terms and not exact)
             table[found, actions + other] = earned / (total * unit)
-    for found in range(1, len(bases)):
-        while found and _precedes(table[found], table[found - 1], actions):
-            for a in range(table.shape[1]):
-                table[found, a], table[found - 1, a] = table[found - 1, a], table[found, a]
-            for a in range(bases.shape[1]):
-                bases[found, a], bases[found - 1, a] = bases[found - 1, a], bases[found, a]
-            found -= 1
     return bases, table
-
-
-@_inner
-def _precedes(x: Floats, y: Floats, actions: int) -> bool:
-    """The order of `Equilibria`, in single precision so that rounding decides nothing."""
-    fewer, earlier = 0, False
-    for a in range(actions - 1, -1, -1):
-        fewer += int(y[a] > 0) - int(x[a] > 0)
-        earlier = earlier if np.float32(x[a]) == np.float32(y[a]) else x[a] > y[a]
-    return fewer > 0 or (fewer == 0 and earlier)
 
 
 @_inner
@@ -143,34 +134,39 @@ def _corners(payoffs: Any, player: int, limit: float) -> tuple[Ints, Any]:
     """
     m, n = payoffs.shape[1 + player], payoffs.shape[2 - player]
     rows, row_at, starts = _subsets(m, min(m, n + 1))
-    columns, _, _ = _subsets(n + 1, min(m, n) + 1)
-    minors, errors = _minors(payoffs, player, limit, rows, starts, columns)
-    bases = np.empty((minors.size, 4), np.int64)
-    weights, count = np.empty((minors.size, n), payoffs.dtype), 0
+    columns, column_at, _ = _subsets(n + 1, min(m, n) + 1)
+    minors, errors = _minors(payoffs, player, limit, rows, starts, columns, column_at)
+    signs = np.empty(minors.shape[1], np.int64)  # those that all the weights may have, as bits
+    room = len(rows) + len(columns)  # more than such a polytope has corners (McMullen 1970)
+    bases, weights, count = np.empty((room, 4), np.int64), np.empty((room, n), payoffs.dtype), 0
     for c in range(len(columns)):
         size, played = columns[c, SIZE] - 1, columns[c, BITS] ^ 1 << n
         if size < 1 or played >> n:
             continue
-        for r in range(starts[size + 1] - starts[size]):
-            positive = negative = True
-            for k in range(size):
-                less = columns[c, WITHOUT + 2 * k]
-                weight = minors[less, r] * (1 - 2 * (k & 1))
-                positive &= weight > -errors[less, r]
-                negative &= weight < errors[less, r]
-            if not positive | negative:
+        width = starts[size + 1] - starts[size]
+        for r in range(width):
+            signs[r] = EITHER
+        for k in range(size):
+            less, flip = columns[c, WITHOUT + 2 * k], 1 - 2 * (k & 1)
+            for r in range(width):
+                weight, error = flip * minors[less, r], errors[less, r]
+                signs[r] &= POSITIVE * (weight > -error) | NEGATIVE * (weight < error)
+        for r in range(width):
+            if not signs[r]:
                 continue
-            sign, best = 1 if negative else -1, rows[starts[size] + r, BITS]
-            level, possible, doubtful = best, True, positive & negative
+            sign, best = 1 if signs[r] & NEGATIVE else -1, rows[starts[size] + r, BITS]
+            level, possible, doubtful = best, True, signs[r] == EITHER
             for i in range(0 if doubtful else m):
                 if level >> i & 1:
                     sign = -sign
-                elif possible:
-                    more = row_at[level | 1 << i] - starts[size + 1]
-                    slack, error = sign * minors[c, more], errors[c, more]
-                    possible = slack >= -error
-                    doubtful |= (slack <= error) & (error > 0)
-                    best |= (1 << i) * (slack == 0)
+                    continue
+                more = np.uint64(row_at[level | 1 << i] - starts[size + 1])
+                slack, error = sign * minors[c, more], errors[c, more]
+                if slack < -error:
+                    possible = False
+                    break
+                doubtful |= (slack <= error) & (error > 0)
+                best |= (1 << i) * (slack == 0)
             for k in range(count * (possible & (best != level))):  # ties repeat corners
                 possible &= (bases[k, PLAYED] != played) | (bases[k, BEST] != best) | doubtful
             if not possible:
@@ -184,15 +180,15 @@ def _corners(payoffs: Any, player: int, limit: float) -> tuple[Ints, Any]:
                 weights[count, columns[c, MEMBER + 2 * k]] = weight = abs(minors[less, r])
                 doubtful |= weight <= errors[less, r]
                 bases[count, BLURRED] |= weight < CLEAR * errors[less, r]
-            if doubtful:
-                return bases[:0], weights
             count += 1
+            if doubtful or count == room:
+                return bases[:0], weights
     return bases[:count], weights
 
 
 @_inner
 def _minors(
-    payoffs: Any, player: int, limit: float, rows: Ints, starts: Ints, columns: Ints
+    payoffs: Any, player: int, limit: float, rows: Ints, starts: Ints, columns: Ints, at: Ints
 ) -> tuple[Any, Any]:
     """The minors of M and bounds on their errors, by columns and then by rows of the same size."""
     m, n = payoffs.shape[1 + player], payoffs.shape[2 - player]
@@ -207,25 +203,39 @@ def _minors(
         for j in range(n):
             M[j, i] = M[j, i] - M[j, 0] if whole else M[j, i] / largest - M[j, 0] / largest
         M[n, i] = 1
-    doubt, width = 0 if whole else MISREADING, 1
+    doubt, width = 0 if whole else MISREADING * max(1.0, LEAST_NORMAL / largest), 1
     for size in range(len(starts) - 1):
         width = max(width, starts[size + 1] - starts[size])
-    minors = np.empty((len(columns), width), payoffs.dtype)
-    errors = np.empty((len(columns), width), payoffs.dtype)
-    minors[0, 0], errors[0, 0] = 1, 0
-    for c in range(1, len(columns)):
-        size = columns[c, SIZE]
-        for r in range(starts[size], starts[size + 1]):
-            first, rest = np.uint64(rows[r, MEMBER]), np.uint64(rows[r, WITHOUT] - starts[size - 1])
-            total = terms = error = 0
-            for k in range(size):
-                entry = M[np.uint64(columns[c, MEMBER + 2 * k]), first]
-                less = np.uint64(columns[c, WITHOUT + 2 * k])
-                total = entry * minors[less, rest] - total
-                terms += abs(entry * minors[less, rest])
-                error += (abs(entry) + doubt) * errors[less, rest] + doubt * abs(minors[less, rest])
-            minors[c, r - starts[size]] = total if size & 1 else -total
-            errors[c, r - starts[size]] = error + ROUNDING * terms if error or terms > limit else 0
+    # Each minor is expanded along its first row. With that row's entries, and the minor of the
+    # other rows, laid out for every set of rows, the innermost loop runs through memory in order.
+    entries = np.empty((n + 1, len(rows)), payoffs.dtype)
+    for j in range(n + 1):
+        for r in range(1, len(rows)):
+            entries[j, r] = M[j, rows[r, MEMBER]]
+    both = np.zeros((2, len(columns), width), payoffs.dtype)  # the allocator keeps one block warm
+    minors, errors, known = both[0], both[1], np.empty((3, width), payoffs.dtype)
+    minors[0, 0] = 1
+    for less in range(len(columns)):
+        size, bits = int(columns[less, SIZE]) + 1, columns[less, BITS]
+        if size > columns[-1, SIZE]:
+            break
+        first, count = starts[size], starts[size + 1] - starts[size]
+        for r in range(count):
+            rest = np.uint64(rows[first + r, WITHOUT] - starts[size - 1])
+            minor, error = minors[less, rest], errors[less, rest]
+            exact = whole and abs(minor) * size * (2 * largest + 1) <= limit
+            known[0, r], known[1, r] = minor, error if exact else error + ROUNDING * abs(minor)
+            known[2, r] = doubt * (abs(minor) + error)
+        sign = 1
+        for j in range(n + 1):
+            if bits >> j & 1:
+                sign = -sign
+                continue
+            c = at[bits | 1 << j]
+            for r in range(count):
+                entry = entries[j, np.uint64(first + r)]
+                minors[c, r] += sign * entry * known[0, r]
+                errors[c, r] += abs(entry) * known[1, r] + known[2, r]
     return minors, errors
 
 

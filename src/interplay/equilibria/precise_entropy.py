@@ -5,6 +5,7 @@ ends far below any that the ratios of G's entries could call for.
 """
 
 import decimal
+import math
 from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
@@ -19,25 +20,32 @@ from interplay.equilibria.barrier import central_path
 from interplay.equilibria.saddle import Solver
 from interplay.games.exact import Exact
 
-# Each step takes a third of the cube of this many products, which is about a second.
 MOST_PRECISE_CELLS = 150
+# In products of short decimals, which makes under a minute.
+MOST_WORK = 1e8
 # A weight is zero if it has this many zeros after the point, and twice those of G's spread.
 LEAST_DIGITS = 20
 STEPS_PER_DIGIT = 10
 WORST_LOSS = 1e-13
+UNCERTIFIED = "The greatest entropy could not be certified. Round the payoffs to fewer digits."
 _KNOTS, _BRIEF = decimal.Context(prec=12), decimal.Context(prec=24)
 
 
 def precise_distribution(G: Exact, report: Report | None = None) -> Floats:
-    """Maximise entropy subject to integer constraints, which some distribution must satisfy."""
+    """Maximise entropy subject to integer constraints, which some distribution must satisfy.
+
+    Raises:
+        SolverError: No answer was certified, or it would take too long to try.
+    """
     rows, cells = [row for row in G if row.max() > 0], G.shape[1]
     if not rows:
         return np.full(cells, 1 / cells)
-    units = [np.abs(row[row != 0]).min() for row in rows]
-    spread = max(np.abs(row).max() // unit for row, unit in zip(rows, units, strict=True))
+    spread = max(np.abs(row).max() // np.abs(row[row != 0]).min() for row in rows)
     digits = LEAST_DIGITS + 2 * Decimal(spread).adjusted()
+    if _work(rows, digits) > MOST_WORK:
+        raise SolverError(UNCERTIFIED)
     with decimal.localcontext(decimal.Context(prec=5 * digits)), suppress(ArithmeticError):
-        G = np.array([row / Decimal(unit) for row, unit in zip(rows, units, strict=True)])
+        G = np.array([_near_one(row) for row in rows])
         tiny = Decimal(10) ** -digits
         path = central_path(G, None, _by_elimination, Decimal, np.frompyfunc(_log, 1, 1))
         for step, (product, (_, primal, y)) in enumerate(islice(path, STEPS_PER_DIGIT * digits)):
@@ -50,9 +58,22 @@ def precise_distribution(G: Exact, report: Report | None = None) -> Floats:
                 bound = np.logaddexp.reduce(np.array(-(y @ G), np.float64))  # on any entropy
                 if bound + played @ np.log(played) < WORST_LOSS:
                     return weights
-    raise SolverError(
-        "The greatest entropy could not be certified. Round the payoffs to fewer digits."
-    )
+    raise SolverError(UNCERTIFIED)
+
+
+def _work(rows: list[Exact], digits: int) -> float:
+    """About as many steps as digits, each of which forms a system, factorises it and solves."""
+    cells = len(rows[0])
+    short = sum(np.count_nonzero(row) ** 2 + 10 * cells for row in rows)
+    long = cells**3 / 6 + 10 * cells**2 + 30 * len(rows)
+    return float(digits * (short * (1 + digits / 40) + long * (1 + (digits / 30) ** 2)))
+
+
+def _near_one(row: Exact) -> Exact:
+    """The row with its least entry between 1 and 10, in as few digits as keep it exact."""
+    row = row // math.gcd(*row)
+    places = Decimal(np.abs(row[row != 0]).min()).adjusted()
+    return np.array([Decimal(entry).scaleb(-places).normalize() for entry in row])
 
 
 def _log(p: Decimal) -> Decimal:

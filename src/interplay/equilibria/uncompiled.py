@@ -11,7 +11,7 @@ from numba.extending import is_jitted
 @cache
 def uncompiled(kernel: Any) -> Callable[..., Any]:
     """The kernel's Python function, which calls those of the kernels that it names."""
-    function = getattr(kernel, "py_func", kernel)  # Numba can be told to compile nothing
+    function = kernel.py_func
     names = dict(function.__globals__)
     for name in function.__code__.co_names:
         if is_jitted(names.get(name)):

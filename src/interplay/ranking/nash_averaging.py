@@ -145,7 +145,12 @@ def _equilibrium(
     M: Floats, largest: float, noise: float, precise: bool, report: Report | None
 ) -> Floats:
     """The maximum-entropy equilibrium of a game without clones."""
-    vertex = solve_matrix(M, report)
+    try:
+        vertex = solve_matrix(M, report)
+    except SolverError:
+        if not precise or len(M) > MOST_PRECISE_CELLS:
+            raise
+        return _precisely(M, np.ones(len(M), bool), None, report)
     played, gains = _clearly_played(M, vertex.y), vertex.gains[: len(M)]
     # A vertex that beats everyone it does not play is the only equilibrium.
     if (
@@ -158,7 +163,8 @@ def _equilibrium(
     contenders = (gains >= -SMALL_LOSS) | (vertex.y > 0) | (len(M) <= FEW_AGENTS)
     most = MOST_PRECISE_CELLS if weights is None else QUICKLY_PRECISE
     if precise and contenders.sum() <= most and (weights is None or _is_wide(M[:, contenders])):
-        return _precisely(M, contenders, weights, report)
+        with contextlib.suppress(SolverError):
+            return _precisely(M, contenders, weights, report)
     if weights is None:
         raise SolverError(
             "The maximum-entropy equilibrium could not be certified, because the game is "
