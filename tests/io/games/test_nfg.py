@@ -127,3 +127,11 @@ def test_real_files_load_and_survive_writing(path, tmp_path):
     known = json.loads((DATA / "nfg/extreme_equilibria.json").read_text())
     for x, y in known.get(path.relative_to(DATA / "nfg").as_posix(), []):
         assert ip.Equilibrium.of(game, [list(map(Fraction, x)), list(map(Fraction, y))]).gap == 0
+
+
+@pytest.mark.parametrize("floats", [9, 1199])
+def test_a_long_decimal_means_the_same_before_printed_floats_as_after_them(floats):
+    printed = [f"{value:.16e}" for value in np.random.default_rng(0).random(floats)]
+    typed, head = "0.33333333333333333", f"{HEAD}{{ {(floats + 1) // 2} 1 }} "
+    first = parse(head + " ".join([typed, *printed])).exact_payoffs[0, 0, 0]
+    assert first == parse(head + " ".join([*printed, typed])).exact_payoffs[1, -1, 0]

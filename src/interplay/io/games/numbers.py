@@ -37,7 +37,7 @@ _DECIMAL_CHARACTERS = b"0123456789eE+.-"
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 # With more distinct payoffs a game was computed and not typed, and fractions are not looked for.
 _MOST_TYPED_VALUES = 10_000
-# After this many printed floats, others that look like them are not printed again to be sure.
+# Beside this many printed floats, others that look like them are not printed again to be sure.
 _MOST_CHECKED_FLOATS = 1000
 
 
@@ -100,7 +100,7 @@ def _full_floats(texts: Cells) -> Floats:
 
 def _mean_floats(rows: list[Cells]) -> bool:
     """Whether the long ones among these decimals are floats that a program printed."""
-    printed, typed = 0, False
+    printed, typed, exact = 0, False, False
     for text in itertools.chain.from_iterable(rows):
         if len(text) <= SHORT or (digits := _digits(text)) <= SHORT:
             continue
@@ -113,8 +113,8 @@ def _mean_floats(rows: list[Cells]) -> bool:
         elif digits < PRINTED_DIGITS.start and "." in text:
             typed = True  # unless it is one of many floats, and happened to print shorter
         else:
-            return False
-    return bool(printed) or not typed
+            exact = True  # the count goes on, so that the order of the cells does not matter
+    return not exact and (bool(printed) or not typed)
 
 
 def _read_one(text: str) -> Fraction | float:
