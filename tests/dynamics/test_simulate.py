@@ -9,6 +9,7 @@ from scipy.integrate import simpson
 
 from interplay import Game, InputError, LimitError, rules, simulate
 from interplay.dynamics import plan
+from interplay.dynamics.rounds import driver  # noqa: F401 (it must not import a patched limit)
 from interplay.equilibria.responses import payoff_vectors
 
 RPS = Game.symmetric([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], ["rock", "paper", "scissors"])
