@@ -1,7 +1,7 @@
 """Replicator orbits against diffrax and SciPy, and two threads against one.
 
-Rivals are given rtol 1e-8. Solvers mean different things by it, so ours is given the loosest rtol
-that errs no more than the rival, against a much tighter solution.
+Rivals are given rtol 1e-8. Solvers mean different things by it, so ours is given the rtol at which
+its curve of errors crosses the rival's error, against a much tighter solution.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,7 +33,7 @@ def with_scipy(A: np.ndarray, start: np.ndarray, method: str, rtol: float = RTOL
     return solve_ivp(field, (0, 100), start, method, TIMES, rtol=rtol, atol=rtol / 100).y.T
 
 
-def with_diffrax(A: np.ndarray, solver: diffrax.AbstractSolver) -> Callable:
+def with_diffrax(A: np.ndarray, solver: diffrax.AbstractSolver, rtol: float = RTOL) -> Callable:
     def field(_: float, x: jax.Array, __: None) -> jax.Array:
         u = A @ x
         return x * (u - x @ u)
@@ -47,7 +47,7 @@ def with_diffrax(A: np.ndarray, solver: diffrax.AbstractSolver) -> Callable:
             dt0=None,
             y0=start,
             saveat=diffrax.SaveAt(ts=TIMES),
-            stepsize_controller=diffrax.PIDController(rtol=RTOL, atol=RTOL / 100),
+            stepsize_controller=diffrax.PIDController(rtol=rtol, atol=rtol / 100),
             adjoint=diffrax.ForwardMode(),
         ).ys
 
@@ -56,12 +56,21 @@ def with_diffrax(A: np.ndarray, solver: diffrax.AbstractSolver) -> Callable:
 
 
 def as_accurate(game: Game, start: np.ndarray, exact: np.ndarray, theirs: np.ndarray) -> tuple:
-    """Our loosest rtol that matches the rival's worst error, and a note of both errors."""
-    target = np.abs(theirs - exact).max()
-    for rtol in np.logspace(-6, -12, 19):
-        if (error := np.abs(ours(game, start, rtol) - exact).max()) <= target:
-            break
-    return rtol, f"error {error:.0e} at rtol {rtol:.0e}, theirs {target:.0e}"
+    """Our rtol that matches the rival's error, and a note of both errors.
+
+    An orbit's error is its worst, and an ensemble's is that which 99% of orbits keep to. It jumps
+    about from one rtol to the next, so a power law is fitted to many.
+    """
+
+    def error(orbits: np.ndarray) -> float:
+        return np.quantile(np.abs(orbits - exact).max(axis=(-2, -1)), 0.99)
+
+    rtols = np.logspace(-5, -9, 17)
+    errors = [error(ours(game, start, rtol)) for rtol in rtols]
+    power, level = np.polyfit(np.log(rtols), np.log(errors), 1)
+    rtol = np.exp((np.log(error(theirs)) - level) / power)
+    mine = error(ours(game, start, rtol))
+    return rtol, f"error {mine:.1e} at rtol {rtol:.1e}, theirs {error(theirs):.1e}"
 
 
 def zero_sum(actions: int, rng: np.random.Generator) -> np.ndarray:
@@ -77,10 +86,10 @@ def run() -> Iterator[Row]:
 
     A, starts = zero_sum(4, rng), rng.dirichlet(np.ones(4), 4096)
     game = Game.symmetric(A)
-    exact = np.array([with_scipy(A, start, "DOP853", 1e-13) for start in starts[:32]])
+    exact = with_diffrax(A, diffrax.Dopri8(), 1e-12)(starts)
     for solver in (diffrax.Tsit5(), diffrax.Dopri8()):
         rival_seconds, theirs = timed(partial(with_diffrax(A, solver), starts))
-        rtol, check = as_accurate(game, starts[:32], exact, theirs[:32])
+        rtol, check = as_accurate(game, starts, exact, theirs)
         seconds, _ = timed(partial(ours, game, starts, rtol))
         rival = f"diffrax {type(solver).__name__}"
         yield Row("4,096 replicator orbits, 4 actions", seconds, rival, rival_seconds, check)

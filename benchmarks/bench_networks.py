@@ -151,6 +151,9 @@ def against_rivals(name: str, edges: np.ndarray, A: np.ndarray, start: np.ndarra
     exact = tuned(1e-11)
     seconds, mine = timed(partial(final, game, start))
     error = np.abs(mine - exact).max()
+    alone, same = timed(partial(final, game, start, threads=1), warm=False)
+    check = "identical" if np.array_equal(mine, same) else "DIFFERENT"
+    yield Row(f"FTRL on 10⁵ agents, {name}", seconds, "one thread", alone, check)
     for rival, (solve, tolerance) in rivals.items():
         rival_seconds, theirs = at_equal_accuracy(solve, tolerance, exact, error)
         check = f"error {error:.1e}, theirs {theirs:.1e}"
