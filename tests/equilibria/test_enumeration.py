@@ -102,8 +102,8 @@ def test_a_fair_game_pays_exactly_nothing(unit):
 
 
 def test_the_largest_table_has_room_for_every_corner():
-    bases, _ = minors.rounded_equilibria(ip.Game([np.eye(9)] * 2), 2)
-    assert len(bases) == 2**9 - 1
+    bases, _ = minors.rounded_equilibria(ip.Game([np.eye(10)] * 2), 2)
+    assert len(bases) == 2**10 - 1
 
 
 @quick

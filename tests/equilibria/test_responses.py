@@ -112,3 +112,10 @@ def test_indifference_sets_have_every_corner_once(game, units, seed):
                 expected.add(tuple(belief.round(9)))
     corners = ip.indifference_set(in_units(game, units), chosen, best=True)
     assert sorted(map(tuple, corners.reshape(-1, n).round(9))) == sorted(expected)
+
+
+def test_payoffs_whose_differences_overflow():
+    game = ip.Game.zero_sum(np.array([[1, -1], [-1, 1], [-1, -1]]) * 1.5e308)
+    x, y = [0.5, 0.5, 0], [0.5, 0.5]
+    assert [own.tolist() for own in ip.best_responses(game, [x, y])] == [[0, 1], [0, 1]]
+    assert ip.exploitability(game, [x, [0.75, 0.25]]) == pytest.approx(0.75e308)

@@ -1,5 +1,6 @@
 """How far strategies are from a Nash equilibrium, judged at the game's own scale."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from interplay.games.normal_form import Game
 PAYOFF_ROUNDING = 2 * float(np.finfo(np.float64).eps)
 # A loss of this share of the terms summed, for an action and the leader, needs no closer look.
 CLEAR_LOSS = 1e-6
+HEADROOM = 8.0
 
 
 class Assessment(NamedTuple):
@@ -40,6 +42,10 @@ def assess(game: Game, x: Floats) -> Assessment:
     shares, expected = np.empty(len(x)), np.empty(populations)
     table, shape = payoffs.reshape(len(payoffs), -1), shape_array(payoffs.shape[1:])
     worst, gap = _assess(table, shape, x, shares, expected)
+    if not math.isfinite(worst + gap):  # the difference of two payoffs may have overflowed
+        (smaller := table / HEADROOM).setflags(write=False)
+        worst, gap = _assess(smaller, shape, x, shares, expected)
+        expected, gap = expected * HEADROOM, gap * HEADROOM
     return Assessment(x, shares, expected, worst, gap)
 
 
@@ -108,8 +114,9 @@ def _assess(
                     terms += chance[s] * abs(best - payoff)
                     rounding += chance[s] * min(abs(best - payoff), PAYOFF_ROUNDING * abs(best))
                 shares[own + i] = share = 0.0 if loss <= rounding else (loss - rounding) / terms
+            worst = share if share != share else worst
             if x[own + i] != 0.0:
-                worst = share if share > worst or share != share else worst
+                worst = share if share > worst else worst
                 expected[player] += x[own + i] * earned
                 gap += x[own + i] * max(loss, 0.0)
         own += size

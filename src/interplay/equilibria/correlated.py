@@ -14,7 +14,7 @@ from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.exact_programme import exact_distribution
-from interplay.equilibria.one_nash import nash_equilibrium
+from interplay.equilibria.one_nash import one_equilibrium
 from interplay.equilibria.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
 from interplay.equilibria.programme import MAX_DENSE_ORDER, best_distribution, check_order
 from interplay.equilibria.responses import (
@@ -114,7 +114,7 @@ def correlated_equilibrium(
         _refuse_large_entropy(game)
     if score is not None and not score.any() and game.n_players == 2 and isinstance(objective, str):
         # In a constant-sum game all have the same welfare, and the programme is at its hardest.
-        strategies = nash_equilibrium(game, progress=progress).strategies
+        strategies = one_equilibrium(game, progress).strategies
         joint = np.outer(strategies[0], strategies[-1])
     else:
         with track(progress, "Solving") as report:

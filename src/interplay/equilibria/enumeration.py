@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 
-from interplay.core.arrays import Ints
+from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, LimitError, counted
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
@@ -55,18 +55,13 @@ class Found(NamedTuple):
     equilibrium: Equilibrium
 
     @classmethod
-    def of(cls, equilibrium: Equilibrium, played: int, best: int) -> Self:
-        """From an equilibrium and its sets."""
-        negated = np.negative(np.concatenate(equilibrium.strategies), dtype=np.float32)
-        return cls(played.bit_count(), negated.tolist(), played, best, equilibrium)
-
-    @classmethod
     def at(cls, game: Game, vertex: Vertex) -> Self:
         """From exact weights."""
         rows, weights = game.shape[0], vertex.weights
         own = [weights] if game.one_population else [weights[:rows], weights[rows:]]
         played, best = (sum(1 << a for a in compress(range(len(weights)), by)) for by in vertex)
-        return cls.of(Equilibrium.of(game, own), played, best)
+        one = Equilibrium.of(game, own)
+        return cls(played.bit_count(), _negated(np.concatenate(one.strategies)), played, best, one)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -166,14 +161,18 @@ def nash_equilibria(game: Game, *, progress: Progress = False) -> Equilibria:
         progress(1, 1)
     actions, players = population_names(game)
     populations, rows, found = len(players), len(actions[0]), []
-    for basis, row in zip(bases, table, strict=True):
-        played, best, _, blurred = basis
+    for position, negated in enumerate(_negated(table[:, :-populations])):
+        played, best, _, blurred = basis = bases[position]
+        if blurred:
+            found.append(Found.at(game, _vertex(game, populations, basis)))
+            continue
+        row = table[position]
         strategies = (row[:rows], row[rows:-2]) if populations == 2 else (row[:rows],)
         strict, exactly = best.bit_count() == populations, partial(_exactly, game, basis)
         one = Equilibrium.deferred(
             strategies, row[-populations:], actions, players, strict, exactly
         )
-        found.append(Found.of(exactly() if blurred else one, played, best))
+        found.append(Found(played.bit_count(), negated, played, best, one))
     return Equilibria.arranged(found, *NOUNS[game.one_population])
 
 
@@ -262,6 +261,10 @@ def _vertex(game: Game, populations: int, basis: Basis) -> Vertex:
 
 def _exactly(game: Game, basis: Basis) -> Equilibrium:
     return Found.at(game, _vertex(game, len(game.sizes), basis)).equilibrium
+
+
+def _negated(weights: Floats) -> Any:
+    return (-weights.astype(np.float32)).tolist()
 
 
 def _graph(found: Sequence[Found]) -> Compatibility:

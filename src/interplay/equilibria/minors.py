@@ -21,7 +21,7 @@ from interplay.games.normal_form import Game
 
 # Rows and columns up to which the table is quicker than a search: in floats, and in Python's own
 # integers, where it also spares a small game the seconds that the search takes to compile.
-MOST_ACTIONS, MOST_UNCOMPILED = 18, 12
+MOST_ACTIONS, MOST_UNCOMPILED = 20, 12
 # How far a float may be from the number that it is read as, as a share of the largest, with room.
 MISREADING = 2.0**-47
 LEAST_NORMAL = 2.0**-1022  # smaller floats are spaced as this one is
@@ -40,7 +40,7 @@ give the weights or payoffs poorly."""
 # The columns of what `_subsets` returns. The members follow, each with the place of the set that
 # lacks it.
 BITS, SIZE, MEMBER, WITHOUT = range(4)
-POSITIVE, NEGATIVE, EITHER = 1, 2, 3
+POSITIVE, NEGATIVE = 1, 2
 
 _inner = kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)  # which compiles sooner
 
@@ -133,54 +133,59 @@ def _corners(payoffs: Any, player: int, limit: float) -> tuple[Ints, Any]:
     Returns their bases, in each player's own bits, and the opponent's weights.
     """
     m, n = payoffs.shape[1 + player], payoffs.shape[2 - player]
-    rows, row_at, starts = _subsets(m, min(m, n + 1))
-    columns, column_at, _ = _subsets(n + 1, min(m, n) + 1)
-    minors, errors = _minors(payoffs, player, limit, rows, starts, columns, column_at)
-    signs = np.empty(minors.shape[1], np.int64)  # those that all the weights may have, as bits
-    room = len(rows) + len(columns)  # more than such a polytope has corners (McMullen 1970)
+    rows, row_at, _ = _subsets(m, min(m, n + 1))
+    columns, _, starts = _subsets(n, min(m, n))
+    minors, errors = _minors(payoffs, player, limit, rows, row_at, columns, starts)
+    signs = np.empty(minors.shape[1], np.int64)  # those that the weights may all have, as bits
+    open_sets = np.empty(minors.shape[1], np.int64)
+    room = 2 * (len(rows) + len(columns))  # to have more corners counts as doubt
     bases, weights, count = np.empty((room, 4), np.int64), np.empty((room, n), payoffs.dtype), 0
-    for c in range(len(columns)):
-        size, played = columns[c, SIZE] - 1, columns[c, BITS] ^ 1 << n
-        if size < 1 or played >> n:
-            continue
-        width = starts[size + 1] - starts[size]
-        for r in range(width):
-            signs[r] = EITHER
-        for k in range(size):
-            less, flip = columns[c, WITHOUT + 2 * k], 1 - 2 * (k & 1)
-            for r in range(width):
-                weight, error = flip * minors[less, r], errors[less, r]
-                signs[r] &= POSITIVE * (weight > -error) | NEGATIVE * (weight < error)
-        for r in range(width):
-            if not signs[r]:
+    for r in range(1, len(rows)):
+        size, level, flip = rows[r, SIZE], rows[r, BITS], 1
+        if size > n:
+            break
+        before, first, width = starts[size - 1], starts[size], starts[size + 1] - starts[size]
+        for c in range(width):
+            signs[c] = POSITIVE | NEGATIVE
+        for i in range(m):
+            if level >> i & 1:
+                flip = -flip
                 continue
-            sign, best = 1 if signs[r] & NEGATIVE else -1, rows[starts[size] + r, BITS]
-            level, possible, doubtful = best, True, signs[r] == EITHER
-            for i in range(0 if doubtful else m):
-                if level >> i & 1:
-                    sign = -sign
-                    continue
-                more = np.uint64(row_at[level | 1 << i] - starts[size + 1])
-                slack, error = sign * minors[c, more], errors[c, more]
-                if slack < -error:
-                    possible = False
-                    break
-                doubtful |= (slack <= error) & (error > 0)
-                best |= (1 << i) * (slack == 0)
-            for k in range(count * (possible & (best != level))):  # ties repeat corners
-                possible &= (bases[k, PLAYED] != played) | (bases[k, BEST] != best) | doubtful
-            if not possible:
+            more = np.uint64(row_at[level | 1 << i])
+            for c in range(width):
+                excess, error = flip * minors[more, c], errors[more, c]
+                signs[c] &= POSITIVE * (excess <= error) | NEGATIVE * (excess >= -error)
+        left = 0
+        for c in range(width):  # without a branch, which would be taken at random
+            open_sets[np.uint64(left)], left = c, left + (signs[c] != 0)
+        for place in range(left):
+            c = open_sets[place]
+            own, flip = signs[c], 1
+            for k in range(size):
+                less = np.uint64(columns[np.uint64(first + c), WITHOUT + 2 * k] - before)
+                weight, error, flip = flip * minors[r, less], errors[r, less], -flip
+                own &= POSITIVE * (weight > -error) | NEGATIVE * (weight < error)
+            if not own:
                 continue
-            bases[count, PLAYED], bases[count, BEST] = played, best
-            bases[count, LEVEL], bases[count, BLURRED] = level, 0
+            played, best, doubtful, blurred = columns[first + c, BITS], level, False, False
+            for i in range(m):
+                if not level >> i & 1:
+                    more = row_at[level | 1 << i]
+                    doubtful |= (abs(minors[more, c]) <= errors[more, c]) & (errors[more, c] > 0)
+                    best |= (1 << i) * (minors[more, c] == 0)
             for j in range(n):
                 weights[count, j] = 0
             for k in range(size):
-                less = columns[c, WITHOUT + 2 * k]
-                weights[count, columns[c, MEMBER + 2 * k]] = weight = abs(minors[less, r])
-                doubtful |= weight <= errors[less, r]
-                bases[count, BLURRED] |= weight < CLEAR * errors[less, r]
-            count += 1
+                less = np.uint64(columns[first + c, WITHOUT + 2 * k] - before)
+                weights[count, columns[first + c, MEMBER + 2 * k]] = weight = abs(minors[r, less])
+                doubtful |= weight <= errors[r, less]
+                blurred |= weight < CLEAR * errors[r, less]
+            bases[count, PLAYED], bases[count, BEST] = played, best
+            bases[count, LEVEL], bases[count, BLURRED] = level, blurred
+            fresh = True
+            for k in range(count * (best != level)):  # ties repeat corners
+                fresh &= (bases[k, PLAYED] != played) | (bases[k, BEST] != best)
+            count += int(fresh)
             if doubtful or count == room:
                 return bases[:0], weights
     return bases[:count], weights
@@ -188,54 +193,53 @@ def _corners(payoffs: Any, player: int, limit: float) -> tuple[Ints, Any]:
 
 @_inner
 def _minors(
-    payoffs: Any, player: int, limit: float, rows: Ints, starts: Ints, columns: Ints, at: Ints
+    payoffs: Any, player: int, limit: float, rows: Ints, row_at: Ints, columns: Ints, starts: Ints
 ) -> tuple[Any, Any]:
-    """The minors of M and bounds on their errors, by columns and then by rows of the same size."""
+    """The minors that hold the column of ones, and bounds on their errors.
+
+    They are listed by their rows, and then by their other columns among the sets of that size.
+    """
     m, n = payoffs.shape[1 + player], payoffs.shape[2 - player]
-    M, largest, whole = np.empty((n + 1, m), payoffs.dtype), 0, True
-    for j in range(n):
-        for i in range(m):
-            M[j, i] = payoff = payoffs[1, j, i] if player else payoffs[0, i, j]
+    M, largest, whole = np.empty((m, n), payoffs.dtype), 0, True
+    for i in range(m):
+        for j in range(n):
+            M[i, j] = payoff = payoffs[1, j, i] if player else payoffs[0, i, j]
             largest = abs(payoff) if abs(payoff) > largest else largest
             whole &= largest <= limit and payoff == int(payoff)
-    # Taking one row from all changes no best reply, and keeps an offset out of the products.
-    for i in range(m - 1, -1, -1):
-        for j in range(n):
-            M[j, i] = M[j, i] - M[j, 0] if whole else M[j, i] / largest - M[j, 0] / largest
-        M[n, i] = 1
     doubt, width = 0 if whole else MISREADING * max(1.0, LEAST_NORMAL / largest), 1
     for size in range(len(starts) - 1):
         width = max(width, starts[size + 1] - starts[size])
-    # Each minor is expanded along its first row. With that row's entries, and the minor of the
-    # other rows, laid out for every set of rows, the innermost loop runs through memory in order.
-    entries = np.empty((n + 1, len(rows)), payoffs.dtype)
-    for j in range(n + 1):
-        for r in range(1, len(rows)):
-            entries[j, r] = M[j, rows[r, MEMBER]]
-    both = np.zeros((2, len(columns), width), payoffs.dtype)  # the allocator keeps one block warm
+    both = np.zeros((2, len(rows), width), payoffs.dtype)  # the allocator keeps one block warm
     minors, errors, known = both[0], both[1], np.empty((3, width), payoffs.dtype)
-    minors[0, 0] = 1
-    for less in range(len(columns)):
-        size, bits = int(columns[less, SIZE]) + 1, columns[less, BITS]
-        if size > columns[-1, SIZE]:
+    # Each minor is expanded along its first column. With that column's entries, and the minor of
+    # the others, laid out for every set of columns, the innermost loop reads memory in order.
+    entries = np.empty((m, len(columns)), payoffs.dtype)
+    for i in range(m):
+        minors[1 + i, 0] = 1
+        for c in range(1, len(columns)):
+            # Taking one row from all changes no minor, and keeps an offset out of the products.
+            own, top = M[i, columns[c, MEMBER]], M[0, columns[c, MEMBER]]
+            entries[i, c] = own - top if whole else own / largest - top / largest
+    for less in range(1, len(rows)):
+        size, bits, sign = int(rows[less, SIZE]), rows[less, BITS], 1
+        if size == rows[-1, SIZE]:
             break
         first, count = starts[size], starts[size + 1] - starts[size]
-        for r in range(count):
-            rest = np.uint64(rows[first + r, WITHOUT] - starts[size - 1])
+        for c in range(count):
+            rest = np.uint64(columns[first + c, WITHOUT] - starts[size - 1])
             minor, error = minors[less, rest], errors[less, rest]
-            exact = whole and abs(minor) * size * (2 * largest + 1) <= limit
-            known[0, r], known[1, r] = minor, error if exact else error + ROUNDING * abs(minor)
-            known[2, r] = doubt * (abs(minor) + error)
-        sign = 1
-        for j in range(n + 1):
-            if bits >> j & 1:
+            exact = whole and abs(minor) * (size + 1) * 2 * largest <= limit
+            known[0, c], known[1, c] = minor, error if exact else error + ROUNDING * abs(minor)
+            known[2, c] = doubt * (abs(minor) + error)
+        for i in range(m):
+            if bits >> i & 1:
                 sign = -sign
                 continue
-            c = at[bits | 1 << j]
-            for r in range(count):
-                entry = entries[j, np.uint64(first + r)]
-                minors[c, r] += sign * entry * known[0, r]
-                errors[c, r] += abs(entry) * known[1, r] + known[2, r]
+            r = np.uint64(row_at[bits | 1 << i])
+            for c in range(count):
+                entry = entries[i, np.uint64(first + c)]
+                minors[r, c] += sign * entry * known[0, c]
+                errors[r, c] += abs(entry) * known[1, c] + known[2, c]
     return minors, errors
 
 

@@ -26,7 +26,7 @@ from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
 
 # Up to this many payoffs, listing every equilibrium is quicker than setting out on a path.
-FEW_PAYOFFS = 32
+FEW_PAYOFFS = 18
 # Up to this many actions a side, even a zero-sum game's paths are too short to be worth avoiding.
 SHORT_PATHS = 8
 # How nearly opposed the payoffs must be, as a share of their ranges, to try the simplex method.
@@ -76,13 +76,26 @@ def nash_equilibrium(
     if isinstance(game, NetworkGame):
         return _of_network(game, progress)
     require_game(game)
-    if pure := best_pure_equilibrium(game):
-        return pure
-    if game.payoffs.ndim == 3 and game.payoffs.size <= FEW_PAYOFFS:
-        actions, players = population_names(game)
-        bases, table = rounded_equilibria(game, count := len(players))
-        if len(bases) == 1 and not bases[0][BLURRED]:  # the only one, so every path leads to it
-            return Equilibrium(split(game, row := table[0]), row[-count:], 0.0, actions, players)
+    return best_pure_equilibrium(game) or _if_unique(game) or _by_paths(game, progress)
+
+
+def one_equilibrium(game: Game, progress: Progress) -> Equilibrium:
+    """The same for a single call, which should not wait for a shortcut to be compiled."""
+    return best_pure_equilibrium(game) or _by_paths(game, progress)
+
+
+def _if_unique(game: Game) -> Equilibrium | None:
+    """The only equilibrium of a tiny game, to which every path would lead."""
+    if game.payoffs.ndim != 3 or game.payoffs.size > FEW_PAYOFFS:
+        return None
+    actions, players = population_names(game)
+    bases, table = rounded_equilibria(game, count := len(players))
+    if len(bases) != 1 or bases[0][BLURRED]:
+        return None
+    return Equilibrium(split(game, row := table[0]), row[-count:], 0.0, actions, players)
+
+
+def _by_paths(game: Game, progress: Progress) -> Equilibrium:
     solve = _by_pivoting if game.n_players == 2 else _by_logit_paths
     with track(progress, "Solving") as report:
         found = solve(game, report)
@@ -109,7 +122,7 @@ def _of_network(game: NetworkGame, progress: Progress) -> Equilibrium:
             f"(conservation(game) says why). Such a game is solved up to {EXPANDED_PROFILES:,} "
             "pure profiles only."
         )
-    return nash_equilibrium(game.to_normal_form(), progress=progress)
+    return one_equilibrium(game.to_normal_form(), progress)
 
 
 def _by_pivoting(game: Game, report: Report) -> Assessment | None:

@@ -12,7 +12,7 @@ from interplay.core.errors import LimitError
 from interplay.core.progress import Progress
 from interplay.equilibria.enumeration import MAX_SYMMETRIC_ACTIONS, REMEDY, exact_equilibria
 from interplay.equilibria.equilibrium import Equilibrium
-from interplay.equilibria.one_nash import nash_equilibrium
+from interplay.equilibria.one_nash import one_equilibrium
 from interplay.equilibria.pure import pure_equilibria
 from interplay.equilibria.stability import is_ess
 from interplay.games.normal_form import Game
@@ -64,7 +64,7 @@ def survey(game: Game, *, one: bool = False, progress: Progress = False) -> Surv
         return [_mark(_in_seats(seats, each), population) for each in equilibria]
 
     if one:
-        found = nash_equilibrium(game, progress=progress)
+        found = one_equilibrium(game, progress)
         return Survey(marked([_exact_if_simple(game, found, 1)]), "one", "")
     if game.n_players == 1:  # the equilibria are the mixtures of the best actions
         best = _pure(game)
@@ -83,7 +83,7 @@ def survey(game: Game, *, one: bool = False, progress: Progress = False) -> Surv
             return Survey(marked(every), "all", "", every.components, convex)
         unlike = [each for each in marked(_pure(seats)) if not each.symmetric]
         return Survey(marked(every) + unlike, "symmetric", obstacle, every.components, convex)
-    found, pure = nash_equilibrium(game, progress=progress), _pure(seats)
+    found, pure = one_equilibrium(game, progress), _pure(seats)
     if pure and all(np.count_nonzero(strategy) == 1 for strategy in found.strategies):
         return Survey(marked(pure), "some", obstacle)
     return Survey(marked([_exact_if_simple(game, found, 1), *pure]), "some", obstacle)
