@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from interplay.core.errors import InputError, LimitError, SolverError
 from interplay.equilibria import simplex
 from interplay.equilibria.interior import interior_strategies
+from interplay.equilibria.warm_start import estimate_strategies
 from interplay.games.normal_form import Game
 from interplay.no_regret.minimax import solve_zero_sum
 from tests.highs import highs_value
@@ -204,3 +205,13 @@ def test_a_data_frame_names_the_actions(method):
     assert solve_zero_sum(frame, method=method).actions == (("up", "down"), ("left", "right"))
     frame.columns = ["same", "same"]
     assert solve_zero_sum(frame, method=method).actions == (("0", "1"),) * 2
+
+
+def test_a_first_guess_is_dropped_if_self_play_stalls():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(260, 260))
+    A = rng.normal(size=(260, 10)) @ rng.normal(size=(10, 260)) + noise / 100
+    assert estimate_strategies(A) is None
+    assert estimate_strategies(noise) is not None
+    x, y = solve_zero_sum(A).strategies
+    assert (A @ y).max() - (x @ A).min() < 1e-11

@@ -21,8 +21,8 @@ from interplay.equilibria.saddle import Solver
 from interplay.games.exact import Exact
 
 MOST_PRECISE_CELLS = 150
-# In products of short decimals, which makes under a minute.
-MOST_WORK = 1e8
+# In products of short decimals, which makes about two minutes.
+MOST_WORK = 2.5e8
 # A weight is zero if it has this many zeros after the point, and twice those of G's spread.
 LEAST_DIGITS = 20
 STEPS_PER_DIGIT = 10

@@ -45,8 +45,9 @@ class Tableau:
         K, T, labels, m, n = self.K, self.T, self.labels, self.m, self.n
         if max(K[:m, n].max(), K[m, :n].max()) > -WARM_START_SPREAD:
             return self.solve_cold(slop)
-        x, y = estimate_strategies(A)
-        x, y = x / -K[:m, n], y / -K[m, :n]
+        if (estimate := estimate_strategies(A)) is None:
+            return self.solve_cold(slop)
+        x, y = estimate[0] / -K[:m, n], estimate[1] / -K[m, :n]
         if not self._start_at(*choose_basis(K, x, y)):
             return self.solve_cold(slop)
         # With the estimate itself as the perturbation, the path leads from it straight to the

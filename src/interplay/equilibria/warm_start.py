@@ -13,18 +13,27 @@ from interplay.equilibria.products import Products
 STEPS_PER_ACTION = 0.22
 FEWEST_STEPS = 100
 CLOSE_ENOUGH = 1e-10
+# Play has stalled if its second half leaves this share of the gap. A third is usual.
+STALLED = 0.8
 # Averaging leaves a trace of every action ever played. Below this share of an even weight it goes.
 TRACE = 0.01
 # A direction this much smaller than the largest would make the first basis ill-conditioned.
 RANK_CUTOFF = 1e-6
 
 
-def estimate_strategies(A: Floats) -> tuple[Floats, Floats]:
-    """Strategies near an equilibrium, after as many rounds of self-play as save pivots."""
-    rounds = max(FEWEST_STEPS, int(STEPS_PER_ACTION * min(A.shape)))
+def estimate_strategies(A: Floats) -> tuple[Floats, Floats] | None:
+    """Strategies near an equilibrium, after as many rounds of self-play as save pivots.
+
+    Play stalls if a few directions dwarf the rest. Its guess is then worse than none.
+    """
+    rounds, gaps = max(FEWEST_STEPS, int(STEPS_PER_ACTION * min(A.shape))), []
     for position in islice(primal_dual_steps(Products.dense(A)), rounds):
-        if position.gap < CLOSE_ENOUGH:
+        gaps.append(position.gap)
+        if gaps[-1] < CLOSE_ENOUGH:
             break
+    else:
+        if min(gaps) > STALLED * min(gaps[: rounds // 2]):
+            return None
     x, y = (np.where(own > TRACE / len(own), own, 0.0) for own in (position.x, position.y))
     return x, y
 
