@@ -58,17 +58,16 @@ def with_diffrax(A: np.ndarray, solver: diffrax.AbstractSolver, rtol: float = RT
 def as_accurate(game: Game, start: np.ndarray, exact: np.ndarray, theirs: np.ndarray) -> tuple:
     """Our rtol that matches the rival's error, and a note of both errors.
 
-    An orbit's error is its worst, and an ensemble's is that which 99% of orbits keep to. It jumps
-    about from one rtol to the next, so a power law is fitted to many.
+    An orbit's error is its worst, and an ensemble's is that which 99% of orbits keep to. Ours is
+    interpolated between tolerances, none of which is credited with less error than a tighter one.
     """
 
     def error(orbits: np.ndarray) -> float:
         return np.quantile(np.abs(orbits - exact).max(axis=(-2, -1)), 0.99)
 
-    rtols = np.logspace(-5, -9, 17)
-    errors = [error(ours(game, start, rtol)) for rtol in rtols]
-    power, level = np.polyfit(np.log(rtols), np.log(errors), 1)
-    rtol = np.exp((np.log(error(theirs)) - level) / power)
+    rtols = np.logspace(-10, -5, 16)
+    errors = np.maximum.accumulate([error(ours(game, start, rtol)) for rtol in rtols])
+    rtol = np.exp(np.interp(np.log(error(theirs)), np.log(errors), np.log(rtols)))
     mine = error(ours(game, start, rtol))
     return rtol, f"error {mine:.1e} at rtol {rtol:.1e}, theirs {error(theirs):.1e}"
 
