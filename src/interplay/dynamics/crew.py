@@ -9,6 +9,7 @@ helpers live for one call, and wait on the locks of Python's C API, which need n
 
 import contextlib
 import ctypes
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -44,6 +45,9 @@ _python("PyThread_tss_create", _KEY)
 binding.add_symbol(_KEY_NAME, _KEY)
 _acquire = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.intp, types.intc))
 _release = types.ExternalFunction("PyThread_release_lock", types.none(types.intp))
+_give_way = types.ExternalFunction(
+    "SwitchToThread" if os.name == "nt" else "sched_yield", types.intc()
+)
 
 
 @contextlib.contextmanager
@@ -112,6 +116,7 @@ def _help(loop: Ints, seat: Ints) -> None:
 def _wait(lock: int) -> None:
     tries = 0
     while not _acquire(lock, tries > _TRIES):
+        _give_way()  # on a busy machine, the other thread may need this very core
         tries += 1
 
 
