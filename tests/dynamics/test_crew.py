@@ -35,7 +35,7 @@ def note_first(first, last, out):
 
 @routine
 def note_ranges(x, out, scratch, numbers, indices):
-    share(note_first, len(out), out)
+    share(note_first, len(out), len(out), out)
 
 
 def ranges():

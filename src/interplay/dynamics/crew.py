@@ -171,10 +171,10 @@ def emit_shared(
             context.get_function(caller, lead)(builder, [builder.load(board), nothing])
 
 
-def _share(typing: Any, body: Any, count: Any, *rest: Any) -> Any:
-    """In compiled code, ``share(body, count, *rest)`` runs ``body(first, last, *rest)`` on ranges.
+def _share(typing: Any, body: Any, count: Any, most_parts: Any, *rest: Any) -> Any:
+    """In compiled code, ``share(body, count, most_parts, *rest)`` is a shared loop.
 
-    They cover ``range(count)``, which must not be empty.
+    It runs ``body(first, last, *rest)`` on ranges that cover ``range(count)``.
     """
     ranged = typing.resolve_function_type(body, (types.intp, types.intp, *rest), {})
 
@@ -182,10 +182,15 @@ def _share(typing: Any, body: Any, count: Any, *rest: Any) -> Any:
         def emit_range(inner: Any, first: Any, last: Any, arguments: Sequence[Any]) -> None:
             context.get_function(body, ranged)(inner, [first, last, *arguments])
 
-        emit_shared(context, builder, emit_range, values[1], values[1], values[2])
+        _, count, most_parts, arguments = values
+        with builder.if_else(builder.icmp_signed("<", most_parts, count.type(2))) as (brief, long):
+            with brief:
+                emit_range(builder, count.type(0), count, cgutils.unpack_tuple(builder, arguments))
+            with long:
+                emit_shared(context, builder, emit_range, count, most_parts, arguments)
         return context.get_dummy_value()
 
-    return types.none(body, types.intp, types.StarArgTuple.from_types(rest)), emit
+    return types.none(body, types.intp, types.intp, types.StarArgTuple.from_types(rest)), emit
 
 
 _work: Callable[[int, int, int, int], None] = intrinsic(_emit_work)

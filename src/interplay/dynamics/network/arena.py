@@ -11,7 +11,7 @@ import numpy as np
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.dynamics.arena import Arena, Cohort, Stakes
 from interplay.dynamics.network.cohorts import agent_stakes, seat_agents
-from interplay.dynamics.network.transfer import Seating, link_player, padded, transfer
+from interplay.dynamics.network.transfer import Seating, link_players, padded, transfer
 from interplay.dynamics.routine import Routine, call, routine, window
 from interplay.dynamics.rule import Rule
 from interplay.equilibria.network_profiles import as_stacked
@@ -135,16 +135,16 @@ class NetworkArena(Arena):
 
     @cached_property
     def _slots(self) -> Ints:
-        """Where each group is in the pool, and then where that ends."""
-        return np.concatenate([[0], np.cumsum(2 * padded(self.game.group_sizes))])
+        """Where each group's strategy is in the pool, and then where the payoffs begin."""
+        return np.concatenate([[0], np.cumsum(padded(self.game.group_sizes))])
 
     def _earnings(
         self, links: list[Routine], layout: Sequence[int], agents: Ints, rates: Floats
     ) -> Routine:
         game, slots = self.game, self._slots
         senders = Seating(self.layout, slots[game.groups[self.order]])
-        receivers = Seating(layout, slots[game.groups[agents]] + padded(game.sizes[agents]))
-        return transfer(senders, receivers, rates[agents], int(slots[-1]), links)
+        receivers = Seating(layout, slots[game.groups[agents]] + slots[-1])
+        return transfer(senders, receivers, rates[agents], 2 * int(slots[-1]), links)
 
     def _played(self, relative: bool, absolute: bool = False) -> list[Routine]:
         """`_link_players` for all links. They are large, so only the last are kept."""
@@ -160,15 +160,14 @@ class NetworkArena(Arena):
             tables = leads(tables) if relative else tables
             return np.abs(tables) if absolute else tables
 
-        game, players = self.game, []
+        game, players = self.game, list[Routine]()
         for whole in game.bundles:
             bundle = whole if wanted is None else whole.part(np.flatnonzero(wanted[whole.links]))
             if len(bundle.links):
                 ends = self._slots[game.links.take(bundle.links, axis=0)]
                 weights = game.weights[bundle.links]
-                players.append(
-                    link_player(ends, np.abs(weights) if absolute else weights, bundle, prepare)
-                )
+                weights = np.abs(weights) if absolute else weights
+                players += link_players(ends, int(self._slots[-1]), weights, bundle, prepare)
         return players
 
 

@@ -5,7 +5,7 @@ agent wants them in one cache line. So a run is copied to a pool, where each age
 agents, has a *slot*. Agents who share a slot are summed, which is all that a layered game needs.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,18 +23,16 @@ from interplay.games.network_edges import Bundle
 VECTOR = 4
 _CACHE_LINE = 8  # numbers
 _LOOK_AHEAD = 32  # links
-_STRETCH = 128  # agents
 _PREPARED = 1 << 15  # payoffs at a time, so that they stay in the cache
 _LOW_HALF = 2**32 - 1
-_BANDS = 8  # of the pool, and so rounds of links
-_PIECES = _BANDS // 2  # in a round
-_TILES = 256 // _BANDS  # across a band
-_PAIRS = [(a ^ b, min(a, b), a) for a in range(_BANDS) for b in range(_BANDS)]
-_TURNS = np.array([sorted(_PAIRS).index(pair) for pair in _PAIRS], np.uint16)
-_SHARED_LINKS = 16_384  # fewer are not worth a second thread
+_TILES = 256  # along each side of a grid over the ends of links, so that a radix sort resolves it
+_BAND = 512  # numbers, at least
+_PIECES = 24  # of the links, no two of which pay the same slot
+_AGENTS_FOR_A_THREAD = 4096
+_LINKS_FOR_A_THREAD = 8192
 # A link player's indices are a header, the cuts between pieces, and the ends of the links.
 _CUTS = 5
-_ENDS = _CUTS + _BANDS * _PIECES + 1
+_ENDS = _CUTS + _PIECES + 1
 
 
 class Seating(NamedTuple):
@@ -68,57 +66,51 @@ def transfer(
     Each receiver gets its slot times its entry of `scales`. `pool` is the size of the pool.
     """
     ends = [np.concatenate([[len(s.layout) // 3], s.layout, s.slots]) for s in (senders, receivers)]
-    parts = [Routine(_collect, (), ends[0]), Routine(_deal, scales, ends[1]), *links]
+    apart = np.bincount(senders.slots).max() == 1
+    parts = [Routine(_collect, [apart], ends[0]), Routine(_deal, scales, ends[1]), *links]
     rows, scratch = receivers.rows, pool + _CACHE_LINE
     return Routine(_transfer, (), [pool], parts=parts, rows=rows, scratch=scratch)
 
 
-def link_player(
-    slots: Ints, weights: Floats, bundle: Bundle, prepare: Callable[[Floats], Floats]
-) -> Routine:
-    """The routine ``(pool)`` that adds what some links pay to both their ends.
+def link_players(
+    slots: Ints, paid: int, weights: Floats, bundle: Bundle, prepare: Callable[[Floats], Floats]
+) -> Iterator[Routine]:
+    """Two routines ``(pool)``, which add what some links pay to their first and second ends.
 
-    A slot holds a strategy and then its payoffs, each `padded`.
+    Strategies and payoffs are `padded`, and lie apart: threads then read all of the one, and each
+    writes its own stretch of the other, so that little passes between their caches.
 
     Args:
-        slots: ``(links, 2)``.
+        slots: ``(links, 2)``: where the strategies are.
+        paid: How much further on the payoffs are.
         weights: A factor for each link.
         bundle: Their matrices.
         prepare: Applied to each of `Bundle.own_tables`.
     """
-    m, n = bundle.A.shape[1:]
-    order, cuts = _schedule(slots)
-    tables = max(len(own) for own in bundle[1:] if own is not None)
+    width = (int(slots.max()) + 1) / _TILES
+    tiles, tiles_in_a_band = (slots / width).astype(np.uint16), min(_TILES, 1 + int(_BAND / width))
     weighted = bool((weights != weights[0]).any())
     start = len(slots) if weighted else 1
-    numbers = np.zeros(start + tables * 2 * m * n + VECTOR)  # the last vector may overhang
-    numbers[:start] = weights[order[:start]]
-    both, at_once = numbers[start:-VECTOR].reshape(tables, 2, m * n), 1 + _PREPARED // (m * n)
-    for first in range(0, tables, at_once):
-        some = slice(first, first + at_once)
-        for side, table in enumerate(bundle.part(order[some]).own_tables()):
-            by_column = prepare(np.asfortranarray(table)).swapaxes(1, 2)
-            both[some, side] = by_column.reshape(len(table), -1)
-    ends = (slots[:, 0] << 32 | slots[:, 1])[order]
-    header = [m, n, weighted, start, 2 * m * n * (tables > 1)]
-    indices = np.concatenate([header, cuts, ends, ends[-1:].repeat(_LOOK_AHEAD)])
-    return Routine(_play_links, numbers, indices)
-
-
-def _schedule(slots: Ints) -> tuple[Ints, Ints]:
-    """The order in which links are played, and where each piece of each round begins in it.
-
-    The pool is cut into bands. Round r holds the links between bands b and ``b xor r``, so it falls
-    into pieces of two bands each, which threads can play at once. A piece goes tile by tile of a
-    grid over the ends: these then stay in the cache, and yet seldom follow each other, which would
-    make them wait.
-    """
-    tiles = (slots * (_BANDS * _TILES / (slots.max() + 1))).astype(np.uint16)
-    bands, tiles = tiles // _TILES, tiles % _TILES
-    turns = _TURNS.take(bands[:, 0] * _BANDS + bands[:, 1])
-    keys = (turns * _TILES + tiles[:, 0]) * _TILES + tiles[:, 1]  # 16 bits, for a radix sort
-    sizes = np.bincount(turns // 2, minlength=_BANDS * _PIECES)
-    return np.argsort(keys, kind="stable"), np.append(0, sizes.cumsum())
+    for own, other in ((0, 1), (1, 0)):
+        # Band by band, the paid ends stay in the cache, and yet seldom follow each other, which
+        # would make them wait.
+        bands = tiles[:, own] // tiles_in_a_band
+        order = np.argsort(bands * _TILES + tiles[:, other], kind="stable")
+        firsts = np.append(0, np.bincount(bands).cumsum())
+        cuts = firsts[np.searchsorted(firsts, np.linspace(0, len(slots), _PIECES + 1))]
+        tables = len(bundle.B if own and bundle.B is not None else bundle.A)
+        m, n = bundle.A.shape[1 + own], bundle.A.shape[1 + other]
+        numbers = np.zeros(start + tables * m * n + VECTOR)  # the last vector may overhang
+        numbers[:start] = weights[order[:start]]
+        by_column, at_once = numbers[start:-VECTOR].reshape(tables, n, m), 1 + _PREPARED // (m * n)
+        for first in range(0, tables, at_once):
+            some = slice(first, first + at_once)
+            table = bundle.part(order[some]).own_tables()[own]
+            by_column[some] = prepare(np.asfortranarray(table)).swapaxes(1, 2)
+        ends = ((slots[:, own] + paid) << 32 | slots[:, other])[order]
+        header = [m, n, weighted, start, m * n * (tables > 1)]
+        indices = np.concatenate([header, cuts, ends, ends[-1:].repeat(_LOOK_AHEAD)])
+        yield Routine(_play_links, numbers, indices)
 
 
 @routine
@@ -137,71 +129,98 @@ def _transfer(x: Floats, out: Floats, scratch: Floats, _: Floats, indices: Ints)
 
 
 @routine
-def _collect(x: Floats, pool: Floats, _: Floats, indices: Ints) -> None:
-    """Clear the pool and add up in it, a stretch at a time, so that it is fetched only once."""
-    lane, seat, cleared = np.uint64(pool[0, -1]), 1 + 3 * indices[0], 0
+def _collect(x: Floats, pool: Floats, apart: Floats, indices: Ints) -> None:
+    """Clear the pool and add up in it. Threads may share the senders if their slots are `apart`."""
+    half = pool.shape[1] // 2
+    share(_clear, half, half // (VECTOR * _AGENTS_FOR_A_THREAD), pool)
+    seat = 1 + 3 * indices[0]
     for c in range(1, 1 + 3 * indices[0], 3):
         first, actions, members = indices[c], indices[c + 1], indices[c + 2]
-        for start in range(0, members, _STRETCH):
-            count, furthest = min(_STRETCH, members - start), 0
-            for member in range(count):
-                furthest = max(furthest, indices[np.uint64(seat + member)])
-            cleared = _clear(pool, cleared, furthest + actions)
-            for a in range(0, actions, 3):  # three actions a pass, as a loop over so few is slow
-                own, more = window(x, first + a * members + start, 3 * members, 1), actions - a - 1
-                for member in range(count):
-                    slot = indices[np.uint64(seat + member)] + a
-                    pool[0, np.uint64(slot)] += own[member, lane]
-                    if more > 0:
-                        pool[0, np.uint64(slot + 1)] += own[np.uint64(members + member), lane]
-                    if more > 1:
-                        pool[0, np.uint64(slot + 2)] += own[np.uint64(2 * members + member), lane]
-            seat += count
-    _clear(pool, cleared, pool.shape[1] - 1)
-
-
-@routine
-def _clear(pool: Floats, start: int, stop: int) -> int:
-    for k in range(stop - start):
-        pool[0, np.uint64(start + k)] = 0.0
-    return max(start, stop)
-
-
-@routine
-def _deal(pool: Floats, out: Floats, scales: Floats, indices: Ints) -> None:
-    lane, slots, seat = np.uint64(pool[0, -1]), 1 + 3 * indices[0], 0
-    for c in range(1, slots, 3):
-        first, actions, members = indices[c], indices[c + 1], indices[c + 2]
-        for a in range(0, actions, 3):
-            own, more = window(out, first + a * members, 3 * members, 1), actions - a - 1
-            for member in range(members):
-                slot = indices[np.uint64(slots + seat + member)] + a
-                scale = scales[np.uint64(seat + member)]
-                own[member, lane] = scale * pool[0, np.uint64(slot)]
-                if more > 0:
-                    own[np.uint64(members + member), lane] = scale * pool[0, np.uint64(slot + 1)]
-                if more > 1:
-                    own[np.uint64(2 * members + member), lane] = (
-                        scale * pool[0, np.uint64(slot + 2)]
-                    )
+        own, parts = (
+            window(x, first, actions * members, 1),
+            int(apart[0]) * members // _AGENTS_FOR_A_THREAD,
+        )
+        share(_collect_members, members, parts, actions, members, own, pool, indices, seat)
         seat += members
 
 
 @routine
-def _play_links(pool: Floats, numbers: Floats, indices: Ints) -> None:
-    if len(indices) < _SHARED_LINKS:
-        _play_pieces(0, _BANDS * _PIECES, _CUTS, pool, numbers, indices)
-        return
-    for cuts in range(_CUTS, _ENDS - 1, _PIECES):
-        share(_play_pieces, _PIECES, cuts, pool, numbers, indices)
+def _clear(first: int, last: int, pool: Floats) -> None:
+    """Clear a stretch of each half, so that a thread has the same agents in both."""
+    later = (pool.shape[1] - 1) // 2
+    for k in range(last - first):
+        pool[0, np.uint64(first + k)] = 0.0
+    for k in range(last - first):
+        pool[0, np.uint64(later + first + k)] = 0.0
 
 
 @routine
-def _play_pieces(
-    first: int, last: int, cuts: int, pool: Floats, numbers: Floats, indices: Ints
+def _collect_members(
+    first: int,
+    last: int,
+    actions: int,
+    members: int,
+    x: Floats,
+    pool: Floats,
+    slots: Ints,
+    seat: int,
 ) -> None:
+    lane = np.uint64(pool[0, -1])
+    for a in range(0, actions, 3):  # three actions a pass, as a loop over so few is slow
+        own, more = window(x, a * members, 3 * members, 1), actions - a - 1
+        for member in range(first, last):
+            slot = slots[np.uint64(seat + member)] + a
+            pool[0, np.uint64(slot)] += own[np.uint64(member), lane]
+            if more > 0:
+                pool[0, np.uint64(slot + 1)] += own[np.uint64(members + member), lane]
+            if more > 1:
+                pool[0, np.uint64(slot + 2)] += own[np.uint64(2 * members + member), lane]
+
+
+@routine
+def _deal(pool: Floats, out: Floats, scales: Floats, indices: Ints) -> None:
+    slots, seat = indices[1 + 3 * indices[0] :], 0
+    for c in range(1, 1 + 3 * indices[0], 3):
+        first, actions, members = indices[c], indices[c + 1], indices[c + 2]
+        own = window(out, first, actions * members, 1)
+        parts = members // _AGENTS_FOR_A_THREAD
+        share(_deal_members, members, parts, actions, members, pool, own, scales, slots, seat)
+        seat += members
+
+
+@routine
+def _deal_members(
+    first: int,
+    last: int,
+    actions: int,
+    members: int,
+    pool: Floats,
+    out: Floats,
+    scales: Floats,
+    slots: Ints,
+    seat: int,
+) -> None:
+    lane = np.uint64(pool[0, -1])
+    for a in range(0, actions, 3):
+        own, more = window(out, a * members, 3 * members, 1), actions - a - 1
+        for member in range(first, last):
+            slot, scale = slots[np.uint64(seat + member)] + a, scales[np.uint64(seat + member)]
+            own[np.uint64(member), lane] = scale * pool[0, np.uint64(slot)]
+            if more > 0:
+                own[np.uint64(members + member), lane] = scale * pool[0, np.uint64(slot + 1)]
+            if more > 1:
+                own[np.uint64(2 * members + member), lane] = scale * pool[0, np.uint64(slot + 2)]
+
+
+@routine
+def _play_links(pool: Floats, numbers: Floats, indices: Ints) -> None:
+    share(_play_pieces, _PIECES, len(indices) // _LINKS_FOR_A_THREAD, pool, numbers, indices)
+
+
+@routine
+def _play_pieces(first: int, last: int, pool: Floats, numbers: Floats, indices: Ints) -> None:
     m, n, stride = indices[0], indices[1], indices[4]
-    links = indices[cuts + first], indices[cuts + last]
+    links = indices[_CUTS + first], indices[_CUTS + last]
     # With the shape a constant, the inner loops unroll. With no stride, tables stay in registers.
     if m == n == 2:
         _play_shape(pool, numbers, indices, links, 2, 2, stride)
@@ -224,17 +243,12 @@ def _play_shape(
     stride: int,
 ) -> None:
     weighted, table = indices[2], indices[3] + links[0] * stride
-    first_pad, second_pad = (m + VECTOR - 1) // VECTOR * VECTOR, (n + VECTOR - 1) // VECTOR * VECTOR
     for link in range(links[0], links[1]):
-        ahead = indices[np.uint64(_ENDS + link + _LOOK_AHEAD)]
-        _prefetch(pool, ahead >> 32)
-        _prefetch(pool, ahead & _LOW_HALF)
+        _prefetch(pool, indices[np.uint64(_ENDS + link + _LOOK_AHEAD)] & _LOW_HALF)
         ends, weight = indices[np.uint64(_ENDS + link)], numbers[np.uint64(link * weighted)]
         i, j = ends >> 32, ends & _LOW_HALF
         for a in range(0, m, VECTOR):
-            _add_product(pool, i + first_pad + a, j, numbers, table + a, m, n, weight)
-        for b in range(0, n, VECTOR):
-            _add_product(pool, j + second_pad + b, i, numbers, table + m * n + b, n, m, weight)
+            _add_product(pool, i + a, j, numbers, table + a, m, n, weight)
         table += stride
 
 
