@@ -23,13 +23,15 @@ def run() -> Iterator[Row]:
     rng = np.random.default_rng(2)
     for rival in RIVALS.values():
         rival(np.eye(2))
-    for n in (10, 100, 1000):
-        A = rng.normal(size=(n, n))
+    games = {f"{n:,}×{n:,}": rng.normal(size=(n, n)) for n in (10, 100, 1000)}
+    low_rank = rng.normal(size=(1000, 10)) @ rng.normal(size=(10, 1000))
+    games["1,000×1,000, rank 10 and noise"] = low_rank + 0.1 * rng.normal(size=low_rank.shape)
+    for label, A in games.items():
         seconds, ours = timed(partial(solve_zero_sum, A), budget=0.5)
         for name, rival in RIVALS.items():
             rival_seconds, value = timed(partial(rival, A), budget=0.5, warm=False)
             check = f"gap {ours.gap:.0e}; values differ by {abs(value - ours.payoffs[0]):.0e}"
-            yield Row(f"zero-sum, {n:,}×{n:,}", seconds, name, rival_seconds, check)
+            yield Row(f"zero-sum, {label}", seconds, name, rival_seconds, check)
 
     skill, u, v = rng.normal(size=(3, 5000, 1))
     leagues = {

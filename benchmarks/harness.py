@@ -28,7 +28,7 @@ def duration(seconds: float) -> str:
 
 
 def ratio(times: float) -> str:
-    return f"{times:,.0f}×" if times >= 10 else f"{times:.1f}×"
+    return f"{times:,.0f}×" if times >= 10 else f"{times:.1f}×" if times >= 0.1 else f"{times:.2f}×"
 
 
 def print_row(cells: Sequence[str]) -> None:

@@ -90,7 +90,7 @@ def _measure_call(call: Call, clock: Clock) -> Measured:
     call.ours()  # it may compile
     before = _reset_peak_megabytes()
     seconds, answer = timed(call.ours, budget=BUDGET_SECONDS, warm=False, clock=clock)
-    megabytes = _peak_megabytes() - before
+    megabytes = max(0, _peak_megabytes() - before)
     times, disagreeing = {}, []
     for rival in call.rivals:
         times[rival.name], theirs = timed(rival.call, budget=BUDGET_SECONDS, clock=clock)

@@ -120,7 +120,8 @@ def adaboost(
     Of equally good hypotheses it takes the first. It stops before `rounds` at an error of 0, or
     when no error is under ½.
     """
-    M, rounds = _game_matrix(predictions, labels), as_count(rounds, "rounds")
+    M = np.asfortranarray(_game_matrix(predictions, labels))  # each round reads a column
+    rounds = as_count(rounds, "rounds")
 
     def best_column(weights: Floats) -> Reply:
         edges = weights @ M
