@@ -34,7 +34,9 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     if function is None:
         return functools.partial(kernel, **options)
     function.__qualname__ += "_" + _source_digest(function.__module__)
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # Nothing calls a kernel from C, and the wrapper for that takes time to compile.
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = numba.njit(**options)(function)
     # Numba would compile it anew for each integer constant that a caller passes.
     template = compiled.get_call_template
     compiled.get_call_template = lambda kinds, named: template(

@@ -22,7 +22,7 @@ from interplay.core.arrays import Floats
 from interplay.core.jit import Function, kernel
 
 BLOCK = types.float64[:, ::1]
-INTERNAL = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+INTERNAL = {"_nrt": False, "no_cpython_wrapper": True}
 _DATA = (types.float64[::1], types.int64[::1])
 _MAPPED_AT_ONCE = 1 << 16  # numbers, so that a chunk stays in the cache
 

@@ -123,7 +123,7 @@ def _assess(
     return worst, gap
 
 
-@kernel(fastmath=VECTORISE, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+@kernel(fastmath=VECTORISE, no_cpython_wrapper=True)
 def _compare_with(
     usual: int, table: Floats, stride: int, chance: Floats, leads: Floats, sizes: Floats
 ) -> None:

@@ -54,7 +54,7 @@ def link_lapack() -> None:
     add_symbol("interplay_dgesv", _address("dgesv"))
 
 
-@kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)
+@kernel(no_cpython_wrapper=True)
 def solve_in_place(matrix: Floats, sides: Floats) -> int:
     """Overwrite `sides` with the solutions; return the determinant's sign. Both are F-ordered."""
     swaps, counts = np.empty(len(matrix), np.int32), np.empty(3, np.int32)

@@ -29,7 +29,7 @@ DRIFT = 0.08
 # Then two branches cross, as they do in symmetric games, and the path goes straight on.
 CROSSING_STEP = 1e-3
 
-_inner = kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)  # which compiles sooner
+_inner = kernel(no_cpython_wrapper=True)  # which compiles sooner
 
 
 class LogitPath:

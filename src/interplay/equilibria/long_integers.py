@@ -19,9 +19,9 @@ from interplay.core.jit import kernel
 Words: TypeAlias = NDArray[np.int64]
 
 # These kernels allocate nothing, and counting references to their views would double their time.
-bare_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)
+bare_kernel = kernel(_nrt=False)
 # One that only kernels call compiles sooner without an entry from Python.
-inner_kernel = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True)
 # Each level of calls optimises all below it again, so one near the top is merged into its caller.
 merged_kernel = kernel(_nrt=False, inline="always")
 

@@ -42,7 +42,7 @@ give the weights or payoffs poorly."""
 BITS, SIZE, MEMBER, WITHOUT = range(4)
 POSITIVE, NEGATIVE = 1, 2
 
-_inner = kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)  # which compiles sooner
+_inner = kernel(no_cpython_wrapper=True)  # which compiles sooner
 
 
 def rounded_equilibria(game: Game, populations: int) -> tuple[list[Basis], Floats]:

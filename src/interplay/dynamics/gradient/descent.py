@@ -70,7 +70,7 @@ class Block(NamedTuple):
     rates: Floats
 
 
-@kernel(_nrt=False, no_cfunc_wrapper=True, fastmath={"contract"})
+@kernel(_nrt=False, fastmath={"contract"})
 def descend(
     jacobian: Jacobian,
     turns: Ints,

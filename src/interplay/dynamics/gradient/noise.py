@@ -33,7 +33,7 @@ _WIDTHS = _layer_widths()
 _HEIGHTS = np.exp(-(_WIDTHS**2) / 2)
 
 
-@kernel(_nrt=False, no_cfunc_wrapper=True)
+@kernel(_nrt=False)
 def fill(table: Floats, keys: Keys, first: int, normal: bool, size: float) -> None:
     """Set ``table[k, stream]`` for step ``first + k``: normal, or else uniform within ±`size`."""
     for k in range(len(table)):

@@ -72,7 +72,7 @@ class Calls(NamedTuple):
     lull: int
 
 
-@kernel(_nrt=False, no_cfunc_wrapper=True)
+@kernel(_nrt=False)
 def play_rounds(
     work: Floats,
     at: Layout,

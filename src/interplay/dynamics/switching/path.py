@@ -64,7 +64,7 @@ class Record(NamedTuple):
     sums: Floats
 
 
-@kernel(_nrt=False, no_cfunc_wrapper=True)  # it allocates nothing; see `routine`
+@kernel(_nrt=False)  # it allocates nothing; see `routine`
 def advance(
     line: Line,
     ties: Ties,
