@@ -111,13 +111,20 @@ def _cells(case: Case, measured: list[Measured]) -> list[str]:
     name, comma, variant = case.name.partition(",")
     return [
         f"`{name}`{comma}{variant}",
-        "; ".join(case.unit.format(size) for size in case.sizes),
+        _sizes(case),
         _bold(duration(small.seconds), too_slow),
         duration(large.seconds),
         _bold(duration(tenfold.seconds), too_steep),
         f"{large.megabytes:,.0f}; {tenfold.megabytes:,.0f}",
         against,
     ]
+
+
+def _sizes(case: Case) -> str:
+    """The words around the numbers are said once: ``3; 30; 300 runs``."""
+    first, last = case.unit.index("{"), case.unit.rindex("}") + 1
+    numbers = "; ".join(case.unit[first:last].format(size) for size in case.sizes)
+    return case.unit[:first] + numbers + case.unit[last:]
 
 
 def _lead(measured: Measured) -> str:
