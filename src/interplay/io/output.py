@@ -20,6 +20,8 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work is done, a path that cannot be written or that is an input."""
     with _naming(path):
         folder = Path(os.path.realpath(path)).parent
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()  # from Python 3.14, `exists` hides every fault, such as too long a name
         if path.is_dir():
             raise InputError(f"Cannot write {path}: it is a folder.")
         if path.exists():
