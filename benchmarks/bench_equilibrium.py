@@ -20,7 +20,8 @@ MOST_PIVOTS = 5_000
 
 
 def times(solve: Callable, inputs: list, budget: float) -> tuple[list[float], list]:
-    solve(inputs[0])
+    for one in inputs:  # each may take another route, with kernels of its own to load
+        solve(one)
     results = [timed(partial(solve, one), budget=budget, warm=False) for one in inputs]
     return [seconds for seconds, _ in results], [answer for _, answer in results]
 
