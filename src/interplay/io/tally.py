@@ -19,6 +19,7 @@ from interplay.io.logs import Log
 
 NOT_AGENTS = 3  # among the names of a log: the two in its header, and a blank
 SLICE_ROWS = 1 << 20  # Ctrl-C ends a query, but not the fetching of its result
+MANY_GROUPS = 100_000  # coding the names of more could take seconds, so they are counted first
 _PADDED_QUOTE = re.compile(' +"')
 
 
@@ -177,7 +178,7 @@ def _query(
             {count} AS n, {totals}, {number} AS number
         FROM (SELECT *, {score or "NULL"} AS score FROM {source})
         {"" if keep_order else "GROUP BY ALL"}""")
-    if groups > SLICE_ROWS:  # before so many names are fetched
+    if groups > MANY_GROUPS:
         _check_names(engine, layout, "tally")
 
     texts = [f"coalesce(c{p}, '')" for p in kept]
@@ -186,7 +187,7 @@ def _query(
             {"".join(f"SELECT {text} FROM tally UNION " for text in texts)} SELECT ''
         );
         SELECT enum_range(NULL::word)""")
-    if groups <= SLICE_ROWS and len(distinct) > MAX_AGENTS:
+    if groups <= MANY_GROUPS and len(distinct) > MAX_AGENTS:
         _check_names(engine, layout, "tally")
     query = f"""
         SELECT {", ".join(f"enum_code({text}::word) AS e{i}" for i, text in enumerate(texts))},
