@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from interplay.ranking.matches import Matches
     from interplay.ranking.ratings import Anchor, Prior
 
+Alpha = Annotated[float, Option(metavar="X", help="α-rank's selection intensity, up to inf.")]
+Population = Annotated[int, Option(metavar="N", help="α-rank's population size.")]
+
 
 @dataclass(frozen=True)
 class Fitting:
@@ -26,10 +29,8 @@ class Fitting:
     anchor: Annotated[
         str | None, Option(metavar="NAME[=RATING]", help="Hold one agent at 1000, or at RATING.")
     ] = None
-    alpha: Annotated[
-        float, Option(metavar="X", help="α-rank's selection intensity, up to inf.")
-    ] = 100
-    population: Annotated[int, Option(metavar="N", help="α-rank's population size.")] = 50
+    alpha: Alpha = 100
+    population: Population = 50
     seed: Annotated[
         int, Option(min=0, metavar="N", help="For intervals and other random draws.")
     ] = 0

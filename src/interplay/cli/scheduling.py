@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from interplay.cli.fitting import Alpha, Population
 from interplay.cli.reading import Reading, is_example
 from interplay.core.errors import InputError, quote
 
@@ -30,10 +31,8 @@ class Choosing:
     confidence: Annotated[
         float | None, Option(metavar="P", help="Stop once the target is this certain, e.g. 0.95.")
     ] = None
-    alpha: Annotated[
-        float, Option(metavar="X", help="α-rank's selection intensity, up to inf.")
-    ] = 100
-    population: Annotated[int, Option(metavar="N", help="α-rank's population size.")] = 50
+    alpha: Alpha = 100
+    population: Population = 50
     seed: Annotated[
         int | None, Option(min=0, metavar="N", help="Makes the choices repeatable.")
     ] = None

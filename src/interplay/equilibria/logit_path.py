@@ -29,8 +29,6 @@ DRIFT = 0.08
 # Then two branches cross, as they do in symmetric games, and the path goes straight on.
 CROSSING_STEP = 1e-3
 
-_inner = kernel(no_cpython_wrapper=True)  # which compiles sooner
-
 
 class LogitPath:
     """The branch that starts at ``x ∝ exp(bias)``. Population p's precision is ``λ · rates[p]``."""
@@ -103,7 +101,7 @@ def _advance(
     return step, 0
 
 
-@_inner
+@kernel(no_cpython_wrapper=True)
 def _correct(equations: Any, normal: Floats, scale: Floats, point: Floats, heading: Floats) -> int:
     """Newton's method across `normal`. Return the path's orientation, or 0 if it is not found.
 
@@ -135,7 +133,7 @@ def _correct(equations: Any, normal: Floats, scale: Floats, point: Floats, headi
     return 0
 
 
-@_inner
+@kernel(no_cpython_wrapper=True)
 def _linearise(
     point: Floats,
     x: Floats,

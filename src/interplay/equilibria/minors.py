@@ -42,8 +42,6 @@ give the weights or payoffs poorly."""
 BITS, SIZE, MEMBER, WITHOUT = range(4)
 POSITIVE, NEGATIVE = 1, 2
 
-_inner = kernel(no_cpython_wrapper=True)  # which compiles sooner
-
 
 def rounded_equilibria(game: Game, populations: int) -> tuple[list[Basis], Floats]:
     """Each equilibrium's basis, and a table with its strategies and then its payoffs in a row.
@@ -100,7 +98,7 @@ def _tabulate(payoffs: Floats, populations: int, limit: float) -> tuple[Ints, Fl
     return bases, table
 
 
-@_inner
+@kernel(no_cpython_wrapper=True)
 def _pair_corners(payoffs: Any, populations: int, limit: float) -> tuple[Ints, Any]:
     """The bases of corners that play only best replies to each other, and their weights.
 
@@ -126,7 +124,7 @@ def _pair_corners(payoffs: Any, populations: int, limit: float) -> tuple[Ints, A
     return bases, weights
 
 
-@_inner
+@kernel(no_cpython_wrapper=True)
 def _corners(payoffs: Any, player: int, limit: float) -> tuple[Ints, Any]:
     """Each corner of the polytope of the player's best replies; none if a sign is in doubt.
 
@@ -191,7 +189,7 @@ def _corners(payoffs: Any, player: int, limit: float) -> tuple[Ints, Any]:
     return bases[:count], weights
 
 
-@_inner
+@kernel(no_cpython_wrapper=True)
 def _minors(
     payoffs: Any, player: int, limit: float, rows: Ints, row_at: Ints, columns: Ints, starts: Ints
 ) -> tuple[Any, Any]:
@@ -243,7 +241,7 @@ def _minors(
     return minors, errors
 
 
-@_inner
+@kernel(no_cpython_wrapper=True)
 def _subsets(members: int, most: int) -> tuple[Ints, Ints, Ints]:
     """A row for each set of up to `most`, smaller first; each set's place; where sizes start."""
     places, starts = np.empty(1 << members, np.int64), np.empty(most + 3, np.int64)
