@@ -20,6 +20,7 @@ Exact: TypeAlias = NDArray[np.object_]
 """An array of Python integers or fractions, whose arithmetic neither rounds nor overflows."""
 
 _AT_ONCE = 1 << 16  # operations on Python's integers, between which Ctrl-C is heard
+_REMEMBERED = 1 << 20  # a larger dictionary takes too long to grow
 
 
 class IntegerPayoffs(NamedTuple):
@@ -35,9 +36,17 @@ class IntegerPayoffs(NamedTuple):
     def each(self, convert: Callable[[Fraction], object] = lambda payoff: payoff) -> Exact:
         """The payoffs as fractions, or as what `convert` makes of each distinct one."""
         (a, b), (c, d) = self.unit.as_integer_ratio(), self.offset.as_integer_ratio()
-        entries = self.integers.ravel().tolist()
-        made = {n: convert(Fraction(n * a * d + c * b, b * d)) for n in set(entries)}
-        return np.fromiter(map(made.get, entries), object).reshape(self.integers.shape)
+        made: dict[int, object] = {}
+
+        def converted(integers: Exact) -> Exact:
+            entries = integers.tolist()
+            if len(made) > _REMEMBERED:
+                made.clear()
+            for n in set(entries).difference(made):
+                made[n] = convert(Fraction(n * a * d + c * b, b * d))
+            return np.fromiter(map(made.get, entries), object)
+
+        return _by_parts(converted, self.integers.ravel()).reshape(self.integers.shape)
 
 
 def count_entries(values: Any) -> int:
@@ -112,25 +121,37 @@ def integer_payoffs(payoffs: Floats | Exact) -> IntegerPayoffs:
         above, below = _numerators([meant[u] if isinstance(u, float) else u for u in numbers])
         least, step = _least_and_step(above)
         integers = np.array([(number - least) // step for number in above], dtype=object)
-    elif decimals := readings.read_decimals(values):
+    elif decimals := interruptible(lambda: readings.read_decimals(values), 10 * len(values)):
         raised, below = decimals[0] - (least := int(decimals[0].min())), decimals[1]
-        step = int(np.gcd.reduce(raised)) or math.gcd(least, below)
-        integers = (raised // step).astype(object)
-    elif together := readings.read_together((distinct := np.unique(values)).tolist()):
+        step = int(interruptible(lambda: np.gcd.reduce(raised), 30 * len(raised)))
+        step = step or math.gcd(least, below)
+        integers = _by_parts(lambda part: part // step, raised)
+    elif together := readings.read_together((distinct := _distinct(values)).tolist()):
         above, below = _numerators(together)
         least, step = _least_and_step(above)
-        integers = np.array([(number - least) // step for number in above], dtype=object)
-        integers = integers[np.searchsorted(distinct, values)]
+        each = np.array([(number - least) // step for number in above], dtype=object)
+        integers = _by_parts(lambda part: each[np.searchsorted(distinct, part)], values)
     else:
-        integers, below = _numerators_alone(values)
-        least, step = _least_and_step(integers.tolist())
-        for start in range(0, len(integers), _AT_ONCE):
-            part = integers[start : start + _AT_ONCE]
-            part[:] = (part - least) // step if step > 1 else part - least
+        numerators, below = _numerators_alone(values)
+        least, step = _least_and_step(numerators)
+        integers = _by_parts(lambda u: (u - least) // step if step > 1 else u - least, numerators)
     integers.setflags(write=False)
     return IntegerPayoffs(
         integers.reshape(payoffs.shape), Fraction(step, below), Fraction(least, below)
     )
+
+
+def _by_parts(convert: Callable[..., Any], *arrays: NDArray[Any]) -> Exact:
+    """Python's numbers for all entries, made a few at a time."""
+    made = np.empty(len(arrays[0]), object)
+    for start in range(0, len(made), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        made[part] = convert(*(array[part] for array in arrays))
+    return made
+
+
+def _distinct(values: Floats) -> Floats:
+    return interruptible(lambda: np.unique(values), 30 * len(values))
 
 
 def _readings(values: list[float]) -> Sequence[Fraction | float]:
@@ -156,17 +177,16 @@ def _numerators_alone(values: Floats) -> tuple[Exact, int]:
     lowest = min(int(exponents.min()), 0)
     denominator = math.lcm(1 << -lowest, neat_below)
     factors = [denominator >> -lowest << k for k in range(exponents.max() - lowest + 1)]
-    scales, numerators = np.array(factors, dtype=object), np.empty(len(values), object)
-    for start in range(0, len(values), _AT_ONCE):
-        part = slice(start, start + _AT_ONCE)
-        numerators[part] = odd[part].astype(object) * scales[exponents[part] - lowest]
+    scales = np.array(factors, dtype=object)
+    numerators = _by_parts(lambda m, k: m.astype(object) * scales[k - lowest], odd, exponents)
     numerators[places] = (np.array(neat, dtype=object) * (denominator // neat_below))[which]
     return numerators, denominator
 
 
-def _least_and_step(numbers: list[int]) -> tuple[int, int]:
+def _least_and_step(numbers: Sequence[int] | Exact) -> tuple[int, int]:
     """The least number, and the largest step that leads from it to all the others."""
-    least, step = min(numbers), 0
+    starts = range(0, len(numbers), _AT_ONCE)
+    least, step = min(min(numbers[start : start + _AT_ONCE]) for start in starts), 0
     for number in numbers:
         if (step := math.gcd(step, number - least)) == 1:
             break
