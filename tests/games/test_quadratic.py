@@ -55,6 +55,18 @@ def test_fractions_stay_exact():
     assert QuadraticGame([[0.1]]).exact_entries.values[0] == Fraction(1, 10)
 
 
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "dok", "lil", "dia", "bsr"])
+def test_sparse_forms_are_read_as_the_array_is(form):
+    J = np.array([[0.1, 0.3, 0], [0, 2, 0], [0, 0, 0]], np.float32)
+    game = QuadraticGame(sparse.csr_array(J).asformat(form))
+    assert game.jacobian.toarray().tolist() == [[0.1, 0.3, 0], [0, 2, 0], [0, 0, 0]]
+
+
+def test_repeated_entries_must_have_a_finite_sum():
+    with pytest.raises(InputError, match="repeated"):
+        QuadraticGame(sparse.coo_array(([1e308, 1e308], ([0, 0], [0, 0]))))
+
+
 def test_blocks_go_where_their_players_are():
     game = QuadraticGame.from_blocks(
         [2, np.eye(2)], {("a", "b"): [3, 4], (1, 0): [[5], [6]]}, [1, [2, 3]], players="ab"

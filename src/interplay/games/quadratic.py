@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.results import Result, Summary, plain
 from interplay.games.quadratic_externalities import Externalities, read_externalities
 from interplay.games.quadratic_matrices import (
@@ -131,7 +132,7 @@ class QuadraticGame(VectorPlayers, Result):
     @cached_property
     def entries(self) -> Entries:
         """The rows, columns and values of the Jacobian's non-zero entries, row by row."""
-        return nonzero(self.jacobian)
+        return interruptible(lambda: nonzero(self.jacobian), 10 * self.jacobian.size)
 
     @property
     def given_entries(self) -> Entries:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from interplay.core.errors import InputError, counted
 from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_matrices import (
+    DENSE_ROWS,
+    DENSE_SHARE,
     Entries,
     as_fractions,
     dense,
@@ -108,8 +110,15 @@ def alike(arrays: Sequence[NDArray[Any]], exact: bool = True) -> list[NDArray[An
 
 def _assemble(blocks: Mapping[tuple[int, int], NDArray[Any]], sizes: list[int]) -> Any:
     firsts = np.cumsum([0, *sizes])
-    parts = []
+    size, parts = int(firsts[-1]), []
+    filled = sum(map(np.count_nonzero, blocks.values()))
+    if size <= DENSE_ROWS or filled >= DENSE_SHARE * size**2:
+        exact = any(block.dtype == object for block in blocks.values())
+        matrix = np.zeros((size, size), object if exact else float)
+        for (i, j), block in blocks.items():
+            matrix[firsts[i] : firsts[i + 1], firsts[j] : firsts[j + 1]] = block
+        return matrix
     for (i, j), block in blocks.items():
         rows, columns, values = nonzero(block)
         parts.append((rows + firsts[i], columns + firsts[j], values))
-    return pack(Entries(*map(np.concatenate, zip(*parts, strict=True))), sum(sizes))
+    return pack(Entries(*map(np.concatenate, zip(*parts, strict=True))), size)

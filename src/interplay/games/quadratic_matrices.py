@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.games.exact import Exact, read_floats, split_exact
-from interplay.games.readings import LARGEST_WHOLE
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -47,7 +47,7 @@ def read_numbers(values: ArrayLike, what: str) -> tuple[Floats, Exact | None]:
     try:
         floats, given = split_exact(values)
     except InputError as error:
-        raise InputError(str(error).replace("Payoffs", what, 1)) from None
+        raise type(error)(str(error).replace("Payoffs", what, 1)) from None
     if given is not None and all(isinstance(number, float) for number in given.flat):
         given = None
     if given is not None and given[floats == 0].any():
@@ -72,7 +72,7 @@ def read_square(values: Any, size: int | None, what: str) -> tuple[Matrix, Exact
         size: The number of rows of a mapping; by default as many as it needs.
         what: Names the matrix in an error.
     """
-    if isinstance(values, Mapping):
+    if isinstance(values, Mapping) and not is_sparse(values):  # a `dok_array` is both
         return _from_mapping(values, size, what)
     matrix, given = (values, None) if is_sparse(values) else read_numbers(values, what)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.shape[0]:
@@ -80,13 +80,7 @@ def read_square(values: Any, size: int | None, what: str) -> tuple[Matrix, Exact
     if isinstance(matrix, np.ndarray):
         return matrix, None if given is None else given[matrix != 0]
     check_limit(matrix.shape[0], MAX_COORDINATES, "coordinates")
-    from scipy import sparse
-
-    listed = matrix if matrix.format == "csr" else matrix.tocoo()
-    numbers = as_finite(listed.data, what)
-    if listed.dtype.kind in "iu" and np.abs(numbers).max(initial=0) >= LARGEST_WHOLE:
-        return _from_mapping(dict(listed.copy().todok().items()), matrix.shape[0], what)
-    return _tidied(sparse.csr_array(with_values(listed, numbers), copy=True)), None
+    return interruptible(lambda: _from_sparse(matrix, what), 30 * matrix.size)
 
 
 def compress(entries: Entries, shape: tuple[int, ...]) -> "sparse.csr_array":
@@ -94,7 +88,8 @@ def compress(entries: Entries, shape: tuple[int, ...]) -> "sparse.csr_array":
     from scipy import sparse
 
     given: Any = (entries.values, (entries.rows, entries.columns))
-    return _tidied(sparse.csr_array(given, shape=(shape[0], shape[1])))
+    work, size = 30 * len(entries.values), (shape[0], shape[1])
+    return interruptible(lambda: _tidied(sparse.csr_array(given, shape=size)), work)
 
 
 def pack(entries: Entries, size: int, share: float = DENSE_SHARE) -> Any:
@@ -143,6 +138,19 @@ def _tidied(matrix: "sparse.csr_array") -> "sparse.csr_array":
     if not matrix.data.all():
         matrix.eliminate_zeros()
     return matrix
+
+
+def _from_sparse(matrix: Any, what: str) -> tuple[Matrix, Exact | None]:
+    from scipy import sparse
+
+    listed = matrix if matrix.format == "csr" else matrix.tocoo()
+    numbers, given = read_numbers(listed.data, what)
+    if given is not None:
+        return _from_mapping(dict(listed.copy().todok().items()), matrix.shape[0], what)
+    tidy = _tidied(sparse.csr_array(with_values(listed, numbers), copy=True))
+    if tidy.size < len(numbers) and not np.isfinite(tidy.data).all():
+        raise InputError(f"{what} has repeated entries whose sum passes the range of floats.")
+    return tidy, None
 
 
 def _from_mapping(

@@ -135,6 +135,7 @@ def player_index(player: object, indices: Mapping[str, int]) -> int:
 
 def read_sizes(sizes: Any) -> tuple[int, ...]:
     """Each player's number of coordinates."""
+    sizes = sizes.tolist() if isinstance(sizes, np.ndarray) else sizes
     if not isinstance(sizes, Iterable) or not (listed := list(sizes)):
         raise InputError("sizes must list the number of coordinates of each player.")
     counts = tuple(listed)

@@ -31,7 +31,7 @@ def rows_of(matrix: Matrix) -> Rows:
     """A view of an array, or of a sparse matrix with sorted rows."""
     if isinstance(matrix, np.ndarray):
         height, width = matrix.shape
-        starts, heads = np.arange(0, matrix.size + 1, width), np.zeros(height, np.int64)
+        starts, heads = np.arange(0, matrix.size + 1, width or 1), np.zeros(height, np.int64)
         columns, values = np.arange(width, dtype=np.uint32), matrix.ravel()
     else:
         starts = heads = matrix.indptr.astype(np.int64)
@@ -79,7 +79,8 @@ def diagonal_blocks(matrix: Matrix, bounds: Ints) -> Matrix:
     rows = rows_of(matrix)
     room = min(len(rows.values), int((np.diff(bounds) ** 2).sum()))
     starts, columns, values = np.zeros(len(rows.starts), int), np.empty(room, int), np.empty(room)
-    kept = _copy_blocks(rows, bounds, starts, columns, values)
+    copy = partial(_copy_blocks, rows, bounds, starts, columns, values)
+    kept = interruptible(copy, 10 * len(rows.values))
     return sparse.csr_array((values[:kept], columns[:kept], starts), shape=matrix.shape)
 
 
