@@ -1,11 +1,16 @@
 """Equilibria of quadratic games, and the steps at which play finds them."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.linalg import invhilbert
+from scipy.sparse.csgraph import connected_components
 
 import interplay as ip
 from interplay import NoEquilibriumError, QuadraticGame, converging_steps, spectral_radius
+from interplay.equilibria.quadratic_components import component_labels
 from interplay.equilibria.quadratic_dominance import proven
 
 
@@ -18,6 +23,46 @@ def test_a_rotating_game():
     assert spectral_radius(game, 0.1) == pytest.approx(0.806226, abs=1e-6)
     steps = converging_steps(game)
     assert (steps.largest, steps.fastest, steps.radius) == pytest.approx((0.8, 0.4, 0.2**0.5))
+
+
+def test_an_exact_game_that_only_looks_singular():
+    hilbert = [[Fraction(1, i + j + 1) for j in range(14)] for i in range(14)]
+    found = ip.nash_equilibrium(QuadraticGame(hilbert, [-1] * 14))
+    assert found.unique
+    assert found.profile.tolist() == invhilbert(14, exact=True).sum(axis=1).tolist()
+    big = 10**8
+    found = ip.nash_equilibrium(QuadraticGame([[big + 1, big], [big, big - 1]], [1, 0]))
+    assert found.profile.tolist() == [big - 1, -big]
+
+
+def test_directions_stay_apart_in_units_far_apart():
+    J, units = np.outer([1, 1, -2], [5, 1, -2]), np.array([1e20, 1e-25, 3.0])
+    found = ip.nash_equilibrium(QuadraticGame(J * units, [2, 2, -4]))
+    normal = J[0] * units
+    assert found.profile == pytest.approx(-2 * normal / (normal @ normal), rel=1e-9, abs=1e-35)
+    moves = found.directions * units
+    assert (np.abs(moves @ J[0]) < 1e-12 * np.abs(moves).max(axis=1)).all()
+
+
+@pytest.mark.parametrize("J", [[[1, -1], [1, -1]], [[0.2, 0.2], [-0.2, -0.2]]])
+def test_play_of_a_nilpotent_jacobian_does_not_converge(J):
+    assert converging_steps(QuadraticGame(J)).largest == 0
+
+
+def test_huge_steps_in_turn():
+    game = QuadraticGame([[2, 1, 0.3], [-1, 2, 0.1], [0.5, 0.2, 3]])
+    first, second = (spectral_radius(game, step, alternating=True) for step in (1e30, 1e60))
+    assert second / first == pytest.approx(1e90)
+    with pytest.raises(ip.SolverError, match="range of floats"):
+        spectral_radius(game, 1e200, alternating=True)
+
+
+def test_components_are_those_of_scipy():
+    for seed in range(30):
+        links = sparse.random_array((40, 40), density=0.02 + seed / 500, rng=seed, format="csr")
+        theirs = connected_components(links, connection="strong")[1]
+        for ours in map(component_labels, (links, links.toarray())):
+            assert np.array_equal(ours[:, None] == ours, theirs[:, None] == theirs)
 
 
 def test_reasons_for_none():

@@ -1,5 +1,6 @@
 """The Nash equilibria of a quadratic game: the solutions of ``J x = -r``, if costs are convex."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -10,16 +11,18 @@ from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError, counted
 from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary
+from interplay.equilibria.elimination import eliminate
 from interplay.equilibria.quadratic_components import Components, components, decomposed
 from interplay.equilibria.quadratic_dominance import proven
 from interplay.equilibria.quadratic_solves import System, residual
 from interplay.equilibria.quadratic_units import balance
 from interplay.games.normal_form import Names
 from interplay.games.quadratic import QuadraticGame
-from interplay.games.quadratic_matrices import dense
+from interplay.games.quadratic_matrices import as_fractions, dense
 from interplay.games.quadratic_rows import ROUNDING
 
 MAX_DECOMPOSED = 3_000
+MAX_EXACT = 60
 # Up to this many rows, singular values are quick to find.
 SMALL = 200
 # The largest gradient of a certified answer, as a share of the terms that were summed for it.
@@ -87,8 +90,9 @@ def quadratic_equilibrium(game: QuadraticGame) -> QuadraticEquilibrium:
         regular = regular or all(_is_regular(part, whole) for part in components(game.jacobian))
         for x, error, directions in _of_regular(game, whole) if regular else _of_singular(game):
             if error <= WORST_RESIDUAL and np.isfinite(x).all():
+                unique = not len(directions)
                 return QuadraticEquilibrium(
-                    game.split(x), game.costs(x), error, regular, game.players, directions, x
+                    game.split(x), game.costs(x), error, unique, game.players, directions, x
                 )
     raise SolverError(
         "No equilibrium could be certified: the Jacobian is within rounding of a singular one, or "
@@ -138,6 +142,9 @@ def _of_regular(game: QuadraticGame, system: System) -> Iterator[Candidate]:
 def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
     remedy = "A singular Jacobian has no equilibrium or many, and telling which is a dense problem."
     check_limit(size := game.dimension, MAX_DECOMPOSED, "coordinates", remedy)
+    if size <= MAX_EXACT and (x := _solved_exactly(game)) is not None:
+        yield x, residual(game.jacobian, x, -game.offset), np.empty((0, size))
+        return
     # The offset is balanced as one more column, so that none of it is small by its units alone.
     balanced, _, factors = balance(np.c_[dense(game.jacobian), -game.offset], thorough=True)
     both, units = dense(balanced), factors[:-1] / factors[-1]
@@ -148,13 +155,43 @@ def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
     if residual(matrix, x, wanted) > WORST_RESIDUAL:
         player = game.players[game.owners[np.abs(matrix @ x - wanted).argmax()]]
         raise NoEquilibriumError(
-            "There is no equilibrium: the Jacobian is singular and J x = -r has no solution. "
-            f"Wherever the other gradients vanish, that of {player} does not."
+            "There is no equilibrium: the Jacobian is singular, to within rounding, and J x = -r "
+            f"has no solution. Wherever the other gradients vanish, that of {player} does not."
         )
-    null = np.where(np.abs(right[rank:]) > size * _EPSILON, right[rank:], 0.0).T
-    spanning = units[:, None] * null
-    directions = decomposed(np.linalg.qr, spanning)[0].T
-    # In units that are many powers of ten apart, the way to the nearest may be lost to rounding.
-    for y in x - null @ decomposed(np.linalg.lstsq, spanning, b=units * x)[0], x:
-        y[np.abs(y) < 4 * size * _EPSILON * np.abs(y).max()] = 0.0  # lest units magnify rounding
-        yield units * y + 0.0, residual(matrix, y, wanted), directions
+    # With the largest units first, and each direction spared as many of them as can be, the
+    # directions stay apart however far apart the units are.
+    order = np.argsort(-units, kind="stable")
+    back, noise = np.argsort(order), 4 * size * _EPSILON
+    null = decomposed(np.linalg.qr, right[rank:, order], mode="r").T
+    null[np.abs(null) < noise] = 0.0
+    axes, lengths = decomposed(np.linalg.qr, units[order, None] * null)
+    nearest = x.copy()
+    for _ in range(3):
+        shift = decomposed(np.linalg.solve, lengths, b=(units * nearest)[order] @ axes)
+        nearest -= (null @ shift)[back]
+    for y in nearest, x:
+        y[np.abs(y) < noise * np.abs(y).max()] = 0.0  # lest units magnify rounding
+        yield units * y + 0.0, residual(matrix, y, wanted), axes[back].T
+
+
+def _solved_exactly(game: QuadraticGame) -> Floats | None:
+    """The solution, if J was given in whole numbers or fractions, and only looks singular."""
+    rows, columns, values = game.given_entries
+    if any(isinstance(u, float) and not (u.is_integer() and abs(u) < 2**53) for u in values):
+        return None
+    size, determinant = game.dimension, 1
+    system = np.zeros((size, size + 1), object)
+    system[rows, columns] = as_fractions(values)
+    system[:, size] = -as_fractions(np.array(game.given_offset, object))
+    for equation in system:
+        multiple = math.lcm(*(u.denominator for u in equation))
+        equation[:] = [int(u * multiple) for u in equation]
+    for k in range(size):
+        if not len(usable := k + np.flatnonzero(system[k:, k])):
+            return None
+        system[[k, usable[0]]] = system[[usable[0], k]]
+        determinant = eliminate(system, k, determinant)
+    try:
+        return np.asarray(system[:, size] / determinant, np.float64) + 0.0
+    except OverflowError:
+        return np.full(size, np.inf)

@@ -13,7 +13,9 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
-from interplay.games.quadratic_matrices import Entries, Matrix, compress, nonzero, pack
+from interplay.core.jit import kernel
+from interplay.games.quadratic_matrices import Entries, Matrix, nonzero, pack
+from interplay.games.quadratic_rows import Rows, row, rows_of
 
 _STACKED_ENTRIES = 1 << 22
 
@@ -45,12 +47,28 @@ class Components(NamedTuple):
         return blocks.reshape(-1, self.size, self.size)
 
 
-def components(matrix: Matrix) -> Iterator[Components]:
+def component_labels(matrix: Matrix) -> Ints:
+    """The number of each row's strongly connected component."""
+    room = np.zeros((6, matrix.shape[0]), np.int64)
+    interruptible(partial(_label, rows_of(matrix), room), 30 * matrix.size)  # SciPy holds the GIL
+    return np.asarray(room[0])
+
+
+def components(matrix: Matrix, labels: Ints | None = None) -> list[Components]:
     """The strongly connected components of a matrix, smallest first."""
-    labels = _labels(matrix)
+    labels = component_labels(matrix) if labels is None else labels
     if len(labels) and not np.count_nonzero(labels):
-        yield Components(np.arange(len(labels))[None], matrix)
-        return
+        return [Components(np.arange(len(labels))[None], matrix)]
+    return interruptible(lambda: list(_parts(matrix, labels)), 50 * matrix.size)
+
+
+def decomposed(method: Callable[..., Any], blocks: Any, **options: Any) -> Any:
+    """A method of `numpy.linalg` on one matrix or a stack, with Ctrl-C heard meanwhile."""
+    work = 10 * blocks.size * min(blocks.shape[-2:])
+    return interruptible(partial(method, blocks, **options), work)
+
+
+def _parts(matrix: Matrix, labels: Ints) -> Iterator[Components]:
     rows, columns, values = nonzero(matrix)
     sizes = np.bincount(labels)[labels]
     inside = np.where(labels[rows] == labels[columns], sizes[rows], 0)
@@ -66,22 +84,30 @@ def components(matrix: Matrix) -> Iterator[Components]:
             yield Components(members[some].reshape(-1, size), stacked[some, some])
 
 
-def decomposed(method: Callable[..., Any], blocks: Any, **options: Any) -> Any:
-    """A method of `numpy.linalg` on one matrix or a stack, with Ctrl-C heard meanwhile."""
-    work = 10 * blocks.size * min(blocks.shape[-2:])
-    return interruptible(partial(method, blocks, **options), work)
-
-
-def _labels(matrix: Matrix) -> Ints:
-    """The number of each row's component. Most small matrices need no search, nor its import."""
-    size = matrix.shape[0]
-    if isinstance(matrix, np.ndarray):
-        linked = matrix != 0
-        if (links := np.count_nonzero(linked)) == np.count_nonzero(linked.diagonal()):
-            return np.arange(size)
-        if links == size**2 or all(way[way[0]].any(axis=0).all() for way in (linked, linked.T)):
-            return np.zeros(size, np.int64)  # all are two steps from the first, there and back
-        matrix = compress(nonzero(matrix), matrix.shape)
-    from scipy.sparse.csgraph import connected_components
-
-    return np.asarray(connected_components(matrix, connection="strong")[1])
+@kernel(_nrt=False)
+def _label(rows: Rows, room: Ints) -> None:
+    """Tarjan's (1972) depth-first search. `room` is zeros, and its first row gets the labels."""
+    labels, order, lowest, waiting, path = room[0], room[1], room[2], room[3], room[4]
+    cursors, seen, waits, count = room[5], 0, 0, 0
+    for root in range(len(labels)):
+        path[0], depth = root, 0 if lowest[root] else 1
+        while depth:
+            v = path[depth - 1]
+            if not lowest[v]:
+                seen += 1
+                order[v] = lowest[v] = seen
+                waiting[waits], waits = v, waits + 1
+            (columns, values), k, least = row(rows, v), cursors[v], lowest[v]
+            while k < len(values) and (lowest[columns[k]] or not values[k]):
+                least = min(least, lowest[columns[k]]) if values[k] else least
+                k += 1
+            cursors[v], lowest[v] = k, least
+            if k < len(values):
+                path[depth], depth = columns[k], depth + 1
+                continue
+            depth -= 1
+            if least == order[v]:
+                while waits and order[waiting[waits - 1]] >= least:
+                    waits -= 1
+                    labels[waiting[waits]], lowest[waiting[waits]] = count, len(labels) + 1
+                count += 1

@@ -10,6 +10,7 @@ proves nothing.
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_rows import Rows, entry, place, row, rows_of
@@ -22,6 +23,10 @@ _LEAST_PIVOT = 1e-290
 
 def proven(game: QuadraticGame) -> tuple[bool, bool]:
     """Whether every cost is shown to be strictly convex, and whether J is shown to be regular."""
+    return interruptible(lambda: _proven(game), 20 * game.jacobian.size)
+
+
+def _proven(game: QuadraticGame) -> tuple[bool, bool]:
     widest, rows, bounds = max(game.sizes), rows_of(game.jacobian), game.bounds
     room, (pulls, sums, peaks) = np.empty((_WIDEST, _WIDEST)), np.zeros((3, game.dimension))
     if widest > _WIDEST or not _definite(rows, bounds, pulls, room):

@@ -21,7 +21,12 @@ from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.quadratic_components import Components, components, decomposed
+from interplay.equilibria.quadratic_components import (
+    Components,
+    component_labels,
+    components,
+    decomposed,
+)
 from interplay.equilibria.quadratic_searches import fastest_share, first_unstable, least
 from interplay.equilibria.quadratic_similarity import evened
 from interplay.games.quadratic import QuadraticGame, require_quadratic
@@ -83,7 +88,7 @@ def spectral_radius(
     """
     require_quadratic(game)
     rates = _Rates(game, game.step_sizes(step_size))
-    with track(progress, "Finding eigenvalues") as report:
+    with track(progress, "Finding eigenvalues") as report, np.errstate(over="ignore"):
         report(0, None)
         radius = _radius(rates.in_turn(1.0) if alternating else rates.together())
         report(1, 1)
@@ -108,7 +113,7 @@ def converging_steps(
     rates = _Rates(game, game.step_sizes(ratios))
     if alternating:
         check_limit(rates.widest, MAX_SEARCHED, "linked coordinates", "Try spectral_radius.")
-    with track(progress, "Finding eigenvalues") as report:
+    with track(progress, "Finding eigenvalues") as report, np.errstate(over="ignore"):
         spectra = itertools.count()
         report(next(spectra), None)
         found = _step_range(rates, alternating, lambda: report(next(spectra), None))
@@ -144,21 +149,21 @@ class _Rates:
 
     def __init__(self, game: QuadraticGame, steps: Floats) -> None:
         self._game, self._steps = game, steps[game.owners]
-        self._parts = list(components(game.jacobian))
-        self.widest = self._parts[-1].size
+        self._labels = component_labels(game.jacobian)
+        self._sizes = np.bincount(self._labels)
+        self.widest = int(self._sizes.max())
 
     def together(self) -> Spectrum:
         """Under simultaneous play. Of a large potential game, only the least and the greatest."""
         if self._game.is_potential:
             return np.concatenate([self._of_potential(part) for part in self._parts])
-        return np.concatenate(
-            [_cleaned(decomposed(np.linalg.eigvals, moves)) for moves in self._moves]
-        )
+        spectra = [_cleaned(decomposed(np.linalg.eigvals, own), own) for own in self._moves]
+        return np.concatenate(spectra)
 
     def in_turn(self, scale: float) -> Spectrum:
         """Under alternating play, with all steps multiplied by `scale`."""
         spectra = []
-        for part, unscaled in zip(self._parts, self._moves, strict=True):
+        for unscaled, part in zip(self._moves, self._parts, strict=True):
             owners = self._game.owners[part.members]
             spectra.append(_in_turn(scale * unscaled, owners[:, :, None] > owners[:, None, :]))
         return np.concatenate(spectra, axis=None).astype(complex)
@@ -167,18 +172,24 @@ class _Rates:
         # ΓJ is similar to a symmetric matrix, whose eigenvalues are real.
         root = np.sqrt(self._steps[part.members.ravel()])
         similar = scaled(part.matrix, root, root)
+        _in_range(similar if isinstance(similar, np.ndarray) else similar.data)
         if part.size <= MAX_SPECTRUM:
             return _cleaned(decomposed(np.linalg.eigvalsh, part._replace(matrix=similar).blocks()))
         return _cleaned(_extremes(similar)[None])
+
+    @cached_property
+    def _parts(self) -> list[Components]:
+        return components(self._game.jacobian, self._labels)
 
     @cached_property
     def _moves(self) -> list[Floats]:
         """The blocks of ΓJ, in units that keep their eigenvalues from rounding."""
         remedy = "Only simultaneous play of a potential game can have more."
         check_limit(self.widest, MAX_SPECTRUM, "linked coordinates", remedy)
-        entries = sum(part.members.size * part.size for part in self._parts)
+        entries = int(self._sizes @ self._sizes)
         check_limit(entries, MAX_BLOCK_ENTRIES, "pairs of linked coordinates", remedy)
-        return [evened(self._steps[p.members][:, :, None] * p.blocks()) for p in self._parts]
+        blocks = (self._steps[p.members][:, :, None] * p.blocks() for p in self._parts)
+        return [evened(_in_range(own)) for own in blocks]
 
 
 def _in_turn(moves: Floats, heard: Bools) -> NDArray[np.inexact]:
@@ -191,8 +202,10 @@ def _in_turn(moves: Floats, heard: Bools) -> NDArray[np.inexact]:
     size = moves.shape[1]
 
     def rates(moves: Floats) -> Floats:
-        solve = partial(np.linalg.solve, np.eye(size) + moves * heard, moves)
-        return np.asarray(interruptible(solve, moves.size * size), np.float64)
+        # Turned about, I + L is upper triangular, and so no pivoting mixes its rows.
+        upper = (np.eye(size) + moves * heard)[:, ::-1, ::-1]
+        solve = partial(np.linalg.solve, upper, moves[:, ::-1])
+        return _in_range(interruptible(solve, moves.size * size)[:, ::-1])
 
     suited = np.ones((len(moves), 1, 1))
     spectra: NDArray[np.inexact] = decomposed(np.linalg.eigvals, rates(moves))
@@ -212,9 +225,19 @@ def _in_turn(moves: Floats, heard: Bools) -> NDArray[np.inexact]:
     return spectra
 
 
-def _cleaned(spectra: NDArray[np.inexact]) -> Spectrum:
-    """``(components, size)`` eigenvalues in a row, with parts that are only rounding made zero."""
-    noise = NEGLIGIBLE * np.abs(spectra).max(axis=1, keepdims=True)
+def _in_range(moves: Any) -> Floats:
+    if not np.isfinite(moves).all():
+        raise SolverError("One step of play passes the range of floats. Use smaller steps.")
+    return np.asarray(moves)
+
+
+def _cleaned(spectra: NDArray[np.inexact], blocks: Floats | None = None) -> Spectrum:
+    """``(components, size)`` eigenvalues in a row, with parts that are only rounding made zero.
+
+    The entries of `blocks` that are not symmetric can be far larger than any eigenvalue.
+    """
+    scales = spectra if blocks is None else np.hstack([spectra, blocks.reshape(len(blocks), -1)])
+    noise = NEGLIGIBLE * np.abs(scales).max(axis=1, keepdims=True)
     parts = spectra.astype(complex, order="C").view(float)
     parts[np.abs(parts) <= noise] = 0.0
     return parts.view(complex).ravel()

@@ -1,8 +1,11 @@
 """Take the units out of a matrix, by scaling its rows and columns."""
 
+from functools import partial
+
 import numpy as np
 
 from interplay.core.arrays import Floats, sum_by
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.games.quadratic_matrices import Entries, Matrix, compress, nonzero, with_values
 from interplay.games.quadratic_rows import Rows, entry, row, rows_of
@@ -17,6 +20,10 @@ def balance(matrix: Matrix, thorough: bool = False) -> tuple[Matrix, Floats, Flo
     comes out near 1. If `thorough`, which is slower, the result is the same in any units, to
     within those powers.
     """
+    return interruptible(partial(_balance, matrix, thorough), 10 * matrix.size)
+
+
+def _balance(matrix: Matrix, thorough: bool) -> tuple[Matrix, Floats, Floats]:
     rows, (height, width) = rows_of(matrix), matrix.shape
     left, values = np.empty(height), np.empty(len(rows.values))
     if thorough:

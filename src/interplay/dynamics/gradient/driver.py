@@ -7,6 +7,7 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints, Seed, as_count, as_generator
 from interplay.core.errors import InputError, LimitError, SolverError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
 from interplay.dynamics.arena import rule_for_each
@@ -149,7 +150,7 @@ class _Play:
                 return unused._replace(values=matrix.flatten("F")), []
             parts = [Routine(blas_product, rows) for rows in np.split(matrix, self._turns[1:-1])]
             return unused._replace(products=np.array([part.handle for part in parts])), parts
-        return by_rows(game.entries, self._turns), []
+        return interruptible(lambda: by_rows(game.entries, self._turns), 30 * matrix.size), []
 
 
 def _settings(game: QuadraticGame, rule: Any) -> tuple[Floats, bool, Disturbances]:
