@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from interplay.analysis.decoupling.play import Play
-from interplay.analysis.decoupling.routes import Graph
+from interplay.analysis.decoupling.routes import EDGE_WORK, Graph
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.equilibria.quadratic_components import components, decomposed
 from interplay.equilibria.quadratic_similarity import evened
@@ -59,7 +60,10 @@ class Channel:
 
         heard = inside & play.instant
         entry = -dense(picks(inputs)).T * play.rates[inputs]
-        return Channel(part(inside), part(heard) if heard.any() else None, entry, picks(outputs))
+        A, L = interruptible(
+            lambda: (part(inside), part(heard) if heard.any() else None), EDGE_WORK * len(rows)
+        )
+        return Channel(A, L, entry, picks(outputs))
 
     @property
     def size(self) -> int:
@@ -72,15 +76,14 @@ class Channel:
         if self.L is None:
             return lambda moves: moves
         if isinstance(self.A, np.ndarray):
-            from scipy.linalg import solve_triangular
-
-            identity = np.eye(self.size)
-            inverse = solve_triangular(identity - dense(self.L), identity, lower=True)
+            # The transpose is upper triangular, so no pivoting mixes its rows.
+            inverse = decomposed(np.linalg.inv, np.eye(self.size) - dense(self.L).T).T
             return lambda moves: inverse @ moves
         from scipy.sparse.linalg import splu
 
         lower = sparse.csc_array(sparse.eye_array(self.size) - self.L)
-        return splu(lower, permc_spec="NATURAL", diag_pivot_thresh=0).solve
+        factor = partial(splu, lower, permc_spec="NATURAL", diag_pivot_thresh=0)
+        return interruptible(factor, EDGE_WORK * lower.size).solve
 
     def impulse_response(self, horizon: int) -> Floats:
         """``(horizon, outputs, inputs)``: item k is the change of x(k + 1) per unit of d(0)."""
@@ -143,7 +146,12 @@ class Channel:
         raise InputError("The gain passes the range of floats. Use other units, or a horizon.")
 
     def _changes(self) -> Iterator[Floats]:
-        change = self.hear(self.entry)
+        hear, work = self.hear, 2 * self.A.size * self.entry.shape[1]
+
+        def following(change: Floats) -> Floats:
+            return change + hear(self.A @ change)
+
+        change = interruptible(partial(hear, self.entry), work)
         while True:
             yield change
-            change = change + self.hear(self.A @ change)
+            change = interruptible(partial(following, change), work)

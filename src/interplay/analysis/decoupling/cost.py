@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.analysis.decoupling.channel import Channel
+from interplay.analysis.decoupling.channel import DENSE_SHARE, Channel
 from interplay.analysis.decoupling.cost_terms import cost_terms
 from interplay.analysis.decoupling.gain import read_horizon
 from interplay.analysis.decoupling.play import Play
 from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
@@ -92,10 +93,12 @@ def worst_case_cost(
     radius = as_finite(norm, "norm")
     if radius.ndim or radius < 0:
         raise InputError(f"norm must be one number, at least 0, not {norm!r}.")
+    hessian, linear = interruptible(lambda: cost_terms(game, j), 50 * game.jacobian.size)
+    felt = np.flatnonzero((np.diff(hessian.indptr) > 0) | (linear != 0))
+    ways = min(len(felt), (steps or 1) * game.sizes[i])
+    check_limit(ways, MAX_DIRECTIONS, "directions of change", "Shorten the horizon.")
     profile = _base(game, around)
     cost = float(game.costs(profile)[j])
-    hessian, linear = cost_terms(game, j)
-    felt = np.union1d(hessian.indices, np.flatnonzero(linear)).astype(np.int64)
     channel = Channel.between(play, play.coordinates(i), felt)
     with track(progress, "Seeking the worst case") as report:
         report(0, 3)
@@ -104,14 +107,12 @@ def worst_case_cost(
         else:
             channel.require_stable()
             reach = channel.frequency_response(0).real
-        check_limit(
-            min(reach.shape), MAX_DIRECTIONS, "directions of change", "Shorten the horizon."
-        )
         report(1, 3)
         moves, gains, directions = decomposed(np.linalg.svd, reach, full_matrices=False)
         with np.errstate(over="ignore", invalid="ignore"):
             moves = moves * (gains * radius)
-            curvature = moves.T @ (hessian[felt][:, felt] @ moves)
+            work = (hessian.size + moves.size) * ways
+            curvature = interruptible(lambda: _projected(hessian[felt][:, felt], moves), work)
             slope = (hessian @ profile + linear)[felt] @ moves
         if not (np.isfinite(curvature).all() and np.isfinite(slope).all()):
             raise InputError("The cost passes the range of floats. Use smaller steps, or fewer.")
@@ -125,6 +126,11 @@ def worst_case_cost(
     return WorstCaseCost(
         *names, float(radius), steps, cost, change, rise, 0.0 - fall, raising, lowering
     )
+
+
+def _projected(hessian: Any, moves: Floats) -> Floats:
+    full = hessian.size >= DENSE_SHARE * len(moves) ** 2
+    return np.asarray(moves.T @ ((hessian.toarray() if full else hessian) @ moves))
 
 
 def _base(game: QuadraticGame, around: Any) -> Floats:

@@ -14,13 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from interplay.analysis.decoupling.play import Play
-from interplay.analysis.decoupling.rational import exact_weights
+from interplay.analysis.decoupling.rational import ExactWeights, exact_weights
 from interplay.analysis.decoupling.resolvent import MAX_SCREENED, Screen, screen
 from interplay.analysis.decoupling.rounding import dust, far_nodes, through
-from interplay.analysis.decoupling.routes import UNREACHED
+from interplay.analysis.decoupling.routes import EDGE_WORK, UNREACHED
 from interplay.analysis.decoupling.walk_kernel import NEVER, OPENING
 from interplay.analysis.decoupling.walks import Network
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Report
 
 GRADUAL = -2  # the length of a leak whose first step is lost in rounding
@@ -61,10 +62,11 @@ class Decision:
         report: Report,
         enough: int | None = None,
     ) -> None:
-        exact, (rows, columns, _) = exact_weights(play, step_size), play.game.entries
-        kept = np.arange(len(rows)) if exact else np.flatnonzero(~dust(play))
+        self._play, self._step_size, (rows, columns, _) = play, step_size, play.game.entries
+        dusty = interruptible(partial(dust, play), EDGE_WORK * len(rows))
+        kept = np.arange(len(rows)) if dusty.any() and self.exact else (~dusty).nonzero()[0]
         network = Network.of(play, kept, columns[kept], rows[kept], nodes)
-        self.network, self.exact, self.sources = network, exact, sources
+        self.network, self.sources = network, sources
         self.ignored = len(rows) - len(kept)
         shape = len(network.sizes), len(sources)
         self.distances: Ints = np.empty(shape, np.int64, order="F")
@@ -75,22 +77,31 @@ class Decision:
         for column in range(len(sources)):
             self._try_shortest(column)
             report(column, 2 * len(sources))
-        if enough is not None and not self.cancelling[enough].any():
-            return
-        self._searched = dataclasses.replace(network, exact=exact) if exact else network
-        self._work_before = self._searched.work
-        for column in np.flatnonzero(self.cancelling.any(axis=0)).tolist():
-            self._try_longer(column)
-            report(len(sources) + column, 2 * len(sources))
-        if not exact and self.cancelling.any():
-            self._try_far()
-            self._try_gradual()
+        if (self.cancelling if enough is None else self.cancelling[enough]).any():
+            self._try_the_rest(report)
         report(2 * len(sources), 2 * len(sources))
+
+    @cached_property
+    def exact(self) -> ExactWeights | None:
+        """The weights, if the input is rational."""
+        work = EDGE_WORK * self._play.game.jacobian.size
+        return interruptible(partial(exact_weights, self._play, self._step_size), work)
 
     @property
     def cancelling(self) -> Bools:
         """The pairs with a path on which no leak has been found."""
         return np.asarray((self.distances != UNREACHED) & (self.lengths == NEVER))
+
+    def _try_the_rest(self, report: Report) -> None:
+        network, exact, count = self.network, self.exact, len(self.sources)
+        self._searched = dataclasses.replace(network, exact=exact) if exact else network
+        self._work_before = self._searched.work
+        for column in np.flatnonzero(self.cancelling.any(axis=0)).tolist():
+            self._try_longer(column)
+            report(count + column, 2 * count)
+        if not exact and self.cancelling.any():
+            self._try_far()
+            self._try_gradual()
 
     def _try_shortest(self, column: int) -> None:
         network, source = self.network, self.sources[column]

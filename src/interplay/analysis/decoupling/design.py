@@ -109,8 +109,9 @@ def design_decoupling(
 def _read_couplings(game: QuadraticGame, couplings: Iterable[tuple[Any, Any]] | None) -> Ints:
     """Distinct pairs of indices, ``(count, 2)``."""
     if couplings is None:
-        pairs = game.owners[np.stack(game.entries[:2], axis=1)]
-        return np.unique(pairs[pairs[:, 0] != pairs[:, 1]], axis=0)
+        a, b = (game.owners[side] for side in game.entries[:2])
+        links = Graph.of(a[a != b], b[a != b], np.zeros(len(a), bool), game.n_players)
+        return np.column_stack([links.tails, links.heads])
     try:
         listed = [(a, b) for a, b in couplings]
     except (TypeError, ValueError):

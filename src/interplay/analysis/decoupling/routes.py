@@ -1,13 +1,16 @@
 """Distances in the game graph, counted in steps of play."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from interplay.core.arrays import Bools, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 
 UNREACHED = -1
+EDGE_WORK = 50  # following an edge of a large graph waits for memory as long as this many sums
 
 
 class Graph(NamedTuple):
@@ -20,8 +23,12 @@ class Graph(NamedTuple):
     @staticmethod
     def of(tails: Ints, heads: Ints, instant: Bools, size: int) -> "Graph":
         """From a list of edges, which may repeat if they agree on being instant."""
-        starts, order = sorted_edges(tails, heads, size)
-        return Graph(starts, heads[order], instant[order])
+
+        def build() -> Graph:
+            starts, order = sorted_edges(tails, heads, size)
+            return Graph(starts, heads[order], instant[order])
+
+        return interruptible(build, EDGE_WORK * len(tails))
 
     @property
     def size(self) -> int:
@@ -41,7 +48,8 @@ class Graph(NamedTuple):
         """The fewest steps from any origin to each node, on paths that do not leave `barrier`."""
         distances, queue = np.full((2, self.size), UNREACHED)
         distances[origins], queue[: len(origins)] = 0, origins
-        _spread(*self, distances, queue, len(origins), barrier)
+        spread = partial(_spread, *self, distances, queue, len(origins), barrier)
+        interruptible(spread, EDGE_WORK * len(self.heads))
         return np.asarray(distances)
 
     def between(self, origins: Ints, ends: Ints) -> Bools:

@@ -217,9 +217,11 @@ def decoupling(
         progress: True for a bar, or a function of ``(done, total)``.
     """
     play = Play.checked(game, step_size, alternating)
+    count, remedy = game.dimension if coordinates else game.n_players, "Choose fewer with sources=."
+    check_limit(count**2 * (sources is None), MAX_PAIRS, "pairs", remedy)  # before they are named
     names = node_names(game, coordinates)
     origins = _origins(sources, names)
-    check_limit(len(names) * len(origins), MAX_PAIRS, "pairs", "Choose fewer with sources=.")
+    check_limit(count * len(origins), MAX_PAIRS, "pairs", remedy)
     nodes = np.arange(game.dimension) if coordinates else game.owners
     with track(progress, "Following disturbances") as report:
         decision = Decision(play, step_size, nodes, origins, report)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +10,12 @@ import numpy as np
 from interplay.analysis.decoupling import walk_kernel
 from interplay.analysis.decoupling.play import Play
 from interplay.analysis.decoupling.rational import ExactWeights
-from interplay.analysis.decoupling.routes import UNREACHED, Graph, sorted_edges
+from interplay.analysis.decoupling.routes import EDGE_WORK, UNREACHED, Graph, sorted_edges
 from interplay.analysis.decoupling.walk_kernel import EMPTY, LANES, NEVER, POWER_BITS, SAMPLES
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.interrupts import interruptible
 
-SLICE_WORK = 20_000_000
+SLICE_WORK = 5_000_000
 EXCESS_GROWTH = 4
 # A pair that has cancelled for so long is probably decoupled, and goes straight to the bound.
 LONG_EXCESS = 256
@@ -54,9 +55,13 @@ class Network:
     @staticmethod
     def of(play: Play, entries: Ints, tails: Ints, heads: Ints, nodes: Ints) -> "Network":
         """From edges in any order."""
-        starts, order = sorted_edges(tails, heads, len(nodes))
-        kept = entries[order]
-        return Network(play, kept, Graph(starts, heads[order], play.instant[kept]), nodes)
+
+        def build() -> Network:
+            starts, order = sorted_edges(tails, heads, len(nodes))
+            kept = entries[order]
+            return Network(play, kept, Graph(starts, heads[order], play.instant[kept]), nodes)
+
+        return interruptible(build, EDGE_WORK * len(tails))
 
     @cached_property
     def sizes(self) -> Ints:
@@ -66,6 +71,8 @@ class Network:
     @cached_property
     def graph(self) -> Graph:
         """The edges between nodes."""
+        if len(self.sizes) == len(self.nodes):
+            return self.edges
         tails, heads = self.nodes[self.edges.tails], self.nodes[self.edges.heads]
         return Graph.of(tails, heads, self.edges.instant, len(self.sizes))
 
@@ -109,12 +116,14 @@ class Network:
         found = np.full(size, NEVER), np.zeros(size), np.zeros(size), np.zeros(size, np.int64)
         plan = self.nodes, each, by_distance, wanted.copy()
         last = int(distances[wanted].max()) + excess
-        problem, status = (self._weighted, self._primes, plan), walk_kernel.PAUSED
+        work, status = EDGE_WORK * len(self.entries), walk_kernel.PAUSED
+        problem = interruptible(lambda: self._weighted, work), self._primes, plan, excess, last
+        advance = partial(
+            walk_kernel.advance, *problem, self.play.tolerance, state, found, _NORMALS
+        )
         while status == walk_kernel.PAUSED:
             limit = int(counters[walk_kernel.WORK]) + SLICE_WORK
-            status = walk_kernel.advance(
-                *problem, excess, last, self.play.tolerance, state, found, _NORMALS, limit
-            )
+            status = interruptible(partial(advance, limit), work)
         self.work += int(counters[walk_kernel.WORK])
         return Leaks(*found), status == walk_kernel.SETTLED
 
