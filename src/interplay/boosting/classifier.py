@@ -217,9 +217,10 @@ class BoostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def _examples(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Examples:
-        check_label_types(y)
+        is_text = check_label_types(y)
         X, labels = self._validate(X, y, reset=True)
-        check_classification_targets(labels)
+        if not is_text:  # text is always classes, and this would sort it
+            check_classification_targets(labels)
         examples = weighted_examples(X, labels, sample_weight)
         if self.estimator is None:
             return examples.ordered(merge=True)

@@ -18,6 +18,7 @@ Table: TypeAlias = Any
 # Copies of the average row, past which weights stay weights.
 MOST_COPIES = 10
 MAX_SCORES = 2 * 10**8
+COMPARED_AT_ONCE = 1 << 16
 
 
 class Examples(NamedTuple):
@@ -39,13 +40,14 @@ class Examples(NamedTuple):
         With `merge`, copies of an example become one that has their total weight.
         """
         work = 300 * len(self.y)
-        kind = interruptible(lambda: _content_ranks(self.X), work) * len(self.classes) + self.y
+        kind = content_ranks(self.X) * len(self.classes) + self.y
         order = interruptible(lambda: np.lexsort((self.weights, kind)), work)
         weights = self.weights[order]
         if merge:
             first = np.diff(kind[order], prepend=-1) > 0
             order, weights = order[first], sum_by(np.cumsum(first) - 1, weights)
-        return Examples(self.X[order], self.y[order], weights, self.classes)
+        X = interruptible(lambda: self.X[order], 5 * self.X.size)
+        return Examples(X, self.y[order], weights, self.classes)
 
     def spelled_out(self) -> "Examples":
         """Replace small whole weights by copies, for a learner that may tell the two apart."""
@@ -73,7 +75,7 @@ def weighted_examples(X: Table, labels: NDArray[Any], sample_weight: ArrayLike |
     weights = _as_weights(sample_weight, len(labels))
     if not (kept := weights > 0).all():
         X, labels, weights = X[kept], labels[kept], weights[kept]
-    classes, indices = np.unique(labels, return_inverse=True)
+    classes, indices = _numbered(labels)
     if len(classes) < 2:
         raise InputError(
             f"Only one class, {name_some(classes)}, has any weight. Give examples of another."
@@ -82,17 +84,27 @@ def weighted_examples(X: Table, labels: NDArray[Any], sample_weight: ArrayLike |
     return Examples(X, indices, weights, classes)
 
 
-def check_label_types(y: ArrayLike) -> None:
-    """Name a gap or a number among text labels, which would fail obscurely in a sort."""
+def check_label_types(y: ArrayLike) -> bool:
+    """Whether labels are text. Name a gap or a number among it, which would fail in a sort."""
     labels = np.asarray(y).ravel()
-    if labels.dtype == object:
-        is_text = np.array([isinstance(label, str) for label in labels])
-        if is_text.any() and not is_text.all():
-            row = int(is_text.argmin())
-            raise InputError(
-                f"y holds text, but row {row} is {labels[row]!r}. Drop the rows that have no "
-                "label, and make all other labels text."
-            )
+    if labels.dtype != object:
+        return labels.dtype.kind == "U"
+    is_text = np.array([isinstance(label, str) for label in labels])
+    if is_text.any() and not is_text.all():
+        row = int(is_text.argmin())
+        raise InputError(
+            f"y holds text, but row {row} is {labels[row]!r}. Drop the rows that have no "
+            "label, and make all other labels text."
+        )
+    return bool(is_text.any())
+
+
+def _numbered(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """The sorted classes, and each label's. Sorting Python's objects is slow, and holds the GIL."""
+    if labels.dtype != object:
+        return interruptible(lambda: np.unique(labels, return_inverse=True), 100 * len(labels))
+    places = {label: place for place, label in enumerate(sorted(set(labels)))}
+    return np.array(list(places), object), np.array([places[label] for label in labels])
 
 
 def _as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
@@ -117,14 +129,27 @@ def dense(X: Table) -> Floats:
     return array
 
 
-def _content_ranks(X: Table) -> Ints:
+def content_ranks(X: Table) -> Ints:
     """Number the distinct rows, in the order of their bytes."""
     if is_sparse(X):
         X = X.tocsr(copy=True)
         X.sum_duplicates()
         X.eliminate_zeros()
         spans = map(slice, X.indptr[:-1], X.indptr[1:])
-        keys = np.array([X.indices[at].tobytes() + X.data[at].tobytes() for at in spans], object)
-    else:
-        keys = np.add(X, 0.0, order="C").view(f"V{X[0].nbytes}").ravel()  # −0 + 0 is 0
-    return np.unique(keys, return_inverse=True)[1]
+        rows = [X.indices[at].tobytes() + X.data[at].tobytes() for at in spans]
+        ranks = {row: rank for rank, row in enumerate(sorted(set(rows)))}
+        return np.array([ranks[row] for row in rows])
+    return interruptible(lambda: _dense_ranks(X), 300 * len(X) + 5 * X.size)
+
+
+def _dense_ranks(X: NDArray[Any]) -> Ints:
+    """`numpy.unique` would copy the rows twice more, and hold the GIL meanwhile."""
+    X = np.add(X, 0, order="C")  # −0 + 0 is 0
+    order, changes = X.view(f"S{X[0].nbytes}").ravel().argsort(), np.zeros(len(X), bool)
+    bits, height = X.view(f"u{X.itemsize}"), 1 + COMPARED_AT_ONCE // X.shape[1]
+    for first in range(1, len(X), height):
+        rows = bits[order[first - 1 : first + height]]
+        changes[first : first + height] = (rows[1:] != rows[:-1]).any(axis=1)
+    ranks = np.empty(len(X), np.int64)
+    ranks[order] = changes.cumsum()
+    return ranks

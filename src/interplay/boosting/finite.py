@@ -1,13 +1,16 @@
 """The boosting game for a finite set of ±1 hypotheses: its solution, and AdaBoost's play of it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from interplay.boosting.examples import content_ranks
 from interplay.boosting.rounds import TIE, Reply, boost, summable
 from interplay.core.arrays import Floats, Ints, as_count, as_floats
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
@@ -95,15 +98,13 @@ def max_margin(
     """
     M = _game_matrix(predictions, labels)
     # Sorted and without copies, the game is the same whatever order the examples came in.
-    packed = np.packbits(M > 0, axis=1)
-    _, first, row, copies = np.unique(
-        packed.view(f"V{packed.shape[1]}").ravel(),
-        return_index=True,
-        return_inverse=True,
-        return_counts=True,
-    )
+    row = content_ranks(np.packbits(M > 0, axis=1))
+    copies = np.bincount(row)
+    example = np.empty(len(copies), np.int64)
+    example[row] = np.arange(len(M))
+    losses = interruptible(lambda: np.negative(M[example]), 5 * M.size)
     with track(progress, "Solving") as report:
-        hardest, vote, loss, gap, _, _ = solve_matrix(-M[first], report)
+        hardest, vote, loss, gap, _, _ = solve_matrix(losses, report)
     margin = -loss if abs(loss) > max(gap, TIE) else 0.0
     return MaxMargin(margin, margin / 2, margin > 0, vote, (hardest / copies)[row], M @ vote, gap)
 
@@ -120,7 +121,7 @@ def adaboost(
     Of equally good hypotheses it takes the first. It stops before `rounds` at an error of 0, or
     when no error is under ½.
     """
-    M = np.asfortranarray(_game_matrix(predictions, labels))  # each round reads a column
+    M = _game_matrix(predictions, labels, "F")  # each round reads a column
     rounds = as_count(rounds, "rounds")
 
     def best_column(weights: Floats) -> Reply:
@@ -141,7 +142,14 @@ def adaboost(
     return BoostedVote(*history, vote / scale, totals / scale)
 
 
-def _game_matrix(predictions: ArrayLike, labels: ArrayLike | None) -> Floats:
+def _game_matrix(
+    predictions: ArrayLike, labels: ArrayLike | None, order: Literal["C", "F"] = "C"
+) -> Floats:
+    work = 10 * count_entries(predictions)
+    return interruptible(lambda: np.asarray(_agreements(predictions, labels), order=order), work)
+
+
+def _agreements(predictions: ArrayLike, labels: ArrayLike | None) -> Floats:
     M = _as_signs(predictions, "predictions")
     if M.ndim != 2 or not M.size:
         raise InputError(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from interplay.boosting.examples import Examples, Table, dense, is_sparse
 from interplay.boosting.rounds import TIE, Reply, Signs
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import VECTORISE, kernel
 
 # Additions in one call of the scan, between which Ctrl-C is heard.
@@ -54,7 +55,9 @@ class StumpSearch:
 
     def __init__(self, examples: Examples) -> None:
         X = examples.X
-        self.X: Table = X.tocsc() if is_sparse(X) else np.asfortranarray(X)
+        self.X: Table = interruptible(
+            X.tocsc if is_sparse(X) else lambda: np.asfortranarray(X), 10 * X.size
+        )
         self.y, self.rivals = examples.y, examples.rivals
         rows, cuts = zip(*self._runs(), strict=True)
         self.starts = np.cumsum([0, *map(len, rows)])
@@ -131,7 +134,7 @@ class StumpSearch:
                 rows, values = X.indices[span], X.data[span]
             else:
                 rows, values = everyone, X[:, feature]
-            order = np.argsort(values)
+            order = interruptible(values.argsort, 100 * len(values))
             rows, values = rows[order].astype(np.uint32), values[order]
             negative, positive = np.count_nonzero(values < 0), np.count_nonzero(values > 0)
             for run in (slice(negative), slice(None, -positive - 1, -1)):
