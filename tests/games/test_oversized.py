@@ -24,6 +24,10 @@ CALLS = {
     "regrets": lambda: ip.VectorGame.regrets(np.zeros((20_000, 1))),
     "faces": lambda: ip.approachable(np.ones((1, 1, 100_000)), ip.targets.Orthant()),
     "rounds": lambda: ip.approach(np.ones((1, 1, 1)), ip.targets.Orthant(), rounds=10**10),
+    "hull": lambda: ip.targets.Polytope.hull(np.eye(3000)),
+    "wide hull": lambda: ip.targets.Polytope.hull(np.eye(2, 100_000)),
+    "Jacobian": lambda: ip.QuadraticGame(HUGE),
+    "pairs": lambda: ip.decoupling(ip.QuadraticGame({(20_000, 0): 1})),
     "learner": lambda: ip.OnlineLearner(10**10),
     "boosting": lambda: ip.boosting.adaboost(HUGE),
 } | {

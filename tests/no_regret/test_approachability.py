@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from scipy.optimize import linprog
+from scipy.optimize import linprog, nnls
 
 import interplay as ip
 from interplay.dynamics.rules import UnconditionalRegretMatching
@@ -81,6 +81,20 @@ def test_projection_on_a_hull_is_in_it_and_at_an_obtuse_angle_to_every_corner(co
         assert ((corners - nearest) @ (point - nearest)).max() < 1e-9
         blend = linprog(np.zeros(count), A_eq=np.c_[corners, np.ones(count)].T, b_eq=[*nearest, 1])
         assert blend.success
+
+
+@pytest.mark.parametrize(("faces", "d"), [(60, 3), (60, 8), (400, 40)])
+@pytest.mark.parametrize("room", [0, 1])
+def test_projection_where_many_faces_meet(faces, d, room):
+    """The move must be a blend of the tight faces' normals, with no negative weight."""
+    rng = np.random.default_rng(d)
+    H = rng.choice([-1.0, 1, 2], (faces, d))
+    b = H @ rng.integers(-2, 3, d) + room * rng.integers(0, 2, faces)
+    polytope = Polytope(H, b)
+    for point in 10 * rng.normal(size=(5, d)):
+        excess = H @ (nearest := polytope.project(point)) - b
+        assert excess.max() < 1e-9
+        assert nnls(H[excess > -1e-9].T, point - nearest)[1] < 1e-9
 
 
 def test_regrets_against_a_best_reply():

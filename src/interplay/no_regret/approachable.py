@@ -13,7 +13,8 @@ from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.no_regret.covering import cover
-from interplay.no_regret.targets import ROUNDING, Target, length
+from interplay.no_regret.nearest import ROUNDING
+from interplay.no_regret.targets import Target, length
 from interplay.no_regret.vector_game import VectorGame, checked_pair
 
 MAX_SIDE = 10  # of the opponent's actions or of the faces, whichever are fewer

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Ints, as_count
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.simplex import solve_matrix
+from interplay.no_regret.nearest import ROUNDING
 from interplay.no_regret.opponents import Opponent, as_moves
-from interplay.no_regret.targets import MAX_NUMBERS, ROUNDING, Orthant, Target, length
+from interplay.no_regret.targets import MAX_NUMBERS, Orthant, Target, length
 from interplay.no_regret.vector_game import VectorGame, checked_pair
 
 # Shares of the reach D: a distance that counts as none, and a miss that disproves approachability.
@@ -79,9 +81,10 @@ def approach(
     adversary = isinstance(opponent, str) and opponent == "adversary"
     moves = None if adversary else as_moves(opponent, n)
     strategies, mixtures, average = (np.zeros((rounds, size)) for size in payoffs.shape)
-    times, distance, reach = np.arange(1, rounds + 1), np.zeros(rounds), _reach(payoffs, target)
+    times, distance = np.arange(1, rounds + 1), np.zeros(rounds)
+    reach = _reach(payoffs, target)
     bound, witness = reach / np.sqrt(times), None
-    noise = ARRIVED * reach + ROUNDING * float(np.abs(payoffs).max())
+    noise = ARRIVED * reach + ROUNDING * float(max(payoffs.max(), -payoffs.min()))
     mean = nearest = np.zeros(dimensions)
     by_action, even = payoffs.reshape(m, -1), np.full(m, 1 / m)
     with track(progress, "Playing") as report:
@@ -114,7 +117,8 @@ def _steer(
     if game.of_regrets and direction.min() >= 0 and direction @ nearest >= 0:
         # Regret matching holds every push to zero. A minimax strategy need not be the same one.
         return direction / direction.sum(), 0.0, None
-    solution = solve_matrix((nearest - game.payoffs) @ direction)
+    payoffs = game.payoffs
+    solution = solve_matrix(interruptible(lambda: (nearest - payoffs) @ direction, payoffs.size))
     return solution.x, -solution.value, solution.y
 
 
@@ -127,8 +131,8 @@ def _reach(payoffs: Floats, target: Target) -> float:
     points = payoffs.reshape(-1, payoffs.shape[2])
 
     def radius(centre: Floats) -> float:
-        return float(length(points - centre).max())
+        return interruptible(lambda: float(length(points - centre).max()), 5 * points.size)
 
-    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    middle = interruptible(lambda: (points.min(axis=0) + points.max(axis=0)) / 2, 20 * points.size)
     reach = radius(middle) + radius(target.project(middle))
     return min(reach, radius(target.corner)) if isinstance(target, Orthant) else reach

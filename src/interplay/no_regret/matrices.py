@@ -6,6 +6,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError, SolverError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.equilibria.products import Product, Products
 from interplay.equilibria.zero_sum import Seats, matrix_game
@@ -22,12 +23,14 @@ def as_products(matrix: Any, tol: float) -> tuple[Products, Seats]:
     """The products of what the row player wins, fine enough to certify a gap of `tol`."""
     if not (hasattr(matrix, "tocsr") or hasattr(matrix, "rmatvec")):
         A, seats = matrix_game(matrix)
-        return Products.dense(A), seats
+        return interruptible(lambda: Products.dense(A), 3 * A.size), seats
     shape = tuple(map(int, matrix.shape))
     if len(shape) != 2 or 0 in shape:
         raise InputError(f"Expected a matrix of payoffs, but got shape {shape}.")
     check_limit(sum(shape), MAX_ACTIONS, "actions")
-    return _sparse(matrix) if hasattr(matrix, "tocsr") else _operator(matrix, tol), Seats()
+    if hasattr(matrix, "tocsr"):
+        return interruptible(lambda: _sparse(matrix), 30 * matrix.size), Seats()
+    return _operator(matrix, tol), Seats()
 
 
 def _sparse(matrix: Any) -> Products:

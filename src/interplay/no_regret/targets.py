@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,13 +12,14 @@ from interplay.core.arrays import Floats, as_finite, as_floats
 from interplay.core.errors import InputError, SolverError
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
+from interplay.games.exact import count_entries
+from interplay.no_regret.nearest import ROUNDING, tight_faces
 
 __all__ = ["Ball", "Box", "Orthant", "Polytope", "Projection", "Target"]
 
-ROUNDING = 16 * float(np.finfo(np.float64).eps)
 PROJECTION_ERROR = 1e-7  # what a projection may leave of the excess over a face
 FLAT = 1e-12  # corners this thin in some direction, beside their size, have no extent in it
-FACES_AT_ONCE = 32
+FARTHEST = 1e100  # of a face, beside the worst excess: its square must not overflow
 MAX_HULL_DIMENSIONS = 8
 MAX_NUMBERS = 10**8
 
@@ -127,66 +129,44 @@ class Polytope(Target):
     """``normals @ z <= offsets``, with a row for each face. It need not be bounded."""
 
     def __init__(self, normals: ArrayLike, offsets: ArrayLike) -> None:
-        H = np.atleast_2d(as_finite(normals, "The normals"))
-        b = np.atleast_1d(as_finite(offsets, "The offsets"))
-        if H.ndim != 2 or not H.size or b.shape != H.shape[:1]:
-            raise InputError(
-                "Give normals of shape (faces, coordinates) and offsets of shape (faces,), "
-                f"not {H.shape} and {b.shape}."
-            )
-        lengths = length(H)
-        if not lengths.all():
-            raise InputError(f"The normal of face {lengths.argmin()} is zero.")
-        self.normals, self.offsets = H / lengths[:, None], b / lengths
-        self.dimensions = H.shape[1]
+        self._adopt(normals, offsets)
         try:
-            self.project(np.zeros(H.shape[1]))
+            self.project(np.zeros(self.normals.shape[1]))
         except SolverError:
             raise InputError("The polytope is empty: no z has normals @ z <= offsets.") from None
+
+    def _adopt(self, normals: ArrayLike, offsets: ArrayLike) -> None:
+        scale = partial(_unit_faces, normals, offsets)
+        self.normals, self.offsets = interruptible(scale, 10 * count_entries(normals))
+        self.dimensions = self.normals.shape[1]
 
     @classmethod
     def hull(cls, corners: ArrayLike) -> Self:
         """The convex hull of points, one in each row. It may be flat, as a segment is."""
-        from scipy.spatial import ConvexHull
-
         points = as_finite(corners, "The corners")
         if points.ndim != 2 or not points.size:
             raise InputError(f"Give corners of shape (points, coordinates), not {points.shape}.")
-        centred = points - points.mean(axis=0)
-        _, extents, axes = np.linalg.svd(centred, full_matrices=len(points) < points.shape[1])
-        rank = int(np.count_nonzero(extents > FLAT * length(points.ravel())))
-        check_limit(rank, MAX_HULL_DIMENSIONS, "dimensions of a hull", "Give its faces instead.")
-        normals = np.vstack([axes, -axes])
-        if rank > 1:
-            whiten = axes[:rank] / extents[:rank, None]
-            work = 1000 * len(points) * 4**rank
-            hull = interruptible(lambda: ConvexHull(centred @ whiten.T), work)
-            faces = np.unique(hull.equations[:, :-1], axis=0)
-            normals = np.vstack([faces @ whiten, axes[rank:], -axes[rank:]])
-        return cls(normals, [(points @ normal).max() for normal in normals])
+        width = points.shape[1]
+        check_limit(2 * width**2, MAX_NUMBERS, "faces × coordinates")
+        work = 1000 * len(points) * 4 ** min(width, MAX_HULL_DIMENSIONS) + width**3
+        normals = interruptible(partial(_hull_normals, points), work)
+        polytope = cls.__new__(cls)  # it cannot be empty
+        polytope._adopt(normals, [(points @ normal).max() for normal in normals])
+        return polytope
 
     def project(self, point: Floats) -> Floats:
-        """The shortest move that removes every excess (Lawson and Hanson's reduction to NNLS)."""
-        from scipy.optimize import nnls
-
+        """The shortest move that removes every excess."""
         H, b = self.normals, self.offsets
         # Without slack, faces that meet in a single point could miss each other by rounding.
-        slack = ROUNDING * (np.abs(H) @ np.abs(point) + np.abs(b))
+        slack = ROUNDING * (interruptible(lambda: np.abs(H) @ np.abs(point), H.size) + np.abs(b))
         excess = H @ point - b - slack
         worst = excess.max()
         if worst <= 0:
             return point
-        # Few faces decide the answer. Try the worst, and add those that the move still crosses.
-        goal, batch = np.append(np.zeros(len(point)), 1.0), FACES_AT_ONCE + 2 * len(point)
-        chosen, left = np.zeros(len(b), bool), excess
-        while len(fresh := np.flatnonzero((left > ROUNDING * worst) & ~chosen)):
-            chosen[fresh[np.argsort(-left[fresh])[:batch]]] = True
-            faces, batch = np.flatnonzero(chosen), batch + batch // 2
-            system = np.vstack([-H[faces].T, excess[faces] / worst])
-            tight = faces[nnls(system, goal, maxiter=30 * (len(faces) + len(point)))[0] > 0]
-            move = np.linalg.lstsq(H[tight], -excess[tight])[0]
-            left = excess + H @ move
-        if left.max() > PROJECTION_ERROR * worst + slack.max():
+        tight = tight_faces(H, np.maximum(excess, -FARTHEST * float(worst)) / worst)
+        solve = partial(np.linalg.lstsq, H[tight], -excess[tight])
+        move = interruptible(solve, 10 * len(point) * len(tight) ** 2)[0]
+        if (excess + H @ move).max() > PROJECTION_ERROR * worst + slack.max():
             raise SolverError("No nearest point was found: the polytope's faces barely meet.")
         return np.asarray(point + move)
 
@@ -209,6 +189,41 @@ class Projection(Target):
         if found.shape != point.shape:
             raise InputError(f"The projection must have shape {point.shape}, not {found.shape}.")
         return found
+
+
+def _unit_faces(normals: ArrayLike, offsets: ArrayLike) -> tuple[Floats, Floats]:
+    H = np.atleast_2d(as_finite(normals, "The normals"))
+    b = np.atleast_1d(as_finite(offsets, "The offsets"))
+    if H.ndim != 2 or not H.size or b.shape != H.shape[:1]:
+        raise InputError(
+            "Give normals of shape (faces, coordinates) and offsets of shape (faces,), "
+            f"not {H.shape} and {b.shape}."
+        )
+    lengths = length(H)
+    if not lengths.all():
+        raise InputError(f"The normal of face {lengths.argmin()} is zero.")
+    H /= lengths[:, None]
+    return H, b / lengths
+
+
+def _hull_normals(points: Floats) -> Floats:
+    from scipy.spatial import ConvexHull
+
+    centred, thinnest = points - points.mean(axis=0), FLAT * length(points.ravel())
+    # A few of the points are usually enough to refuse, and much quicker.
+    for some in (centred[:: 1 + len(points) // 32], centred):
+        complete = some is centred and len(points) < points.shape[1]
+        _, extents, axes = np.linalg.svd(some, full_matrices=complete)
+        rank = int(np.count_nonzero(extents > thinnest))
+        what = "or more dimensions of a hull"
+        check_limit(rank, MAX_HULL_DIMENSIONS, what, "Give its faces instead.")
+    if rank <= 1:
+        return np.vstack([axes, -axes])
+    whiten = axes[:rank] / extents[:rank, None]
+    faces = ConvexHull(centred @ whiten.T).equations[:, :-1]
+    faces = faces[np.lexsort(faces.T[::-1])]  # `numpy.unique` would hold the GIL
+    distinct = np.append(True, (faces[1:] != faces[:-1]).any(axis=1))
+    return np.vstack([faces[distinct] @ whiten, axes[rank:], -axes[rank:]])
 
 
 def _dimensions(*points: Floats) -> int | None:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.core.results import Result, Summary
 from interplay.games.exact import count_entries
@@ -31,8 +32,8 @@ class VectorGame(Result):
     of_regrets: bool = field(repr=False)
 
     def __init__(self, payoffs: ArrayLike) -> None:
-        check_limit(count_entries(payoffs), MAX_PAYOFFS, "payoffs")
-        tensor = as_finite(payoffs, "Payoffs")
+        check_limit(count := count_entries(payoffs), MAX_PAYOFFS, "payoffs")
+        tensor = interruptible(lambda: as_finite(payoffs, "Payoffs"), 3 * count)
         if tensor.ndim != 3 or not tensor.size:
             raise InputError(
                 "Vector payoffs need the shape (actions, opponent's actions, coordinates), "
