@@ -36,7 +36,9 @@ def write_log(path: Path, rows: int) -> None:
     labels = np.array(list(OUTCOMES), dtype=object)
     with path.open("w", encoding="utf-8") as stream:
         stream.write("model_a,model_b,winner\n")
-        stream.writelines(map("{},{},{}\n".format, names[a], names[b], labels[outcome]))
+        stream.writelines(
+            map("{},{},{}\n".format, names[a], names[b], labels[outcome], strict=True)
+        )
 
 
 def rival_ratings(path: Path) -> pd.Series:

@@ -41,7 +41,7 @@ def print_heading(title: str, columns: Sequence[str]) -> None:
     print("|---" * len(columns) + "|")
 
 
-def timed(
+def timed[T](
     call: Callable[[], T],
     *,
     budget: float = 1.5,

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tomllib
 
 import interplay as ip
 from tests.support import ROOT
@@ -13,6 +14,13 @@ def test_the_command_starts_without_heavy_libraries():
     code = "import sys, interplay.cli.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "numba", "duckdb", "matplotlib"} & set(loaded)
+
+
+def test_the_lowest_versions_allowed_are_those_tested():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    groups = [project["dependencies"], *project["optional-dependencies"].values()]
+    floors = {need.replace(">=", "==") for group in groups for need in group if ">=" in need}
+    assert floors <= set((ROOT / "constraints.txt").read_text().split())
 
 
 def test_the_example_league_is_what_its_script_plays():

@@ -197,7 +197,9 @@ def dominance(size: int) -> Call:
             rows, columns = np.delete(rows, lost_rows), np.delete(columns, lost_columns)
 
     rival = Rival(
-        "QuantEcon", theirs, lambda ours, left: all(map(np.array_equal, ours.surviving, left))
+        "QuantEcon",
+        theirs,
+        lambda ours, left: all(map(np.array_equal, ours.surviving, left, strict=True)),
     )
     return Call(lambda: ip.iterated_dominance(ip.Game(payoffs)), [rival] if size <= 100 else [])
 
@@ -211,7 +213,7 @@ def responses(size: int) -> Call:
     rival = Rival(
         "QuantEcon",
         lambda: [row.best_response(y, False), column.best_response(x, False)],
-        lambda ours, theirs: all(map(np.array_equal, ours, theirs)),
+        lambda ours, theirs: all(map(np.array_equal, ours, theirs, strict=True)),
     )
     return Call(lambda: ip.best_responses(game, [x, y]), [rival])
 

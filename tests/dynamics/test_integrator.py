@@ -109,7 +109,7 @@ def test_a_jacobian_across_a_kink_cannot_freeze_a_run():
 
     try:
         share = simulate(stiff(1e12), rules.Smith(), START, 3, progress=watch).final[0][2]
-    except (EnoughError, LimitError):
+    except EnoughError, LimitError:
         assert max(reports) < 0.5  # slow is allowed
     else:
         assert share == pytest.approx(0.9587, abs=1e-3)

@@ -74,7 +74,7 @@ def test_pennies_orbit():
 def test_each_agent_has_its_regulariser_and_rate():
     rng = np.random.default_rng(1)
     edges, rates, names = random_edges(rng, 6), rng.uniform(0.5, 2, 6), REGULARISERS * 2
-    start, each = random_strategies(rng, [3] * 6), list(map(rules.FTRL, names, rates))
+    start, each = random_strategies(rng, [3] * 6), list(map(rules.FTRL, names, rates, strict=True))
     game = NetworkGame.zero_sum(edges, RPS)
     expected = simulate(game.to_normal_form(), each, start, 2)
 

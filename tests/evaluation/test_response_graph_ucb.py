@@ -10,7 +10,7 @@ from interplay.evaluation.edge_sampler import EdgeSampler, Layout, Plan, Sampler
 from interplay.evaluation.runner import evaluate
 from interplay.evaluation.scheduler import Scheduler
 
-SAMPLERS = get_args(Sampler)
+SAMPLERS = get_args(Sampler.__value__)
 LADDER = np.array([[0.5, 0.9, 0.8], [0.1, 0.5, 0.85], [0.2, 0.15, 0.5]])
 
 

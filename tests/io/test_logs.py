@@ -98,7 +98,7 @@ def test_flag_and_count_columns(read):
 def test_fractional_scores_match_the_single_results(read):
     rng = np.random.default_rng(0)
     a, b, score = *rng.choice(list("pqrs"), (2, 300)), rng.random(300)
-    text = "a,b,score\n" + "".join(map("{},{},{}\n".format, a, b, score))
+    text = "a,b,score\n" + "".join(map("{},{},{}\n".format, a, b, score, strict=True))
     expected, ordered = Matches.from_results(a, b, score), read(text, keep_order=True)
     for matches in (read(text), ordered):
         for field in ("first", "second", "played", "score", "squares"):

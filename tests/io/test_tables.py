@@ -187,7 +187,9 @@ def test_arrays(read):
 
 def test_the_caller_decides_what_a_value_is():
     cells = [["", "Defect", "Help"], ["Help", "0,5", "(3, 3)"], ["Defect", "1,1", "5,0"]]
-    table = find_table(map(Row, [1, 2, 3], cells), lambda text: bool(re.search(r"\d, ?\d", text)))
+    table = find_table(
+        map(Row, [1, 2, 3], cells, strict=True), lambda text: bool(re.search(r"\d, ?\d", text))
+    )
     assert [table.texts(0), table.texts(1)] == [["(3, 3)", "0,5"], ["5,0", "1,1"]]
 
 

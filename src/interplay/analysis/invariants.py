@@ -86,7 +86,7 @@ class LinearInvariants(Result):
             return f"{weight:+.4g} z[{game.players[agent]}, {action}]"
 
         def formula(scores: Ints, weights: Floats) -> list[str]:
-            shown = " ".join(map(term, scores[:_SHOWN_TERMS], weights))
+            shown = " ".join(map(term, scores[:_SHOWN_TERMS], weights, strict=False))
             return [shown + " …" * (len(scores) > _SHOWN_TERMS)]
 
         rows = (formula(*terms) for terms in self._terms())

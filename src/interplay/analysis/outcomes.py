@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -28,8 +28,8 @@ _SHRINKS = 0.8
 _NUMBERS_AT_ONCE = 1 << 17
 _SPELT = 10  # how many populations a sentence lists
 
-Kind: TypeAlias = Literal["equilibrium", "rest", "approaching", "boundary", "cycles", "moving"]
-_KINDS: tuple[Kind, ...] = get_args(Kind)
+type Kind = Literal["equilibrium", "rest", "approaching", "boundary", "cycles", "moving"]
+_KINDS: tuple[Kind, ...] = get_args(Kind.__value__)
 _SETTLED = 2  # how many kinds, at the front, have a place
 _PHRASES = {
     "equilibrium": "converges to a Nash equilibrium, at about {}",
@@ -66,7 +66,7 @@ class Outcome(Result):
             return ""
         rounded = [own.round(3).tolist() for own in self.strategies[:_SPELT]]
         more = ["…"] * (len(self.strategies) > _SPELT)
-        return f"({'; '.join([*map(spelt, rounded, self.actions), *more])})"
+        return f"({'; '.join([*map(spelt, rounded, self.actions, strict=False), *more])})"
 
     @property
     def phrase(self) -> str:

@@ -3,6 +3,11 @@
 Names are imported on first use, because only `BoostClassifier` needs scikit-learn.
 """
 
-import lazy_loader
+lazy from .classifier import BoostClassifier as BoostClassifier
+lazy from .finite import BoostedVote as BoostedVote
+lazy from .finite import MaxMargin as MaxMargin
+lazy from .finite import adaboost as adaboost
+lazy from .finite import max_margin as max_margin
+lazy from .stumps import Stump as Stump
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [name for name in dir() if not name.startswith("_")]

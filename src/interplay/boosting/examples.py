@@ -1,7 +1,7 @@
 """A training set in an order of its own, and the rows that it gives the boosting game."""
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,7 @@ from interplay.core.errors import InputError, name_some
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 
-Table: TypeAlias = Any
+type Table = Any
 """Features, shaped ``(examples, features)``: a float array or a SciPy sparse matrix."""
 
 # Copies of the average row, past which weights stay weights.
@@ -34,7 +34,7 @@ class Examples(NamedTuple):
     weights: Floats
     classes: NDArray[Any]
 
-    def ordered(self, merge: bool) -> "Examples":
+    def ordered(self, merge: bool) -> Examples:
         """Sort the examples by content, so that not even rounding depends on their order.
 
         With `merge`, copies of an example become one that has their total weight.
@@ -49,7 +49,7 @@ class Examples(NamedTuple):
         X = interruptible(lambda: self.X[order], 5 * self.X.size)
         return Examples(X, self.y[order], weights, self.classes)
 
-    def spelled_out(self) -> "Examples":
+    def spelled_out(self) -> Examples:
         """Replace small whole weights by copies, for a learner that may tell the two apart."""
         if (self.weights % 1).any() or self.weights.mean() > MOST_COPIES:
             return self
@@ -135,7 +135,7 @@ def content_ranks(X: Table) -> Ints:
         X = X.tocsr(copy=True)
         X.sum_duplicates()
         X.eliminate_zeros()
-        spans = map(slice, X.indptr[:-1], X.indptr[1:])
+        spans = map(slice, X.indptr[:-1], X.indptr[1:], strict=True)
         rows = [X.indices[at].tobytes() + X.data[at].tobytes() for at in spans]
         ranks = {row: rank for rank, row in enumerate(sorted(set(rows)))}
         return np.array([ranks[row] for row in rows])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,8 @@ from interplay.core.arrays import Floats
 from interplay.core.jit import VECTORISE, kernel
 from interplay.core.progress import Report
 
-Signs: TypeAlias = NDArray[np.int8]
-Reply: TypeAlias = tuple[Any, Signs]
+type Signs = NDArray[np.int8]
+type Reply = tuple[Any, Signs]
 """A hypothesis and its column of the game: 1 where it is right, −1 wrong, 0 undecided."""
 
 # Errors or edges this close, out of a total weight of 1, differ by rounding alone.

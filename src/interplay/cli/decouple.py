@@ -1,16 +1,14 @@
 """``interplay decouple``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from interplay.cli import game_source, typed
 from interplay.cli.pictures import check_picture, save_picture
 from interplay.core.errors import InputError, counted, name_some
-
-if TYPE_CHECKING:
-    from interplay.analysis.decoupling.verdicts import Decoupling
+lazy from interplay.analysis.decoupling.verdicts import Decoupling
 
 EXAMPLE = "Example: interplay decouple tug-of-war --step-size 0.01,0.01,0.005,0.01"
 # Past this many pairs the table has a row for each source, and the JSON gives no gains.
@@ -86,14 +84,14 @@ def command(
     return print_sentences([total, *result.notes, *saved(plot)])
 
 
-def _print_pairs(result: "Decoupling") -> None:
+def _print_pairs(result: Decoupling) -> None:
     from interplay.cli.terminal import print_table
     from interplay.report.wording.quadratic import VERDICT_HEADER, verdict_rows
 
     print_table(VERDICT_HEADER, verdict_rows(result), left=VERDICT_HEADER)
 
 
-def _print_sources(result: "Decoupling") -> None:
+def _print_sources(result: Decoupling) -> None:
     from interplay.cli.terminal import print_table
 
     rows = []

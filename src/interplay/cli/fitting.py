@@ -1,16 +1,14 @@
 """The options that say how to rank, for every verb that makes a leaderboard."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 from interplay.cli.reading import number
-
-if TYPE_CHECKING:
-    from interplay.ranking.leaderboard import Leaderboard
-    from interplay.ranking.matches import Matches
-    from interplay.ranking.ratings import Anchor, Prior
+lazy from interplay.ranking.leaderboard import Leaderboard
+lazy from interplay.ranking.matches import Matches
+lazy from interplay.ranking.ratings import Anchor, Prior
 
 Alpha = Annotated[float, Option(metavar="X", help="α-rank's selection intensity, up to inf.")]
 Population = Annotated[int, Option(metavar="N", help="α-rank's population size.")]
@@ -35,7 +33,7 @@ class Fitting:
         int, Option(min=0, metavar="N", help="For intervals and other random draws.")
     ] = 0
 
-    def rank(self, matches: "Matches") -> "Leaderboard":
+    def rank(self, matches: Matches) -> Leaderboard:
         """Rank `matches`, with a progress bar."""
         from interplay.ranking.leaderboard import rank
 
@@ -44,12 +42,12 @@ class Fitting:
         return rank(matches, **options, progress=True)
 
 
-def _prior(text: str) -> "Prior":
+def _prior(text: str) -> Prior:
     words: dict[str, Prior] = {"auto": "auto", "none": None}
     return words[text.lower()] if text.lower() in words else number(text, "--prior")
 
 
-def _anchor(text: str | None, names: tuple[str, ...]) -> "Anchor":
+def _anchor(text: str | None, names: tuple[str, ...]) -> Anchor:
     if text is None or text in names or "=" not in text:  # a name may itself hold an equals sign
         return text
     name, _, rating = text.rpartition("=")

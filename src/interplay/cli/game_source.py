@@ -8,13 +8,12 @@ import itertools
 import os.path
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand, TyperOption
 
-if TYPE_CHECKING:
-    from interplay.io.games.draft import LoadedGame
+lazy from interplay.io.games.draft import LoadedGame
 
 Source = Annotated[
     str,
@@ -60,7 +59,7 @@ def _takes_a_value(parameter: object) -> bool:
 
 def load(
     source: str, second: str | None, zero_sum: bool, symmetric: bool, sheet: str | None
-) -> "LoadedGame":
+) -> LoadedGame:
     """The game, and sentences on how it was read."""
     from interplay.io.games.reading import load_game
 
@@ -74,7 +73,7 @@ def files(*sources: str | Path | None) -> list[Path]:
     return [Path(name) for name in names if os.path.isfile(name)]  # noqa: PTH113
 
 
-def describe(loaded: "LoadedGame") -> list[str]:
+def describe(loaded: LoadedGame) -> list[str]:
     """What the game is and how it was read, to print before any result."""
     from interplay.report.wording.games import game_sentence
 

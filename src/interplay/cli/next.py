@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -10,9 +10,7 @@ from interplay.cli import reading
 from interplay.cli.scheduling import Choosing, read_agents
 from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
-
-if TYPE_CHECKING:
-    from interplay.ranking.matches import Matches
+lazy from interplay.ranking.matches import Matches
 
 EXAMPLE = "Example: interplay next example -n 5"
 MAX_COUNT = 1_000_000
@@ -62,7 +60,7 @@ def command(
             print(EXACT_HINT, file=sys.stderr)
 
 
-def _as_played(file: Path, how: reading.Reading) -> "Matches | None":
+def _as_played(file: Path, how: reading.Reading) -> Matches | None:
     """An exact journal's results with who went first, which its table of win rates has lost."""
     import numpy as np
 

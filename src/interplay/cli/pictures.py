@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
 
 from interplay.core.errors import InputError
 from interplay.io.output import check_output, whole_file
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
@@ -34,14 +32,14 @@ def hasten_matplotlib() -> None:
     Artist._update_set_signature_and_docstring = classmethod(lambda _: None)  # type: ignore[attr-defined]
 
 
-def save_picture(figure: "Figure", path: Path) -> None:
+def save_picture(figure: Figure, path: Path) -> None:
     """Write a picture, whole or not at all, in the format that its suffix names."""
     with staged_picture(figure, path):
         pass
 
 
 @contextmanager
-def staged_picture(figure: "Figure", path: Path) -> Iterator[None]:
+def staged_picture(figure: Figure, path: Path) -> Iterator[None]:
     """Write a picture now, and put it in place only if the block succeeds."""
     from interplay.plot.saving import save
 

@@ -3,7 +3,7 @@
 import itertools
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -13,9 +13,7 @@ from interplay.cli.pictures import check_picture, save_picture
 from interplay.core.errors import InputError
 from interplay.io.output import write_csv
 from interplay.report.wording.leaderboard import leaderboard_cells, league_sentence
-
-if TYPE_CHECKING:
-    from interplay.ranking.leaderboard import Leaderboard, Method
+lazy from interplay.ranking.leaderboard import Leaderboard, Method
 
 EXAMPLE = "Example: interplay rank example --top 5"
 
@@ -64,7 +62,7 @@ def command(
         print_sentences(saved(plot))
 
 
-def print_leaderboard(board: "Leaderboard", rows: list[dict[str, Any]]) -> None:
+def print_leaderboard(board: Leaderboard, rows: list[dict[str, Any]]) -> None:
     """How the source was read, the table, and the caveats."""
     from interplay.cli.terminal import print_sentences, print_table
 
@@ -79,7 +77,7 @@ def print_leaderboard(board: "Leaderboard", rows: list[dict[str, Any]]) -> None:
     print_sentences(board.caveats, bullet="- ")
 
 
-def _by_online_elo(board: "Leaderboard", top: int | None) -> list[dict[str, Any]]:
+def _by_online_elo(board: Leaderboard, top: int | None) -> list[dict[str, Any]]:
     from interplay.ranking.online_elo import online_elo
 
     elo = dict(zip(board.names, online_elo(board.matches).rating.tolist(), strict=True))

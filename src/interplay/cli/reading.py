@@ -5,15 +5,13 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from interplay.core.errors import InputError, quote
 from interplay.io.example import example_league
-
-if TYPE_CHECKING:
-    from interplay.ranking.matches import Matches
+lazy from interplay.ranking.matches import Matches
 
 File = Annotated[
     Path,
@@ -61,7 +59,7 @@ class Reading:
         str | None, Option(metavar="NAME", help="Which sheet of a workbook to read.")
     ] = None
 
-    def read(self, file: Path, *, keep_order: bool = False) -> "Matches":
+    def read(self, file: Path, *, keep_order: bool = False) -> Matches:
         """Read `file`. The word ``example`` is the example league, unless a file has that name."""
         from interplay.io.matches import read_matches
 

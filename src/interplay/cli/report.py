@@ -4,7 +4,7 @@ import contextlib
 import os.path
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -12,10 +12,8 @@ from interplay.cli import game_source, reading
 from interplay.cli.fitting import Fitting
 from interplay.cli.pictures import hasten_matplotlib
 from interplay.core.errors import InputError, LimitError
-
-if TYPE_CHECKING:
-    from interplay.io.games.draft import LoadedGame
-    from interplay.ranking.matches import Matches
+lazy from interplay.io.games.draft import LoadedGame
+lazy from interplay.ranking.matches import Matches
 
 EXAMPLE = "Example: interplay report example -o report.html"
 # Results in a larger file are not read a second time to see if they might be a game.
@@ -88,7 +86,7 @@ def command(
     print_sentences(saved(out))
 
 
-def _results_or_game(source: str, how: reading.Reading) -> "Matches | LoadedGame":
+def _results_or_game(source: str, how: reading.Reading) -> Matches | LoadedGame:
     """A file is a game if it gives every player's payoffs, and match results otherwise."""
     from interplay.io.games.sheets import NoTableError
 

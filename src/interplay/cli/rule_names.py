@@ -20,7 +20,7 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 
 def known_rules() -> dict[str, type[Rule]]:
     """Every rule that can run as it is, by its name on the command line."""
-    classes = {name: getattr(rules, name) for name in dir(rules)}
+    classes = {name: getattr(rules, name) for name in rules.__all__}
     return {
         re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", name).lower(): rule
         for name, rule in classes.items()
@@ -71,7 +71,7 @@ def rule_list() -> list[str]:
     return lines
 
 
-def _settings(rule: type[Rule]) -> list["dataclasses.Field[Any]"]:
+def _settings(rule: type[Rule]) -> list[dataclasses.Field[Any]]:
     """In the order of the constructor's arguments."""
     fields = (field for field in dataclasses.fields(rule) if field.init)
     return sorted(fields, key=lambda field: field.kw_only is True)
@@ -110,7 +110,7 @@ def _value(text: str, kinds: tuple[Any, ...], name: str) -> Any:
         if bool in kinds:
             return _TRUTHS[word]
         number = float(Fraction(text)) if "/" in text else float(text)
-    except (KeyError, ValueError, ZeroDivisionError, OverflowError):
+    except KeyError, ValueError, ZeroDivisionError, OverflowError:
         wanted = "true or false" if bool in kinds else "a number"
         raise InputError(f"The setting {name} must be {wanted}, not {quote(text)}.") from None
     return int(number) if int in kinds and number.is_integer() else number

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
@@ -10,11 +10,9 @@ from interplay.cli import game_source, typed
 from interplay.cli.pictures import check_picture, staged_picture
 from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.io.output import check_output
-
-if TYPE_CHECKING:
-    from interplay.games.network import NetworkGame
-    from interplay.games.normal_form import Game, Names
-    from interplay.report.wording.analysis import Analysis
+lazy from interplay.games.network import NetworkGame
+lazy from interplay.games.normal_form import Game, Names
+lazy from interplay.report.wording.analysis import Analysis
 
 EXAMPLE = "Example: interplay simulate hawk-dove --rule replicator --start 0.9,0.1"
 # How many times are saved by default: the most for one run, and fewer as an ensemble grows.
@@ -204,7 +202,7 @@ def command(
 
 
 def _save(
-    run: Any, out: Path | None, plot: Path | None, analysis: "Analysis | None" = None
+    run: Any, out: Path | None, plot: Path | None, analysis: Analysis | None = None
 ) -> list[str]:
     """Write all the files that were asked for or none, and return a sentence for each."""
     import interplay as ip
@@ -224,7 +222,7 @@ def _save(
 
 
 def _check_length(
-    game: "Game | NetworkGame", learners: Any, time: float | None, steps: float | None
+    game: Game | NetworkGame, learners: Any, time: float | None, steps: float | None
 ) -> None:
     """Refuse a length of play that does not suit the rule, in the words of the options."""
     from interplay.analysis.basins import horizon
@@ -240,7 +238,7 @@ def _check_length(
         raise InputError(f"Telling where play went takes 10 rounds or more, not {steps:g}.")
 
 
-def _start(text: str, game: "Game | NetworkGame") -> Any:
+def _start(text: str, game: Game | NetworkGame) -> Any:
     """The ``start`` of `simulate`. One strategy serves every player."""
     if text.strip().lower() == "random":
         return "random"
@@ -254,7 +252,7 @@ def _start(text: str, game: "Game | NetworkGame") -> Any:
     return [_strategy(part.strip(), names) for part, names in pairs]
 
 
-def _strategy(text: str, actions: "Names") -> list[float]:
+def _strategy(text: str, actions: Names) -> list[float]:
     from interplay.games.exact import exact_number
 
     for names in actions, [name.lower() for name in actions]:
@@ -264,7 +262,7 @@ def _strategy(text: str, actions: "Names") -> list[float]:
         return [1 / len(actions)] * len(actions)
     try:
         shares = [float(exact_number(item, "")) for item in typed.items(text)]
-    except (InputError, OverflowError):
+    except InputError, OverflowError:
         shares = []
     if len(shares) != len(actions):
         raise InputError(

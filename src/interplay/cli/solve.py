@@ -1,19 +1,17 @@
 """``interplay solve``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, cast
 
 from typer import Option
 
 from interplay.cli import game_source
 from interplay.core.errors import InputError, quote
 from interplay.io.output import check_output
-
-if TYPE_CHECKING:
-    from interplay.core.arrays import Floats
-    from interplay.core.results import Result
-    from interplay.games.network import NetworkGame
-    from interplay.games.normal_form import Game
+lazy from interplay.core.arrays import Floats
+lazy from interplay.core.results import Result
+lazy from interplay.games.network import NetworkGame
+lazy from interplay.games.normal_form import Game
 
 EXAMPLE = "Example: interplay solve hawk-dove"
 OBJECTIVES = ("welfare", "worst", "entropy")
@@ -126,7 +124,7 @@ def command(
     return print_result(result)
 
 
-def _print_payoffs(game: "Game", notes: list[str]) -> None:
+def _print_payoffs(game: Game, notes: list[str]) -> None:
     """A small table as it was read, which shows what the names of the actions stand for."""
     from interplay.cli.terminal import print_sentences, print_table
     from interplay.report.wording.games import payoff_table
@@ -138,7 +136,7 @@ def _print_payoffs(game: "Game", notes: list[str]) -> None:
         print_table(header, rows, left=[""])
 
 
-def _solve_network(game: "NetworkGame", notes: list[str], as_json: bool) -> None:
+def _solve_network(game: NetworkGame, notes: list[str], as_json: bool) -> None:
     import interplay as ip
     from interplay.cli.equilibria import print_result
     from interplay.cli.terminal import print_json, print_sentences
@@ -154,7 +152,7 @@ def _solve_network(game: "NetworkGame", notes: list[str], as_json: bool) -> None
     return print_sentences(["", summary])
 
 
-def _objective(text: str, game: "Game") -> "str | Floats":
+def _objective(text: str, game: Game) -> str | Floats:
     """A named objective, or a matrix of scores whose labels, if it has the game's, are followed."""
     from interplay.io.games.reading import read_game
 

@@ -1,16 +1,14 @@
 """Array types, and the checks that turn a user's numbers into them."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.errors import InputError
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Bools: TypeAlias = NDArray[np.bool_]
-Seed: TypeAlias = "int | np.random.Generator | None"
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Bools = NDArray[np.bool_]
+type Seed = int | np.random.Generator | None
 
 
 def as_floats(values: ArrayLike, what: str) -> Floats:
@@ -56,13 +54,13 @@ def as_count(value: object, what: str, least: int = 1) -> int:
     raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}.")
 
 
-def as_generator(seed: Seed) -> "np.random.Generator":
+def as_generator(seed: Seed) -> np.random.Generator:
     """The generator that a ``seed=`` stands for. None is a fresh one, and a generator is itself."""
     if isinstance(seed, int | float):
         seed = as_count(seed, "The seed", least=0)
     try:
         return np.random.default_rng(seed)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"The seed must be a whole number of at least 0, or a NumPy Generator, not {seed!r}."
         ) from None

@@ -17,13 +17,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from functools import partial
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from interplay.core.errors import InputError
-
-Tag = TypeVar("Tag")
 
 WAKE_SECONDS = 0.2  # some platforms deliver Ctrl-C only between waits
 RECOUNT_SECONDS = 10.0  # a cluster grows and shrinks
@@ -32,16 +30,16 @@ MOST_OBJECTS = 5_000
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy", "numba", "pandas", "interplay"}
 
 
-def match_call(play: Callable[..., Any], *agents: Any) -> "partial[Any]":
+def match_call(play: Callable[..., Any], *agents: Any) -> partial[Any]:
     """``partial(play, *agents)``, but the keywords of a partial `play` stay inside it."""
     return partial(operator.call, play, *agents)
 
 
-def results(
-    next_call: Callable[[], tuple[Tag, "partial[Any]"] | None],
+def results[Tag](
+    next_call: Callable[[], tuple[Tag, partial[Any]] | None],
     executor: Executor | Any,
     backlog: int = 0,
-) -> Generator[tuple[Tag, Any], None, None]:
+) -> Generator[tuple[Tag, Any]]:
     """Yield each call's tag and result as it finishes. Closing this cancels the calls that wait.
 
     Args:
@@ -65,7 +63,7 @@ def results(
         pool.cancel()
 
 
-class Pool(Generic[Tag]):
+class Pool[Tag]:
     """The calls in flight on a `concurrent.futures.Executor` or a Dask client, which stays open.
 
     Args:
@@ -96,7 +94,7 @@ class Pool(Generic[Tag]):
         free = max(self._workers - len(self._abandoned), 1)
         return max(free + backlog - len(self.flights), 0)
 
-    def submit(self, tag: Tag, call: "partial[Any]") -> None:
+    def submit(self, tag: Tag, call: partial[Any]) -> None:
         """Hand a call over."""
         future = self._executor.submit(_Parcel(call))
         self.flights[future] = tag
@@ -164,7 +162,7 @@ class _Parcel:
 
     _numbers = itertools.count()
 
-    def __init__(self, call: "partial[Any]") -> None:
+    def __init__(self, call: partial[Any]) -> None:
         self.call, self.number, self.token = call, next(self._numbers), uuid.uuid4().hex
         self.copied = False
 

@@ -4,14 +4,11 @@ import contextvars
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _BRIEF_OPERATIONS = 1e8  # under a tenth of a second, and a thousand times the cost of a thread
 
 
-def interruptible(call: Callable[[], T], operations: float) -> T:
+def interruptible[T](call: Callable[[], T], operations: float) -> T:
     """Return ``call()``, which cannot be cut into slices, and let Ctrl-C end the wait for it.
 
     Python handles a signal only between its own instructions, so a long call runs on a thread,

@@ -6,13 +6,11 @@ import hashlib
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 import numba
 
 from interplay.core.kernel_cache import KernelCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reassociation lets sums vectorise. Numba's full fastmath would also assume that nothing is
 # infinite, and the logarithm of a zero probability is.
@@ -21,9 +19,9 @@ _COMPILED = (numba.core.dispatcher.Dispatcher, numba.core.extending._Intrinsic)
 
 
 @overload
-def kernel(function: Function, /) -> Function: ...
+def kernel[Function: Callable[..., Any]](function: Function, /) -> Function: ...
 @overload
-def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
     """`numba.njit` without the GIL, with IEEE division, and with a cache that never goes stale.
 

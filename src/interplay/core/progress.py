@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeAlias
 
-if TYPE_CHECKING:
-    from rich.console import Console
+lazy from rich.console import Console
 
-Report: TypeAlias = Callable[[float, float | None], None]
-Progress: TypeAlias = bool | Report
+type Report = Callable[[float, float | None], None]
+type Progress = bool | Report
 """False for silence, True for a bar on standard error, or a function of ``(done, total)``."""
 
 
@@ -27,7 +25,7 @@ def track(progress: Progress, label: str) -> Iterator[Report]:
         yield lambda done, total: None
 
 
-def _terminal() -> "Console | None":
+def _terminal() -> Console | None:
     """Standard error, if a person is watching it."""
     from rich.console import Console
 

@@ -41,7 +41,9 @@ class Result:
         table = _shown_cells(summary)
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines = [
-            "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
+            "  ".join(
+                [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True)]
+            ).rstrip()
             for first, *rest in table
         ]
         return "\n".join([summary.title, *lines, *summary.notes])

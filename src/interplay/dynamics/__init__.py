@@ -27,6 +27,4 @@
   blocks and the saved steps, and has no arena.
 """
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["rules"])
+lazy from . import rules as rules

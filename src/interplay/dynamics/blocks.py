@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import TypeAlias
 
 import numpy as np
 
@@ -21,7 +20,7 @@ _LONGEST_QUEUE = 500  # not a power of two, whose rows would all fall in one set
 _LONG_SLICE = 2e8  # operations
 _LINE_BYTES = 64
 
-Job: TypeAlias = Callable[[slice], Iterator[float]]
+type Job = Callable[[slice], Iterator[float]]
 """Works on some runs, and after each slice of work yields the share of it that is done."""
 
 

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, TypeAlias, cast
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -27,7 +27,7 @@ RULE_SCRATCH = 4
 """The rows of scratch space that a rule's routines get."""
 _READ_AT_ONCE = 1 << 18  # numbers, so that a large network is not held several times over
 
-Solver: TypeAlias = Callable[[Floats, Floats], Iterator[float]]
+type Solver = Callable[[Floats, Floats], Iterator[float]]
 """Works like `Integrator.run`, with the recorder of `recorder_at`."""
 
 

@@ -26,7 +26,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from interplay.core.arrays import Floats
-from interplay.core.jit import Function, kernel
+from interplay.core.jit import kernel
 from interplay.dynamics.crew import emit_shared, share  # noqa: F401 (`kernel` follows it)
 from interplay.dynamics.routine import BLOCK, INTERNAL
 
@@ -54,7 +54,7 @@ register_model(_Lanes)(lambda known, kind: models.PrimitiveModel(known, kind, cg
 register_model(_Pack)(lambda known, kind: models.PrimitiveModel(known, kind, kind.vector))
 
 
-def lanewise(function: Function) -> Function:
+def lanewise[Function: Callable[..., Any]](function: Function) -> Function:
     """Declare a body ``function(lanes, …)`` for `across`."""
     return kernel(forceinline=True, **INTERNAL)(function)
 

@@ -97,7 +97,7 @@ class Plan:
             crews=self.arena.cost >= _COST_FOR_A_CREW and not self.arena.blas,
         )
 
-    def for_replay(self) -> "Plan":
+    def for_replay(self) -> Plan:
         """The plan without a progress function, which need not pickle and belongs to one call."""
         return replace(self, progress=self.progress is True)
 

@@ -19,7 +19,7 @@ from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats
-from interplay.core.jit import Function, kernel
+from interplay.core.jit import kernel
 
 BLOCK = types.float64[:, ::1]
 INTERNAL = {"_nrt": False, "no_cpython_wrapper": True}
@@ -27,7 +27,7 @@ _DATA = (types.float64[::1], types.int64[::1])
 _MAPPED_AT_ONCE = 1 << 16  # numbers, so that a chunk stays in the cache
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """`kernel` for a function that only compiled code calls, and that allocates nothing.
 
     Without reference counts and a Python entry point it compiles in half the time, and threads
@@ -61,7 +61,7 @@ class Routine:
         numbers: ArrayLike = (),
         indices: ArrayLike = (),
         *,
-        parts: Sequence["Routine"] = (),
+        parts: Sequence[Routine] = (),
         rows: int = 0,
         scratch: int = 0,
     ) -> None:

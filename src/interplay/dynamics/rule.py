@@ -5,15 +5,12 @@ import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
 
 from interplay.core.errors import InputError
+lazy from interplay.dynamics.plan import Plan
+lazy from interplay.dynamics.trajectory import Trajectory
 
-if TYPE_CHECKING:
-    from interplay.dynamics.plan import Plan
-    from interplay.dynamics.trajectory import Trajectory
-
-Driver: TypeAlias = "Callable[[Plan], Trajectory]"
+type Driver = Callable[[Plan], Trajectory]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Run any learning rule on any game."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias, overload
+from typing import Literal, overload
 
 from numpy.typing import ArrayLike
 
@@ -23,7 +23,7 @@ from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
 
-Start: TypeAlias = ArrayLike | Sequence[ArrayLike] | Literal["random"] | None
+type Start = ArrayLike | Sequence[ArrayLike] | Literal["random"] | None
 
 
 @overload

@@ -167,7 +167,7 @@ class Trajectory(Result):
             for c, own in zip(self.arena.cohorts, self._cut(means, Statistic.SWAP), strict=True)
         ]
         regret = self.arena.by_population([gains.sum(axis=-2) for gains in best])
-        return regret, np.max([gains.max(axis=(-2, -1)) for gains in best], axis=0)
+        return regret, np.array([gains.max(axis=(-2, -1)) for gains in best]).max(axis=0)
 
     def _mean(self, statistic: Statistic) -> Floats:
         return self._batched(self.history.mean(statistic))

@@ -8,14 +8,14 @@ multipliers z, the slacks ``s = −G p`` with their multipliers y, and ν for ``
 import math
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats
 from interplay.equilibria.saddle import Factorise, Matrix, saddle_solver
 
-Candidate: TypeAlias = tuple[Floats, Floats]
+type Candidate = tuple[Floats, Floats]
 """A distribution, and a multiplier for each constraint."""
 
 MAX_STEPS = 200

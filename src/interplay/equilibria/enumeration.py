@@ -123,7 +123,12 @@ class Equilibria(Result, Sequence[Equilibrium]):
         rows = (
             [
                 number,
-                *map(spelt, self[position].exact_strategies or (), self[position].actions),
+                *map(
+                    spelt,
+                    self[position].exact_strategies or (),
+                    self[position].actions,
+                    strict=False,
+                ),
                 ", ".join(map(readable, self[position].exact_payoffs or ())),
                 "strict" if self[position].strict else "",
             ]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from interplay.equilibria.responses import (
 )
 from interplay.games.normal_form import Game, Names
 
-Fractions: TypeAlias = tuple[Fraction, ...]
+type Fractions = tuple[Fraction, ...]
 
 # A longer fraction, as full-precision payoffs give, tells a reader less than its decimal does.
 LONGEST_DENOMINATOR = 10**9
@@ -77,7 +77,7 @@ class Equilibrium(Result):
         names = population_names(game)
         if isinstance(strategies[0][0], float):
             mixes = tuple(np.asarray(strategy, dtype=np.float64) for strategy in strategies)
-            payoffs = np.array(list(map(np.dot, mixes, payoff_vectors(game, mixes))))
+            payoffs = np.array(list(map(np.dot, mixes, payoff_vectors(game, mixes), strict=True)))
             return cls(mixes, payoffs, float(deviation_gains(game, mixes).sum()), *names)
         weights = [whole_weights(list(strategy)) for strategy in strategies]
         exact_payoffs, gap, strict = _measure_exactly(game, weights)
@@ -100,7 +100,7 @@ class Equilibrium(Result):
         actions: tuple[Names, ...],
         players: Names,
         strict: bool,
-        exactly: Callable[[], "Equilibrium"],
+        exactly: Callable[[], Equilibrium],
     ) -> Self:
         """An exact one. Its fractions cost far more than the rest, so `exactly` waits for a use."""
         fields = (found := cls.__new__(cls)).__dict__

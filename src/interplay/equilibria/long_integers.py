@@ -6,7 +6,7 @@ that leaves no remainder is a product with an inverse (Jebelean 1993) and a shif
 
 import math
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from interplay.core.jit import kernel
 
-Words: TypeAlias = NDArray[np.int64]
+type Words = NDArray[np.int64]
 
 # These kernels allocate nothing, and counting references to their views would double their time.
 bare_kernel = kernel(_nrt=False)

@@ -10,7 +10,7 @@ A set of actions is an integer, with a bit for each action of every population l
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +33,7 @@ CLEAR = 10**10
 CANCELLED = 1e-3
 
 PLAYED, BEST, LEVEL, BLURRED = range(4)
-Basis: TypeAlias = list[int]
+type Basis = list[int]
 """The actions played, the best replies, enough of those to fix the weights, and whether floats
 give the weights or payoffs poorly."""
 

@@ -1,13 +1,13 @@
 """A matrix game as a first-order method sees it: two products, in units of the payoff range."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from interplay.core.arrays import Floats
 
-Product: TypeAlias = Callable[[Floats], Floats]
+type Product = Callable[[Floats], Floats]
 
 # Stands in for a range that overflows, which would make every gap look like zero.
 WIDEST = float(np.finfo(np.float64).max)

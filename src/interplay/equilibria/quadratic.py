@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
@@ -30,7 +29,7 @@ WORST_RESIDUAL = 1e-10
 SHOWN_COORDINATES = 4
 _EPSILON = np.finfo(float).eps
 
-Candidate: TypeAlias = tuple[Floats, float, Floats]
+type Candidate = tuple[Floats, float, Floats]
 """A profile, its residual, and the directions in which equilibria extend."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ _SINGLE_ROUNDS = 8
 # Single precision is kept while each round cuts the residual to this share, until it is rounding.
 _WORTH_REFINING, _ROUNDED = 0.01, 4 * np.finfo(float).eps
 
-Solver: TypeAlias = Callable[[Floats], Any]
+type Solver = Callable[[Floats], Any]
 
 
 class System:
@@ -87,8 +87,8 @@ def _factored(matrix: Matrix, precision: type) -> Solver | None:
     if isinstance(matrix, np.ndarray):
         from scipy.linalg import lapack
 
-        single = precision is np.float32
-        getrf, getrs = (lapack.sgetrf, lapack.sgetrs) if single else (lapack.dgetrf, lapack.dgetrs)
+        routines: Any = lapack.get_lapack_funcs(["getrf", "getrs"], dtype=precision)
+        getrf, getrs = routines
         # LAPACK reads by columns, so the transpose needs no reordering.
         factors, pivots, _ = getrf(matrix.T.astype(precision), overwrite_a=True)
         return lambda b: getrs(factors, pivots, b, trans=1)[0]

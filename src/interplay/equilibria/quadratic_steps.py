@@ -121,7 +121,7 @@ def converging_steps(
     return found
 
 
-def _step_range(rates: "_Rates", alternating: bool, pulse: Callable[[], None]) -> StepRange:
+def _step_range(rates: _Rates, alternating: bool, pulse: Callable[[], None]) -> StepRange:
     together = rates.together()
     if together.real.min() < 0:
         return StepRange(0.0, reason="it is driven away from where the gradients vanish")

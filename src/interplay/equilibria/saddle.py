@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from interplay.core.arrays import Floats
 from interplay.core.interrupts import interruptible
 from interplay.equilibria.lapack import cholesky
 
-Matrix: TypeAlias = Any
+type Matrix = Any
 """A NumPy array or a SciPy CSR array."""
-Solver: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
+type Solver = Callable[[Floats, Floats], tuple[Floats, Floats]]
 """From (a, b) to the (dp, dy) with ``θ dp + Gᵀ dy = a`` and ``G dp − w dy = b``."""
-Factorise: TypeAlias = Callable[[Matrix, Floats, Floats], Solver]
+type Factorise = Callable[[Matrix, Floats, Floats], Solver]
 
 
 def saddle_solver(
@@ -25,7 +25,8 @@ def saddle_solver(
     p_unit, y_unit = unnormalised(np.ones_like(theta), np.zeros_like(w))
 
     def solve(a: Floats, b: Floats, c: float) -> tuple[Floats, Floats, float]:
-        dp, dy, dnu = np.zeros_like(theta), np.zeros_like(w), 0
+        dp, dy = np.zeros_like(theta), np.zeros_like(w)
+        dnu: Any = 0  # an integer adds to floats and to decimals alike
         for _ in range(2):  # the second round is iterative refinement
             more_p, more_y = unnormalised(
                 a - theta * dp - transposed @ dy - dnu, b - G @ dp + w * dy

@@ -8,7 +8,7 @@ one player's scores in two profiles. With one, a cell is a pair, and its edge co
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from interplay.core.errors import InputError, name_some
 from interplay.core.jit import kernel
 from interplay.evaluation.intervals import Interval, anytime, check_fraction
 
-Sampler: TypeAlias = Literal["count-weighted", "uniform", "uniform-exhaustive", "valence-weighted"]
+type Sampler = Literal["count-weighted", "uniform", "uniform-exhaustive", "valence-weighted"]
 
 DEFAULT_CONFIDENCE = 0.9
 
@@ -32,8 +32,10 @@ class Plan:
 
     def __post_init__(self) -> None:
         for what, kind in (("sampler", Sampler), ("interval", Interval)):
-            if (given := getattr(self, what)) not in get_args(kind):
-                raise InputError(f"The {what}s are {name_some(get_args(kind))}, not {given!r}.")
+            if (given := getattr(self, what)) not in get_args(kind.__value__):
+                raise InputError(
+                    f"The {what}s are {name_some(get_args(kind.__value__))}, not {given!r}."
+                )
         check_fraction(self.confidence, "confidence")
 
 
@@ -53,14 +55,14 @@ class Layout(NamedTuple):
     incident: Ints
 
     @classmethod
-    def of_pairs(cls, pairs: Ints) -> "Layout":
+    def of_pairs(cls, pairs: Ints) -> Layout:
         """One population, in which only these pairs, shape ``(k, 2)``, are compared."""
         return cls(
             2, pairs, np.arange(pairs.size).reshape(-1, 2), np.arange(len(pairs)).reshape(-1, 1)
         )
 
     @classmethod
-    def of_profiles(cls, shape: tuple[int, ...]) -> "Layout":
+    def of_profiles(cls, shape: tuple[int, ...]) -> Layout:
         """A population for each player, with profiles numbered in row-major order."""
         profiles = np.arange(np.prod(shape)).reshape(shape)
         ends = [

@@ -2,14 +2,14 @@
 
 import math
 from numbers import Real
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError
 
-Interval: TypeAlias = Literal["hoeffding", "clopper-pearson"]
+type Interval = Literal["hoeffding", "clopper-pearson"]
 
 # The share of Clopper-Pearson's risk that is set aside in case a score is neither 0 nor 1.
 RISK_FOR_DRAWS = 0.1

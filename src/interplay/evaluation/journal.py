@@ -163,7 +163,7 @@ class Journal:
                 import fcntl
 
                 fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             raise InputError(
                 f"Another run is writing to {self.path}. Stop it, or choose another log."
             ) from None
@@ -190,7 +190,7 @@ class Journal:
                 line = rows.line_num + 1
         except UnicodeDecodeError:
             raise InputError(f"{self.path} is no longer UTF-8. Save it as UTF-8.") from None
-        except (ValueError, csv.Error):
+        except ValueError, csv.Error:
             raise InputError(
                 f"Line {line} of {self.path} is not two names, a score from 0 to 1 and "
                 f"{CLOSING!r}. Mend it or remove it; the file was left as it is."
@@ -233,7 +233,7 @@ def _quoted(name: str) -> str:
 
 
 # A forked worker shares its parent's lock, and would go on holding it if the parent were killed.
-_open_files: "weakref.WeakSet[io.FileIO]" = weakref.WeakSet()
+_open_files: weakref.WeakSet[io.FileIO] = weakref.WeakSet()
 
 
 def _close_inherited() -> None:

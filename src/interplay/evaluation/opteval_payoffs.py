@@ -93,7 +93,7 @@ def opteval(
     assert isinstance(policy, OptEval)
     budget = budget or max(policy.default_budget(size), size)
 
-    def next_match() -> tuple[tuple[int, int], "partial[Any]"] | None:
+    def next_match() -> tuple[tuple[int, int], partial[Any]] | None:
         if tally.total + tally.in_flight >= budget or not len(chosen := policy.choose(tally, 1)):
             return None
         a, b = chosen[0].tolist()

@@ -6,7 +6,7 @@ import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, TypeAlias, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from interplay.evaluation.intervals import check_fraction
 from interplay.evaluation.tally import Tally
 from interplay.ranking.leaderboard import Leaderboard, rank
 
-Target: TypeAlias = Literal["alpharank", "nash", "top"]
+type Target = Literal["alpharank", "nash", "top"]
 
 # By name, so that a run imports only the method that it uses.
 METHODS = {
@@ -56,8 +56,10 @@ class Settings:
         if not (isinstance(self.alpha, numbers.Real) and float(self.alpha) >= 0):
             raise InputError(f"alpha must be at least 0, not {self.alpha!r}.")
         as_count(self.population, "population", 2)
-        if self.target not in get_args(Target):
-            raise InputError(f"The targets are {name_some(get_args(Target))}, not {self.target!r}.")
+        if self.target not in get_args(Target.__value__):
+            raise InputError(
+                f"The targets are {name_some(get_args(Target.__value__))}, not {self.target!r}."
+            )
         if (self.target == "top") != (self.top is not None):
             raise InputError("The target 'top' and a number for top go together.")
         if self.confidence is not None:

@@ -190,7 +190,7 @@ def response_graph_ucb(
     edges = EdgeSampler(Layout.of_profiles(sizes), plan, np.zeros(profiles), rng)
     actions_at, handed_out = list(itertools.product(*actions)), 0
 
-    def next_match() -> tuple[int, "partial[Any]"] | None:
+    def next_match() -> tuple[int, partial[Any]] | None:
         nonlocal handed_out
         if handed_out >= budget or (cell := edges.choose()) is None:
             return None

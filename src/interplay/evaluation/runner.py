@@ -117,7 +117,7 @@ class _Run:
     """Passes outcomes to the scheduler, and stops when nothing works."""
 
     def __init__(
-        self, scheduler: Scheduler, match: Callable[[Any, Any], "partial[Any]"], report: Report
+        self, scheduler: Scheduler, match: Callable[[Any, Any], partial[Any]], report: Report
     ) -> None:
         self._scheduler, self._match, self._report = scheduler, match, report
         self._results = 0

@@ -268,6 +268,6 @@ def as_score(value: Any) -> float:
     try:
         if not isinstance(value, str | bytes) and 0 <= (score := float(value)) <= 1:
             return score
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise InputError(f"A score must be a number from 0 to 1, not {value!r:.80}.")

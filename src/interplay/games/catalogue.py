@@ -9,7 +9,6 @@ import inspect
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,8 +21,6 @@ from interplay.games.normal_form import MAX_PLAYERS, Game
 from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_control import tug_of_war
 
-T = TypeVar("T")
-Builder = TypeVar("Builder", bound=Callable[..., Game])
 _BUILDERS: dict[str, Callable[..., Game]] = {}
 _QUADRATIC: dict[str, Callable[..., QuadraticGame]] = {"tug-of-war": tug_of_war}
 
@@ -47,14 +44,14 @@ def load(name: str) -> Game | QuadraticGame:
         numbers = [float(text) for text in arguments.split(",")]
         # A large whole number stays a float, since NumPy's integers would overflow.
         bound = signature.bind(*(int(x) if x == int(x) and abs(x) < 1e15 else x for x in numbers))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         listed = (key for key, own in signature.parameters.items() if own.kind != own.KEYWORD_ONLY)
         expected = ", ".join(listed) or "no arguments"
         raise InputError(f"Cannot read {name!r}: {key} takes {expected}.") from None
     return builder(*bound.args)
 
 
-def _listed(builder: Builder) -> Builder:
+def _listed[Builder: Callable[..., Game]](builder: Builder) -> Builder:
     _BUILDERS[builder.__name__.replace("_", "-")] = builder
     return builder
 
@@ -239,7 +236,7 @@ def __dir__() -> list[str]:
     return __all__
 
 
-def _patiently(build: Callable[[], T], entries: int) -> T:
+def _patiently[T](build: Callable[[], T], entries: int) -> T:
     """Fill tables of this size, in which one step of NumPy's can take seconds, and hear Ctrl-C."""
     return interruptible(build, 10 * entries)
 

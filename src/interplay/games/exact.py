@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +16,7 @@ from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.games import readings
 from interplay.games.readings import FEW_PAYOFFS, LARGEST_WHOLE
 
-Exact: TypeAlias = NDArray[np.object_]
+type Exact = NDArray[np.object_]
 """An array of Python integers or fractions, whose arithmetic neither rounds nor overflows."""
 
 _AT_ONCE = 1 << 16  # operations on Python's integers, between which Ctrl-C is heard
@@ -98,7 +98,7 @@ def exact_number(entry: Any, what: str) -> int | Fraction | float:
             return Fraction(entry)
         if rounded or not float(str(entry).lower().partition("e")[0].replace(".", "")):
             return rounded
-    except (TypeError, ValueError, ZeroDivisionError):
+    except TypeError, ValueError, ZeroDivisionError:
         raise InputError(
             f"{what} must be a rectangular array of real numbers, such as 2, 0.5 or '1/3', "
             f"but one is {entry!r}."

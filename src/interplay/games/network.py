@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy import sparse
 
 from interplay.core.arrays import Floats, Ints, as_count
 from interplay.core.errors import InputError, counted
@@ -26,9 +27,6 @@ from interplay.games.network_edges import (
 )
 from interplay.games.network_expansion import edges_between, stacked_matrix
 from interplay.games.normal_form import Game, Names, checked_names, numbered_actions
-
-if TYPE_CHECKING:
-    from scipy import sparse
 
 REGULARISERS = ("entropy", "euclidean", "tsallis")
 MAX_NETWORK_ACTIONS = 100_000_000
@@ -270,7 +268,7 @@ class NetworkGame(Result):
         fields.pop("group_sizes", None)
         return game
 
-    def link_matrix(self, centred: bool = False) -> "sparse.csr_array":
+    def link_matrix(self, centred: bool = False) -> sparse.csr_array:
         """The payoffs of all links as one sparse matrix M, without `rates`.
 
         It has a row and a column for each action of each group in turn. If x stacks the groups'

@@ -1,7 +1,7 @@
 """Things of which a network has one per agent, without a Python object for each."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,10 +11,8 @@ from interplay.core.errors import InputError
 from interplay.games.network_edges import Describe
 from interplay.games.normal_form import Names, checked_names
 
-Item = TypeVar("Item")
 
-
-class PerAgent(Sequence[Item]):
+class PerAgent[Item](Sequence[Item]):
     """A read-only sequence whose items are made when they are asked for."""
 
     def __init__(self, count: int, item: Callable[[int], Item]) -> None:

@@ -1,7 +1,7 @@
 """Check a user's graph and matrices, and store them compactly."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from interplay.games.exact import count_entries
 MAX_NETWORK_AGENTS = 10_000_000
 MAX_EDGES = 50_000_000
 
-Describe: TypeAlias = Callable[[int], str]
+type Describe = Callable[[int], str]
 """How a message refers to the edge, or the agent, with some number."""
 
 
@@ -30,7 +30,7 @@ class Bundle(NamedTuple):
     A: Floats
     B: Floats | None
 
-    def part(self, kept: Ints) -> "Bundle":
+    def part(self, kept: Ints) -> Bundle:
         """The links at these places."""
         A, B = (t if t is None or len(t) == 1 else t.take(kept, axis=0) for t in self[1:])
         return Bundle(self.links[kept], cast(Floats, A), B)
@@ -64,7 +64,7 @@ def read_graph(edges: Any, players: Sequence[object] | None) -> tuple[Ints, list
         return _numbered(edges.edges(), nodes), nodes
     try:
         pairs = np.asarray(edges if hasattr(edges, "__array__") else list(edges))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("edges must be pairs of agents, or a networkx graph.") from None
     if pairs.size == 0:
         return np.empty((0, 2), np.int64), None

@@ -1,15 +1,13 @@
 """A network's compact links spelt out, as a list of edges or as one sparse matrix."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from interplay.core.arrays import Floats, Ints
 from interplay.games.network_edges import Bundle, leads
-
-if TYPE_CHECKING:
-    from scipy import sparse
 
 
 def edges_between(links: Ints, widths: Ints) -> tuple[Ints, Ints]:
@@ -23,7 +21,7 @@ def edges_between(links: Ints, widths: Ints) -> tuple[Ints, Ints]:
 
 def stacked_matrix(
     links: Ints, bundles: Sequence[Bundle], weights: Floats, sizes: Ints, centred: bool
-) -> "sparse.csr_array":
+) -> sparse.csr_array:
     """`NetworkGame.link_matrix`, for groups with these numbers of actions."""
     from scipy import sparse
 

@@ -105,7 +105,7 @@ class QuadraticGame(VectorPlayers, Result):
         couplings: Mapping[tuple[Any, Any], Any] | None = None,
         offsets: Sequence[Any] | None = None,
         **options: Any,
-    ) -> "QuadraticGame":
+    ) -> QuadraticGame:
         """The game with costs ``½ x_i'P_i x_i + x_i'(Σ P_ij x_j + r_i)``.
 
         Args:

@@ -85,7 +85,7 @@ def read_externalities(
 def _read_term(term: Any, size: int, what: str) -> tuple[Matrix, Floats, float]:
     try:
         M, m, c = (None, None, None) if term is None else term
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{what} must be (matrix, vector, constant), or None.") from None
     matrix = np.zeros((0, 0)) if M is None else read_square(M, size, what)[0]
     vector = np.zeros(size) if m is None else read_numbers(m, what)[0]

@@ -4,10 +4,11 @@ import copy
 import sys
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy import sparse
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError
@@ -15,10 +16,7 @@ from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.games.exact import Exact, read_floats, split_exact
 
-if TYPE_CHECKING:
-    from scipy import sparse
-
-Matrix: TypeAlias = "Floats | sparse.csr_array"
+type Matrix = Floats | sparse.csr_array
 MAX_COORDINATES = 10_000_000
 # A matrix is kept dense if it has at most this many rows, or at least this share of its entries.
 DENSE_ROWS, DENSE_SHARE = 200, 0.25
@@ -83,7 +81,7 @@ def read_square(values: Any, size: int | None, what: str) -> tuple[Matrix, Exact
     return interruptible(lambda: _from_sparse(matrix, what), 30 * matrix.size)
 
 
-def compress(entries: Entries, shape: tuple[int, ...]) -> "sparse.csr_array":
+def compress(entries: Entries, shape: tuple[int, ...]) -> sparse.csr_array:
     """A sparse matrix with sorted rows and no stored zeros. Repeated entries are summed."""
     from scipy import sparse
 
@@ -133,7 +131,7 @@ def with_values(matrix: Matrix, values: Floats) -> Matrix:
     return result
 
 
-def _tidied(matrix: "sparse.csr_array") -> "sparse.csr_array":
+def _tidied(matrix: sparse.csr_array) -> sparse.csr_array:
     matrix.sum_duplicates()
     if not matrix.data.all():
         matrix.eliminate_zeros()

@@ -280,8 +280,9 @@ def _from_records(table: Table) -> Matches:
                 f"{table.where(i, j)}, but the mirror cell is {quote(table.text(j, i))}, and most "
                 "pairs differ so. If the halves are different matches, list them one pair a row."
             )
+        pairs = counted(int(differ.sum()), "pair")
         notes.append(
-            f"Mirror records disagree in {counted(differ.sum(), 'pair')}, and were averaged. The "
+            f"Mirror records disagree in {pairs}, and were averaged. The "
             f"first is {quote(names[i])} against {quote(names[j])}: {quote(table.text(i, j))} and "
             f"{quote(table.text(j, i))}."
         )

@@ -5,14 +5,12 @@ import csv
 import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from duckdb import DuckDBPyConnection
 
 from interplay.core.errors import InputError
 from interplay.io.files import Scratch
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
 
 # Below this, starting a database with threads takes longer than the threads save.
 MANY_ROWS = 500_000
@@ -49,7 +47,7 @@ class Engine(Scratch):
         return self.expected_rows > MANY_ROWS
 
     @functools.cached_property
-    def _connection(self) -> "DuckDBPyConnection":
+    def _connection(self) -> DuckDBPyConnection:
         if self.is_large:
             connection = _connect(temp_directory=str(self.folder))
         else:
@@ -99,7 +97,7 @@ class Engine(Scratch):
         )"""
 
 
-def _connect(**settings: Any) -> "DuckDBPyConnection":
+def _connect(**settings: Any) -> DuckDBPyConnection:
     import duckdb
 
     return duckdb.connect(
@@ -115,7 +113,7 @@ def _connect(**settings: Any) -> "DuckDBPyConnection":
 
 
 @functools.cache
-def _small_database(process: int) -> "DuckDBPyConnection":
+def _small_database(process: int) -> DuckDBPyConnection:
     """One for each process. It has no threads, so a fork is safe, and it keeps nothing.
 
     Whatever a source puts in it must be temporary, which means private to that source's cursor.

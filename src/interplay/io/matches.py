@@ -237,7 +237,7 @@ class _Reader:
         if log.scan:
             try:
                 return read(scan=True)
-            except (EngineError, UnplacedError):
+            except EngineError, UnplacedError:
                 pass  # walking the rows will either forgive the fault or say where it is
         return read(scan=False)
 

@@ -54,8 +54,8 @@ class Scanned(Sequence[str]):
     @overload
     def __getitem__(self, index: int) -> str: ...
     @overload
-    def __getitem__(self, index: slice) -> "Scanned": ...
-    def __getitem__(self, index: int | slice) -> "str | Scanned":
+    def __getitem__(self, index: slice) -> Scanned: ...
+    def __getitem__(self, index: int | slice) -> str | Scanned:
         if not isinstance(index, slice):
             return self._text(self.columns[index])
         columns = self.columns[index]

@@ -1,8 +1,10 @@
 """The public solver of zero-sum games, which chooses between pivoting and self-play."""
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
+lazy from scipy.sparse import sparray, spmatrix
+lazy from scipy.sparse.linalg import LinearOperator
 
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
@@ -13,11 +15,7 @@ from interplay.equilibria.simplex import MAX_TABLEAU
 from interplay.equilibria.zero_sum import solve_by_pivoting
 from interplay.games.normal_form import Game
 
-if TYPE_CHECKING:
-    from scipy.sparse import sparray, spmatrix
-    from scipy.sparse.linalg import LinearOperator
-
-MatrixGame: TypeAlias = "Game | ArrayLike | sparray[Any, Any] | spmatrix[Any] | LinearOperator[Any]"
+type MatrixGame = Game | ArrayLike | sparray[Any, Any] | spmatrix[Any] | LinearOperator[Any]
 
 
 def solve_zero_sum(

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from interplay.dynamics.routine import INTERNAL, call, window
 from interplay.dynamics.rules.no_regret import ExponentialWeights, UnconditionalRegretMatching
 from interplay.no_regret.matrices import MAX_ACTIONS
 
-NoRegretRule: TypeAlias = ExponentialWeights | UnconditionalRegretMatching
+type NoRegretRule = ExponentialWeights | UnconditionalRegretMatching
 
 # A payoff may stray from its range by this share of the larger end, as a rounded mean does.
 ROUNDING = 1e-13
@@ -89,7 +89,7 @@ class OnlineLearner:
         if ends.shape != (2,) or not 0 < float(ends[1]) - float(ends[0]) < math.inf:
             raise InputError(f"payoff_range must be (low, high), low first, not {payoff_range!r}.")
         rule = ExponentialWeights() if rule is None else rule
-        if not isinstance(rule, NoRegretRule):
+        if not isinstance(rule, NoRegretRule.__value__):
             raise InputError(
                 "Give rules.ExponentialWeights(…) or rules.UnconditionalRegretMatching(), whose "
                 f"regret is bounded against every opponent, not {rule!r}."

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError
 
-Opponent: TypeAlias = "ArrayLike | Iterator[ArrayLike] | Callable[[int, Floats], ArrayLike]"
+type Opponent = ArrayLike | Iterator[ArrayLike] | Callable[[int, Floats], ArrayLike]
 
 SUM_ERROR = 1e-6
 

@@ -174,7 +174,7 @@ def _share(found: Section, which: tuple[int, int]) -> tuple[Floats, str]:
         player, action = which
         name = f"{label(found.players[player])}: {label(found.actions[player][action])}"
         return found.strategies[player][:, action], name
-    except (TypeError, ValueError, IndexError):
+    except TypeError, ValueError, IndexError:
         raise InputError(f"{which!r} must be the numbers of a player and of its action.") from None
 
 

@@ -50,7 +50,7 @@ class Fit:
     spread: float
     drifts: Floats
 
-    def with_drift(self, drift: Floats) -> "Fit":
+    def with_drift(self, drift: Floats) -> Fit:
         """A copy that allows for one more source of error."""
         return replace(self, drifts=np.vstack([self.drifts, drift]))
 

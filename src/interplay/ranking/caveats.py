@@ -1,22 +1,19 @@
 """Plain sentences on what to be wary of in a leaderboard, most important first."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from interplay.core.errors import counted, name_some, quote
 from interplay.ranking.bradley_terry import League
 from interplay.ranking.ratings import Z_95
-
-if TYPE_CHECKING:
-    from interplay.ranking.leaderboard import Leaderboard
+lazy from interplay.ranking.leaderboard import Leaderboard
 
 FEW_MATCHES = 10
 SAME_STRENGTH = 1e-6  # in log-odds
 
 
-def caveats(board: "Leaderboard") -> tuple[str, ...]:
+def caveats(board: Leaderboard) -> tuple[str, ...]:
     """Every sentence that applies."""
     topics = (_groups, _leader, _one_scale, _thin_records, _filled, _first_move)
     return tuple(sentence for topic in topics for sentence in topic(board))
@@ -26,7 +23,7 @@ def _percent(share: float) -> str:
     return "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
-def _groups(board: "Leaderboard") -> Iterator[str]:
+def _groups(board: Leaderboard) -> Iterator[str]:
     if apart := [board.names[agent] for agent in board.order() if board.group[agent]]:
         yield (
             f"The agents form {board.group.max() + 1:,} groups that never met, each ranked on its "
@@ -34,7 +31,7 @@ def _groups(board: "Leaderboard") -> Iterator[str]:
         )
 
 
-def _leader(board: "Leaderboard") -> Iterator[str]:
+def _leader(board: Leaderboard) -> Iterator[str]:
     order = board.order()
     leader, where = board.names[order[0]], " in the largest group" * bool(board.group.any())
     if not board.matches.has_counts:
@@ -70,7 +67,7 @@ def _leader(board: "Leaderboard") -> Iterator[str]:
         )
 
 
-def _one_scale(board: "Leaderboard") -> Iterator[str]:
+def _one_scale(board: Leaderboard) -> Iterator[str]:
     cycles = board.cycles
     example = " No agents beat each other in a cycle, though."
     if cycles.strongest:
@@ -88,7 +85,7 @@ def _one_scale(board: "Leaderboard") -> Iterator[str]:
         yield f"The results show no cycles beyond chance (p = {cycles.p_value:.2f})."
 
 
-def _thin_records(board: "Leaderboard") -> Iterator[str]:
+def _thin_records(board: Leaderboard) -> Iterator[str]:
     if not board.matches.has_counts:
         return
     played, score = board.matches.per_agent()
@@ -102,7 +99,7 @@ def _thin_records(board: "Leaderboard") -> Iterator[str]:
         )
 
 
-def _filled(board: "Leaderboard") -> Iterator[str]:
+def _filled(board: Leaderboard) -> Iterator[str]:
     if board.filled > 0:
         share = _percent(min(board.filled, 0.99)).capitalize()
         yield f"{share} of pairs never met. α-rank and Nash weights use estimates for them."
@@ -118,7 +115,7 @@ def _filled(board: "Leaderboard") -> Iterator[str]:
         yield "α-rank and Nash weights are spread over too many agents to be given intervals."
 
 
-def _first_move(board: "Leaderboard") -> Iterator[str]:
+def _first_move(board: Leaderboard) -> Iterator[str]:
     if board.advantage is not None:
         value, low, high = board.advantage
         interval = f" ({low:.0f} to {high:.0f})" if board.matches.has_counts else ""

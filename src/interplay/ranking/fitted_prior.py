@@ -79,7 +79,7 @@ def decompressed(league: League, fit: Fit) -> Fit:
     shift, undone = centred(shift), 0.0
     if size.sum() > 1e-100:
         roughness = league.bond @ league.lead(shift) ** 2 / size.sum()
-        opponents = max(size @ league.opponents / size.sum(), 2.0)
+        opponents = max(float(size @ league.opponents / size.sum()), 2.0)
         least = 1 - 2 * np.sqrt(opponents - 1) / opponents
         undone = 1 - roughness / least if roughness < least else 0.0
     return replace(fit, strength=fit.strength + undone * shift).with_drift(shift)

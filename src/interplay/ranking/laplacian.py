@@ -102,7 +102,7 @@ def _sweep(matrix: Floats, start: int, end: int) -> None:
         panel[:start] = matrix[block, :start].T
         panel[block] = 0
         panel = blas.dtrsm(1.0, factor, panel, side=1, lower=1, trans_a=1, overwrite_b=1)
-        blas.dsyrk(-1.0, panel, 1.0, matrix, lower=1, overwrite_c=1)
+        blas.dsyrk(-1.0, panel, beta=1.0, c=matrix, lower=1, overwrite_c=1)
         panel = blas.dtrsm(1.0, factor, panel, side=1, lower=1, overwrite_b=1)
         matrix[end:, block], matrix[block, :start] = panel[end:], panel[:start].T
     np.negative(lapack.dpotri(factor, lower=True, overwrite_c=True)[0], out=matrix[block, block])

@@ -1,7 +1,7 @@
 """One call from results to a leaderboard: ratings, α-rank and Nash averaging side by side."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from interplay.ranking.win_rates import (
     on_neutral_ground,
 )
 
-Method: TypeAlias = Literal["rating", "alpharank", "nash"]
+type Method = Literal["rating", "alpharank", "nash"]
 INTERVALS = ("alpharank_mean", "alpharank_low", "alpharank_high", "nash_low", "nash_high")
 # Groups this small often have the same results, and are then ranked only once.
 TINY_GROUP = 4

@@ -208,7 +208,7 @@ class Matches(Result):
         score = sum_by(agents, np.concatenate([self.score, self.played - self.score]), size)
         return played, score
 
-    def split(self) -> list[tuple[Ints, "Matches"]]:
+    def split(self) -> list[tuple[Ints, Matches]]:
         """For each group in turn, the indices of its agents and the matches among them."""
         count = int(self.group.max(initial=0)) + 1
         if count == 1:
@@ -246,7 +246,7 @@ class Matches(Result):
         return Summary(title, ["agent", "opponent", "matches", "win rate"], rows, self.notes)
 
 
-def as_matches(source: "Matches | Game") -> Matches:
+def as_matches(source: Matches | Game) -> Matches:
     """Results as they are, or a game's payoffs as win rates, if both seats play the same game."""
     if isinstance(source, Game):
         if source.n_players == 2 and source.actions[0] == source.actions[1]:

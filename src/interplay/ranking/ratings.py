@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import expit, ndtr
@@ -24,8 +24,8 @@ Z_95 = 1.959963984540054
 # A table without counts cannot show that a win is certain, which would take an infinite rating.
 SUREST_RATE = 0.999
 
-Prior: TypeAlias = Literal["auto"] | float | None
-Anchor: TypeAlias = str | tuple[str, float] | None
+type Prior = Literal["auto"] | float | None
+type Anchor = str | tuple[str, float] | None
 
 
 class Estimate(NamedTuple):
@@ -196,7 +196,7 @@ def _fit_with_advantage(leagues: list[League], spread: float | None) -> tuple[li
             weight *= league.matches.sided / fit.dispersion
             coupling = league.credit(weight)
             confounded.append(fit.covariance @ coupling)
-            own_information = weight.sum() - coupling @ confounded[-1]
+            own_information = float(weight.sum() - coupling @ confounded[-1])
             information += own_information
             # Dispersion sets the error alone; the optimum is that of the plain likelihood.
             curvature += own_information * fit.dispersion

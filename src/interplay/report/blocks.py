@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from interplay.core.errors import InterplayError
 from interplay.core.results import Result, summary_of
@@ -78,9 +78,9 @@ class Board:
     csv: str
 
 
-Block: TypeAlias = str | Finding | Note | Bullets | Table | Picture | Board
+type Block = str | Finding | Note | Bullets | Table | Picture | Board
 # A heading, and a generator that does the work as it is read.
-Part: TypeAlias = tuple[str, Iterable[Block]]
+type Part = tuple[str, Iterable[Block]]
 
 
 def gather(blocks: Iterable[Block]) -> list[Block]:

@@ -152,7 +152,8 @@ def _learning(game: Game, seed: int) -> Iterator[Block]:
             )
             play, average = outcomes(run), outcomes(run, average=True)
             gaps = [
-                gap[..., -1].mean() for gap in (run.nash_gap, run.average_nash_gap, run.cce_gap)
+                float(gap[..., -1].mean())
+                for gap in (run.nash_gap, run.average_nash_gap, run.cce_gap)
             ]
         except InterplayError as error:
             stories.append(Note(f"{name} is left out: {error}", omission=True))

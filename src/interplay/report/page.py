@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from importlib import metadata, resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -23,13 +23,11 @@ from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
 from interplay.io.output import check_output, whole_file
 from interplay.report.blocks import Bullets, Finding, Part, gather
+lazy from interplay.ranking.leaderboard import Leaderboard
+lazy from interplay.ranking.matches import Matches
 
-if TYPE_CHECKING:
-    from interplay.ranking.leaderboard import Leaderboard
-    from interplay.ranking.matches import Matches
-
-AnyGame: TypeAlias = Game | NetworkGame | QuadraticGame
-Subject: TypeAlias = "Matches | Leaderboard | AnyGame"
+type AnyGame = Game | NetworkGame | QuadraticGame
+type Subject = Matches | Leaderboard | AnyGame
 
 # A browser would break such a cell after the minus of its exponent.
 _NUMBER = re.compile(r"[-+.\de]+")
@@ -80,7 +78,7 @@ def report_html(
     # Every part starts from one number, so that it agrees with the verb of the same seed.
     seed = int(seed if isinstance(seed, numbers.Real) else rng.integers(2**32))
     source = [notes] if isinstance(notes, str) else list(notes)
-    if isinstance(subject, AnyGame):
+    if isinstance(subject, AnyGame.__value__):
         heading, about, parts = _game_outline(subject, seed)
     else:
         board = _ranked(subject, seed, progress)
@@ -99,7 +97,7 @@ def report_html(
     return _render(title=title or heading, about=about, findings=findings, sections=sections)
 
 
-def _ranked(subject: object, seed: int, progress: Progress) -> "Leaderboard":
+def _ranked(subject: object, seed: int, progress: Progress) -> Leaderboard:
     from interplay.ranking.leaderboard import Leaderboard, rank
     from interplay.ranking.matches import Matches
 
@@ -113,7 +111,7 @@ def _ranked(subject: object, seed: int, progress: Progress) -> "Leaderboard":
     )
 
 
-def _league_outline(board: "Leaderboard", seed: int) -> tuple[str, str, list[Part]]:
+def _league_outline(board: Leaderboard, seed: int) -> tuple[str, str, list[Part]]:
     """The default heading, a line on the subject, and its parts. Each kind imports only its own."""
     from interplay.report import league
     from interplay.report.wording.leaderboard import league_sentence

@@ -178,6 +178,6 @@ def test_a_saved_run_of_a_network_comes_back(path, rule):
     run = ip.simulate(read(path, FROZEN), rule, "random", runs=2, save=5, seed=0, **length)
     ip.write_trajectory(run, path.with_suffix(".npz"))
     back = ip.read_trajectory(path.with_suffix(".npz"))
-    assert all(map(np.array_equal, back.strategies, run.strategies))
+    assert all(map(np.array_equal, back.strategies, run.strategies, strict=True))
     assert np.array_equal(back.regret, run.regret)
     assert back.payoffs == pytest.approx(run.payoffs)

@@ -219,7 +219,7 @@ def test_any_table_in_any_dress(load, data):
         -3, 9, (2, rows, columns)
     )
     form = data.draw(st.sampled_from(["{},{}", "({}, {})", "{};{}", "{}, {}", "{}"]))
-    grid = [list(map(form.format, *pair)) for pair in zip(*payoffs, strict=True)]
+    grid = [list(map(form.format, *pair, strict=True)) for pair in zip(*payoffs, strict=True)]
     side, top = data.draw(st.booleans()), data.draw(st.booleans())
     if side:
         grid = [[f"r{n}", *row] for n, row in enumerate(grid)]

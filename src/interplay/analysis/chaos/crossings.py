@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from interplay.dynamics.ode.system import BEFORE, DUE, RECORDED, TAKEN, interpol
 from interplay.dynamics.plan import MAX_SAVED
 from interplay.dynamics.routine import Routine, call, routine, window
 
-Planes: TypeAlias = Callable[[slice, Floats], tuple[Floats, Floats]]
+type Planes = Callable[[slice, Floats], tuple[Floats, Floats]]
 """From some runs and their first states to ``(rows, lanes)`` normals and ``(lanes,)`` levels."""
 
 # A step is searched in this many parts, since it may cross the plane and come back.

@@ -27,7 +27,7 @@ from interplay.dynamics.simulate import arena_of
 from interplay.dynamics.sweep import Point, Sweep, checked_axis, spelt_point, sweep
 
 MAX_MAP_POINTS = 1_000_000
-VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict.__value__)
 # Starts go out in tasks of this many: enough for several threads, and small enough to share.
 _TASK_RUNS = 4 * MAX_LANES
 

@@ -5,13 +5,13 @@ rates, so they part in proportion to the time, and the estimate is about ``ln(T)
 beat that by far, and still be doing so in the second half of the run.
 """
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 
-Verdict: TypeAlias = Literal["regular", "chaotic", "undecided"]
+type Verdict = Literal["regular", "chaotic", "undecided"]
 
 # Growth is in factors of e. Shear gives ln(travel), and the orbit's shape a few more.
 _SHAPE = 5.0

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ MAX_SETTLING = 1000
 DENSE_PICKS = 2_000
 DENSE_SHARE = 0.1
 
-Complexes: TypeAlias = NDArray[np.complex128]
+type Complexes = NDArray[np.complex128]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,12 @@ class Channel:
     """
 
     A: Matrix
-    L: "Matrix | None"
+    L: Matrix | None
     entry: Floats
     watch: Matrix
 
     @staticmethod
-    def between(play: Play, inputs: Ints, outputs: Ints) -> "Channel":
+    def between(play: Play, inputs: Ints, outputs: Ints) -> Channel:
         """From a disturbance of some coordinates to others."""
         rows, columns, _ = play.game.entries
         kept = Graph.of(columns, rows, play.instant, play.game.dimension).between(inputs, outputs)

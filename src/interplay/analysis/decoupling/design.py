@@ -114,7 +114,7 @@ def _read_couplings(game: QuadraticGame, couplings: Iterable[tuple[Any, Any]] | 
         return np.column_stack([links.tails, links.heads])
     try:
         listed = [(a, b) for a, b in couplings]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("couplings must list pairs of players, such as [(3, 1)].") from None
     indices = [(game.index(a), game.index(b)) for a, b in listed]
     return np.unique(np.array(indices, np.int64).reshape(-1, 2), axis=0)

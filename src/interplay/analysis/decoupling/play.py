@@ -33,7 +33,7 @@ class Play:
     alternating: bool
 
     @staticmethod
-    def checked(game: QuadraticGame, step_size: ArrayLike, alternating: bool) -> "Play":
+    def checked(game: QuadraticGame, step_size: ArrayLike, alternating: bool) -> Play:
         """From a user's arguments."""
         if not isinstance(game, QuadraticGame):
             raise InputError(f"Decoupling needs a QuadraticGame, not a {type(game).__name__}.")

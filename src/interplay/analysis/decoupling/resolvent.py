@@ -45,6 +45,7 @@ def screen(network: Network, kept: Bools, sources: Ints, pairs: Bools) -> Screen
         [places[network.members(node)] for node in side] for side in (targets, sources[columns])
     ]
     outputs, inputs = map(np.concatenate, ends)
+    bounds: list[Bools] | list[Floats]
     if exact := network.exact:
         inverses = (
             _modular_inverse(*matrices(exact.residues[entries, lane]), prime)

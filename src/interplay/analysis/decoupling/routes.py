@@ -21,7 +21,7 @@ class Graph(NamedTuple):
     instant: Bools
 
     @staticmethod
-    def of(tails: Ints, heads: Ints, instant: Bools, size: int) -> "Graph":
+    def of(tails: Ints, heads: Ints, instant: Bools, size: int) -> Graph:
         """From a list of edges, which may repeat if they agree on being instant."""
 
         def build() -> Graph:
@@ -40,7 +40,7 @@ class Graph(NamedTuple):
         """The node that each edge leaves."""
         return np.arange(self.size).repeat(self.starts[1:] - self.starts[:-1])
 
-    def reversed(self) -> "Graph":
+    def reversed(self) -> Graph:
         """The same edges, pointing the other way."""
         return Graph.of(self.heads, self.tails, self.instant, self.size)
 

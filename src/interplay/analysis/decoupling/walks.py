@@ -53,7 +53,7 @@ class Network:
     work: int = field(default=0, init=False)
 
     @staticmethod
-    def of(play: Play, entries: Ints, tails: Ints, heads: Ints, nodes: Ints) -> "Network":
+    def of(play: Play, entries: Ints, tails: Ints, heads: Ints, nodes: Ints) -> Network:
         """From edges in any order."""
 
         def build() -> Network:
@@ -188,7 +188,9 @@ class Network:
         """A random weight for each coordinate in each lane; for floats, in its own units."""
         rng, size = np.random.default_rng(0), len(self.nodes)
         if self.exact:
-            return rng.integers(1, self._primes.min(), (size, len(self._primes))).astype(np.float64)
+            return rng.integers(1, int(self._primes.min()), (size, len(self._primes))).astype(
+                np.float64
+            )
         tails, heads = self.edges.tails, self.edges.heads
         outward = self.nodes[tails] != self.nodes[heads]
         strongest = np.zeros(size)

@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from interplay.games.normal_form import Game
 # An interval's root is tried as fractions with denominators up to this.
 _NEAT = 10**5
 
-Corners: TypeAlias = tuple[Sequence[Weights], ...]
+type Corners = tuple[Sequence[Weights], ...]
 
 
 class Piece(NamedTuple):
@@ -106,7 +106,7 @@ def largest(pieces: Sequence[Piece]) -> Iterator[Piece]:
     kept = []
     for piece in reversed(pieces):
         own = list(map(set, piece.corners))
-        if not any(all(map(set.issubset, own, larger)) for larger in sets):
+        if not any(all(map(set.issubset, own, larger, strict=True)) for larger in sets):
             kept.append(piece)
             sets += [own] * (max(map(len, own)) > 1)
     return reversed(kept)

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from interplay.equilibria.indifference import Corner, cut
 
-Face: TypeAlias = tuple[tuple[int, ...], ...]
+type Face = tuple[tuple[int, ...], ...]
 """The actions that each population plays."""
-Weights: TypeAlias = tuple[int, ...]
+type Weights = tuple[int, ...]
 """A strategy as whole numbers with no common factor."""
-Table: TypeAlias = Sequence[Sequence[int]]
+type Table = Sequence[Sequence[int]]
 
 
 def equalisers(

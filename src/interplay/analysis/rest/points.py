@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal, TypeAlias, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ from interplay.games.normal_form import Game, Names
 MAX_FACES = 1 << 18
 MAX_CURVED_FACES = 3_000
 
-Kind: TypeAlias = Literal["sink", "source", "saddle", "centre", "continuum", "degenerate"]
+type Kind = Literal["sink", "source", "saddle", "centre", "continuum", "degenerate"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -198,7 +198,7 @@ def _floats(corners: Corners) -> tuple[Floats, ...]:
 def _table(title: str, points: Sequence[RestPoint]) -> Summary:
     def row(point: RestPoint) -> list[str]:
         shown: Sequence[Any] = point.exact_strategies or point.strategies
-        where = list(map(spelt, shown, point.actions))
+        where = list(map(spelt, shown, point.actions, strict=False))
         for p, own in enumerate(point.corners):
             if len(own) > 1:
                 where[p] = " to ".join(f"({spelt(c, point.actions[p])})" for c in own.tolist())

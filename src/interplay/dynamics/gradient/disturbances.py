@@ -1,7 +1,7 @@
 """Disturbances of every kind, as tables of what they add to the gradients at the next steps."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from interplay.dynamics.rounds.draws import Keys, stream_keys
 from interplay.dynamics.rules.gradient import Noise
 from interplay.games.quadratic import QuadraticGame
 
-Pushes: TypeAlias = Callable[[int, int, Floats], Floats]
+type Pushes = Callable[[int, int, Floats], Floats]
 """From a first step, a count, and ``(rows, lanes)`` actions, to ``(count, pushed rows, lanes)``."""
 
 

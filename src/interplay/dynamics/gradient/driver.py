@@ -177,7 +177,7 @@ def _settings(game: QuadraticGame, rule: Any) -> tuple[Floats, bool, Disturbance
 def _fastest_step(game: QuadraticGame, alternating: bool) -> float:
     try:
         found = converging_steps(game, alternating=alternating)
-    except (LimitError, SolverError):
+    except LimitError, SolverError:
         raise InputError("Give a step size: this game is too large to find the best.") from None
     if found.fastest is None:
         raise InputError(f"Give a step size. No small one makes play converge: {found.reason}.")
@@ -238,5 +238,5 @@ def _is_unstable(game: QuadraticGame, step_sizes: Floats, alternating: bool, ste
             return bool(last > _UNSTABLE_GROWTH)
     try:
         return spectral_radius(game, step_sizes, alternating=alternating) > _UNSTABLE_RADIUS
-    except (LimitError, SolverError):
+    except LimitError, SolverError:
         return False

@@ -4,7 +4,7 @@ Each is a hash of a key and a counter (SplitMix64: Steele, Lea and Flood 2014). 
 carry, so lanes vectorise, and neither threads nor saved times can change a draw.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from interplay.core.arrays import Floats
 from interplay.core.jit import kernel
 from interplay.dynamics.routine import routine
 
-Keys: TypeAlias = NDArray[np.uint64]
+type Keys = NDArray[np.uint64]
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)

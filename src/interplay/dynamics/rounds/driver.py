@@ -68,7 +68,7 @@ class _Replay:
         first = table.layout.counts if counted else table.layout.totals
         return table.mean(self._play(table, first + np.arange(rows)), self.steps, statistic)
 
-    def _play(self, table: "_Table", watched: Ints) -> Floats:
+    def _play(self, table: _Table, watched: Ints) -> Floats:
         saved, ends = table.play(self.steps, watched)
         if not np.array_equal(ends, self.ends):
             raise SolverError(

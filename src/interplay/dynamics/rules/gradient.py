@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -35,7 +35,7 @@ class Noise:
             raise InputError(f"The law of noise is one of {name_some(LAWS)}, not {self.law!r}.")
 
 
-Disturbance: TypeAlias = ArrayLike | Callable[[int, Floats], ArrayLike] | Noise
+type Disturbance = ArrayLike | Callable[[int, Floats], ArrayLike] | Noise
 
 
 @dataclass(frozen=True)

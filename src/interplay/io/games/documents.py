@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from interplay.core.errors import InputError, name_some
 from interplay.games.network import NetworkGame
@@ -17,7 +17,7 @@ from interplay.io.games.quadratic import (
     read_quadratic,
 )
 
-DocumentGame: TypeAlias = NetworkGame | QuadraticGame
+type DocumentGame = NetworkGame | QuadraticGame
 
 
 class Format(NamedTuple):

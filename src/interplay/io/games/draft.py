@@ -44,7 +44,7 @@ class Draft:
     doubt: str = ""
 
     @classmethod
-    def of(cls, game: Game) -> "Draft":
+    def of(cls, game: Game) -> Draft:
         """A whole game, which options may yet be checked against."""
         payoffs = game.exact_payoffs if game.is_rounded else game.payoffs
         return cls(payoffs, game.actions, game.players, game.title, game.one_population)
@@ -54,7 +54,7 @@ class Draft:
         """Whether this is one player's matrix of a two-player game."""
         return len(self.payoffs) == 1 and self.payoffs.ndim == 3
 
-    def noting(self, *notes: str) -> "Draft":
+    def noting(self, *notes: str) -> Draft:
         """This draft with more notes."""
         return replace(self, notes=[*self.notes, *notes])
 

@@ -4,14 +4,14 @@ import difflib
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from interplay.core.errors import InputError, name_some, quote
 from interplay.games.exact import exact_number
 
-Document: TypeAlias = dict[str, Any]
+type Document = dict[str, Any]
 
 _LINE_WIDTH = 100
 
@@ -31,7 +31,7 @@ def parse(text: str) -> Document:
         ) from None
     except InputError:
         raise
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError("The file has a number too long, or lists too deep, to read.") from None
     if not isinstance(document, dict):
         raise InputError('Expected a JSON object, such as {"kind": "network", …}.')
@@ -87,7 +87,7 @@ def numbers(value: Any, what: str) -> Any:
     try:
         if not isinstance(value, bool):
             return float(exact_number(value, what))
-    except (InputError, OverflowError):
+    except InputError, OverflowError:
         pass
     raise InputError(f'{what} must hold numbers such as 2, 0.5 or "1/3", not {shown(value)}.')
 

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ from interplay.games.normal_form import Game
 from interplay.games.readings import TOGETHER, read_decimals
 from interplay.io.rows import Cells, fill_numbers, most_digits, scanned, words_of
 
-Numbers: TypeAlias = NDArray[Any]
+type Numbers = NDArray[Any]
 """Floats where those lose nothing, and otherwise objects: fractions, and perhaps floats."""
 
 NUMBER = re.compile(r"[+-]?(?:\d+/\d+|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)", re.ASCII)

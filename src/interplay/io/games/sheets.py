@@ -183,7 +183,7 @@ def _read_block(block: Block, kind: Kind | None, separator: str) -> Draft:
     if block.split:
         # Split at a comma, 3,1 is as ambiguous as it would have been in one cell.
         template = "{},{}" if separator == "," else "({}; {})"
-        rows = [list(map(template.format, row[::2], row[1::2])) for row in rows]
+        rows = [list(map(template.format, row[::2], row[1::2], strict=True)) for row in rows]
         draft = draft.noting("Each column label stands over two cells, which were read together.")
     elif not block.column_labels and len(block.columns) % 2 == 0 and len(block.columns) > 2:
         doubt = "If commas split its pairs, label the columns, or write each pair as (3, 1)."

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from interplay.ranking.completion.selection import by_gauss_newton, by_optspace
 from interplay.ranking.low_rank.entries import Entries
 from interplay.ranking.low_rank.graph import PairGraph
 
-Method: TypeAlias = Literal["gauss-newton", "optspace"]
+type Method = Literal["gauss-newton", "optspace"]
 
 MAX_SIDE = 10_000
 # Mirrored entries add to a constant if they do so to this share of the range: single precision.
@@ -168,9 +168,9 @@ def fit_completion(
 
 def checked_method(method: Method) -> Method:
     """Refuse an unknown method of completion."""
-    if method not in get_args(Method):
+    if method not in get_args(Method.__value__):
         raise InputError(
-            f"The completion methods are {name_some(get_args(Method))}, not {method!r}."
+            f"The completion methods are {name_some(get_args(Method.__value__))}, not {method!r}."
         )
     return method
 

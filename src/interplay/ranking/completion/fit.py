@@ -16,7 +16,7 @@ class Fit(NamedTuple):
     offset: float = 0.0
 
     @classmethod
-    def constant(cls, entries: Entries) -> "Fit":
+    def constant(cls, entries: Entries) -> Fit:
         """The best fit of rank 0."""
         mean = 0.0 if entries.antisymmetric else np.average(entries.value, weights=entries.weight)
         return cls(np.zeros((entries.nodes, 0)), float(mean))

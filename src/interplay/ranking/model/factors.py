@@ -222,9 +222,9 @@ def _noise(
     error = 1 / np.sqrt(information + DEVIATION_DOUBT**-2)
     estimate = excess / (possible + 1e-300) * information * error**2
     # Close to the posterior mean, given that ρ is positive.
-    deviation = np.clip((estimate + np.hypot(estimate, error)) / 2, *DEVIATION_RANGE)
-    decisive = (1 - deviation) * (evidence.played @ expected.variance) + 1
-    return float(deviation), float(max(1 - evidence.closeness.sum() / decisive, LEAST_DISPERSION))
+    deviation = float(np.clip((estimate + np.hypot(estimate, error)) / 2, *DEVIATION_RANGE))
+    decisive = (1 - deviation) * float(evidence.played @ expected.variance) + 1
+    return deviation, max(1 - float(evidence.closeness.sum()) / decisive, LEAST_DISPERSION)
 
 
 def _scales(scales: Floats, graph: PairGraph, traits: Floats, covariance: Floats) -> Floats:

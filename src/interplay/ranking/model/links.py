@@ -1,6 +1,6 @@
 """How a pair's latent lead becomes its expected win rate."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from interplay.core.arrays import Floats
 from interplay.core.exponential import split_exp
 from interplay.core.jit import kernel
 
-Link: TypeAlias = Literal["logit", "linear"]
+type Link = Literal["logit", "linear"]
 
 
 class Expected(NamedTuple):

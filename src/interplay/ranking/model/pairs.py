@@ -26,7 +26,7 @@ class PairLaw(NamedTuple):
     wins: Floats
     losses: Floats
 
-    def after(self, rate: Floats, played: Floats) -> "PairLaw":
+    def after(self, rate: Floats, played: Floats) -> PairLaw:
         """The posterior, given a mean score of `rate` in `played` decisive matches."""
         wins, losses = self.wins + played * rate, self.losses + played * (1 - rate)
         if not self.tie.any():

@@ -7,19 +7,17 @@ kept as a pair, ``exp(log - β · cost)``, with the cost in units of payoff.
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.sparse import csr_array
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.exponential import split_exp
 from interplay.core.jit import kernel
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-States: TypeAlias = NDArray[np.int32]
+type States = NDArray[np.int32]
 
 EPSILON = float(np.finfo(np.float64).eps)
 # At β = ∞, costs that agree to this share are equal: 0.1 + 0.2 must tie with 0.3.
@@ -51,7 +49,7 @@ class Chain(NamedTuple):
     beta: float
     slack: float
 
-    def matrix(self, values: Floats) -> "csr_array[np.float64]":
+    def matrix(self, values: Floats) -> csr_array[np.float64]:
         """View one value for each move of a chain that is not complete as a sparse matrix."""
         from scipy.sparse import csr_array
 
@@ -66,7 +64,7 @@ class Weights(NamedTuple):
     cost: Floats
     log: Floats
 
-    def over(self, other: "Weights") -> "Weights":
+    def over(self, other: Weights) -> Weights:
         """The quotients."""
         return Weights(self.cost - other.cost, self.log - other.log)
 

@@ -138,7 +138,7 @@ class _System:
     @classmethod
     def of(
         cls, rates: Floats, neighbours: States, bypasses: _Bypasses, traps: Ints, order: Ints
-    ) -> "_System":
+    ) -> _System:
         position = np.zeros(len(rates), dtype=np.int32)
         position[order] = np.arange(len(order))
         into = position[bypasses.rows].astype(np.int64)

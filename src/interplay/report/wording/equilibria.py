@@ -69,7 +69,7 @@ def _cells(marked: Marked) -> list[str]:
     found = marked.equilibrium
     strategies = found.exact_strategies or [strategy.tolist() for strategy in found.strategies]
     payoffs = ", ".join(map(readable, found.exact_payoffs or found.payoffs))
-    return [*map(spelt, strategies, found.actions), payoffs, _kind(marked)]
+    return [*map(spelt, strategies, found.actions, strict=True), payoffs, _kind(marked)]
 
 
 def _is_pure(marked: Marked) -> bool:

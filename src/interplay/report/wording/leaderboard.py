@@ -1,14 +1,12 @@
 """A leaderboard's size and rows, as text."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from interplay.core.errors import counted
-
-if TYPE_CHECKING:
-    from interplay.ranking.leaderboard import Leaderboard
+lazy from interplay.ranking.leaderboard import Leaderboard
 
 
-def league_sentence(board: "Leaderboard") -> str:
+def league_sentence(board: Leaderboard) -> str:
     """How many agents and matches there are."""
     size, total = counted(len(board.names), "agent"), board.matches.total
     return f"{size}." if total is None else f"{size}, {counted(total, 'match', 'matches')}."

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import LimitError, SolverError
@@ -14,9 +13,7 @@ from interplay.equilibria.quadratic import (
 from interplay.equilibria.quadratic_steps import StepRange, converging_steps
 from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_control import LinearQuadraticGame
-
-if TYPE_CHECKING:
-    from interplay.analysis.decoupling.verdicts import Decoupling
+lazy from interplay.analysis.decoupling.verdicts import Decoupling
 
 VERDICT_HEADER = ("a disturbance of", "verdict", "the action of", "why")
 
@@ -53,7 +50,7 @@ class Solution:
         return [*said, f"It is {'a' if self._potential else 'not a'} potential game.", steps]
 
 
-def verdict_rows(result: "Decoupling") -> Iterator[list[str]]:
+def verdict_rows(result: Decoupling) -> Iterator[list[str]]:
     """A row under `VERDICT_HEADER` for each ordered pair."""
     for each in result.verdicts():
         verdict = "never moves" if each.decoupled else "moves"
