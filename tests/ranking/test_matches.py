@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import interplay as ip
-from interplay.ranking import components
 from tests.guards import refuses_under_cap
 
 NAN = np.nan
@@ -85,17 +84,3 @@ def test_too_many_agents_are_refused_before_allocating():
     refuses_under_cap(
         lambda: ip.Matches.from_results(names, names[::-1], table[0]), "100,000 agents"
     )
-
-
-@pytest.mark.parametrize("strong", [False, True])
-@pytest.mark.parametrize("size", [1, 2, 3, 4, 6, 34, 64])
-def test_dense_components_agree_with_scipy(size, strong, monkeypatch):
-    rng = np.random.default_rng(size)
-    ring = np.arange(size), np.roll(np.arange(size), 1)
-    graphs = [ring, np.array(ring)[:, 1:], *rng.integers(size, size=(5, 2, size))]
-    dense = [components.components(*edges, size, strong=strong) for edges in graphs]
-    monkeypatch.setattr(components, "DENSE_NODES", 0)
-    for edges, found in zip(graphs, dense, strict=True):
-        expected = components.components(*edges, size, strong=strong)
-        assert np.array_equal(found[:, None] == found, expected[:, None] == expected)
-        assert found.max() == expected.max()

@@ -189,7 +189,7 @@ def _left_null_space(J: Any, report: Report) -> Any:
 
     count = J.shape[0]
     tails, heads, _ = nonzero(J)
-    labels = components(tails, count + heads, sum(J.shape), strong=False, in_order=True)[:count]
+    labels = components(tails, count + heads, sum(J.shape), strong=False)[:count]
     order, empty = np.argsort(labels, kind="stable"), np.diff(J.indptr) == 0
     idle = np.flatnonzero(empty)
     pieces, height = [Entries(np.arange(len(idle)), idle, np.ones(len(idle)))], len(idle)

@@ -9,7 +9,7 @@ from interplay.ranking.components import components
 def links(met: Bools, available: Bools, rng: np.random.Generator) -> Ints:
     """One match for each group but the largest, which together link everyone who can be linked."""
     a, b = np.divmod(np.flatnonzero(met), len(met))
-    group = components(a, b, len(met), strong=False, in_order=True)
+    group = components(a, b, len(met), strong=False)
     if (count := int(group.max()) + 1) == 1:
         return np.empty((0, 2), np.int64)
     largest_first = np.lexsort((rng.random(count), -np.bincount(group)))

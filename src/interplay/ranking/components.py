@@ -6,42 +6,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interplay.core.arrays import Ints
+from interplay.core.interrupts import interruptible
 
-# Up to here, squaring a dense matrix takes less time than SciPy's checks of its input.
+# Up to here, squaring a dense matrix is quick, and spares a small log from loading Numba.
 DENSE_NODES = 64
 
 
 def components(
-    sources: NDArray[np.integer[Any]],
-    targets: NDArray[np.integer[Any]],
-    size: int,
-    *,
-    strong: bool,
-    in_order: bool = False,
+    sources: NDArray[np.integer[Any]], targets: NDArray[np.integer[Any]], size: int, *, strong: bool
 ) -> Ints:
-    """Each node's component, numbered from 0. Unless `strong`, edges count both ways.
+    """Each node's component, numbered in order of their least nodes.
 
-    `in_order` promises sorted sources and, if `strong`, no repeated edge, which saves a sort.
+    Unless `strong`, edges count both ways.
     """
     if size > DENSE_NODES:
-        from scipy.sparse import csgraph, csr_array
+        from interplay.ranking.component_search import least_linked, least_on_a_cycle
 
-        ones, shape = np.ones(len(sources)), (size, size)
-        if in_order:
-            starts = np.searchsorted(sources, np.arange(size + 1, dtype=sources.dtype))
-            graph = csr_array(
-                (ones, targets.astype(np.int32, copy=False), starts.astype(np.int32)), shape
-            )
-        else:
-            graph = csr_array((ones, (sources, targets)), shape)
-        _, labels = csgraph.connected_components(graph, connection="strong" if strong else "weak")
-        return labels.astype(np.int64)
-    reach = np.eye(size, dtype=np.float32)
-    reach[sources, targets] = 1
-    if not strong:
-        reach[targets, sources] = 1
-    for _ in range((size - 2).bit_length()):
-        reach = np.sign(reach @ reach)
-    least = (reach * reach.T).argmax(axis=1) if size else np.empty(0, np.int64)
+        search = least_on_a_cycle if strong else least_linked
+        least = interruptible(
+            lambda: search(sources.astype(np.int32), np.require(targets, np.int32, "CW"), size),
+            10 * len(sources),
+        )
+    else:
+        reach = np.eye(size, dtype=np.float32)
+        reach[sources, targets] = 1
+        if not strong:
+            reach[targets, sources] = 1
+        for _ in range((size - 2).bit_length()):
+            reach = np.sign(reach @ reach)
+        least = (reach * reach.T).argmax(axis=1) if size else np.empty(0, np.int64)
     numbers: Ints = ((least == np.arange(size)).cumsum() - 1)[least]
     return numbers

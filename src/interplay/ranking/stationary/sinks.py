@@ -17,8 +17,8 @@ def sink_labels(neighbours: States, kept: Bools) -> Ints:
 
 
 def sinks_of_edges(sources: States, targets: States, size: int) -> Ints:
-    """`sink_labels` for a list of distinct edges, sorted by source."""
-    component = components(sources, targets, size, strong=True, in_order=True).astype(np.int32)
+    """`sink_labels` for a list of edges."""
+    component = components(sources, targets, size, strong=True).astype(np.int32)
     sizes = np.bincount(component)
     count, origins = len(sizes), component[sources]
     closed = np.ones(count, dtype=np.bool_)
