@@ -7,13 +7,11 @@ at a point that plays the whole support. So the support is found first, which gi
 and leaves a smooth problem on which Newton's method converges fast.
 """
 
-from functools import partial
-
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
-from interplay.core.interrupts import interruptible
 from interplay.equilibria.interior import central_path
+from interplay.ranking.nonnegative import nonnegative_least_squares
 
 MAX_STEPS = 200
 # The interior-point method stops when each agent's weight and deficit differ by this factor, or
@@ -73,8 +71,7 @@ def _column_span(M: Floats, noise: float) -> Floats:
     while True:
         whole = 2 * width >= M.shape[1]
         sketch = M if whole else M @ (rng.standard_normal((M.shape[1], width)) / width**0.5)
-        decompose = partial(np.linalg.svd, sketch, full_matrices=False)
-        basis, sizes, _ = interruptible(decompose, 10 * sketch.size * sketch.shape[1])
+        basis, sizes, _ = np.linalg.svd(sketch, full_matrices=False)
         rank = np.count_nonzero(sizes > noise * len(M) ** 0.5)
         if whole or rank <= width - 8:
             return np.asarray(basis[:, :rank])
@@ -114,8 +111,7 @@ def _project_uniform(equal: Floats, below: Floats, noise: float) -> Floats | Non
         multipliers = np.append(multipliers, np.zeros(len(violated)))
         rows = below[watched]
         rows /= np.abs(rows).max(axis=1, keepdims=True)
-        newton = partial(_newton_step, p, equal, rows.T, multipliers)
-        change, proposed = interruptible(newton, 10 * len(p) * (equal.shape[1] + len(rows)) ** 2)
+        change, proposed = _newton_step(p, equal, rows.T, multipliers)
         decrement = p @ change**2
         # A full step can overshoot where it raises a weight by much more than its own size.
         step = 1.0
@@ -144,8 +140,6 @@ def _newton_step(
     free = columns[:, 1:] - fitted[:, 1:]
     if not len(multipliers):
         return -fitted[:, 0], multipliers
-    from scipy.optimize import nnls
-
     target = 1 - fitted[:, 0] + free @ multipliers
-    proposed = nnls(root * free, root[:, 0] * target, maxiter=30 * len(multipliers) + 100)[0]
+    proposed = nonnegative_least_squares(root * free, root[:, 0] * target)
     return free @ (multipliers - proposed) - fitted[:, 0], proposed
