@@ -7,6 +7,7 @@ matches over the chosen entries by ResponseGraphUCB.
 
 import math
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from interplay.ranking.cycles import cycles
 from interplay.ranking.leaderboard import Leaderboard, rank
 from interplay.ranking.matches import Matches
 from interplay.ranking.ratings import ratings
+from interplay.ranking.stopping import stoppable
 
 PLANNED_RANK = 10  # sizes the sample when the rank is to be chosen afterwards
 MATCHES_PER_ENTRY = 100
@@ -98,7 +100,8 @@ class OptEval(Policy):
 
     def complete(self, tally: Tally, pair_sum: float | None = 1.0) -> Completion:
         """The completed matrix of scores; `pair_sum` is as for `estimate`."""
-        return estimate(tally, self._rank, self._method, self.settings.noisy, pair_sum)
+        work = partial(estimate, tally, self._rank, self._method, self.settings.noisy, pair_sum)
+        return stoppable(work, tally.size**2)
 
     def leaderboard(self, tally: Tally) -> Leaderboard:
         """The ranking of the completed matrix, once the matches link all the agents."""

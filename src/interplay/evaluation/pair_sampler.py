@@ -5,6 +5,8 @@ import numpy as np
 from interplay.core.arrays import Ints
 from interplay.evaluation.edge_sampler import EdgeSampler, Layout, Plan
 from interplay.evaluation.tally import Tally
+from interplay.ranking.stationary.chain import row_slices
+from interplay.ranking.stopping import stoppable
 
 
 class PairSampler:
@@ -19,7 +21,10 @@ class PairSampler:
 
     def __init__(self, tally: Tally, pairs: Ints, plan: Plan, rng: np.random.Generator) -> None:
         self.pairs, self.size = pairs, tally.size
-        self._sampler = EdgeSampler(Layout.of_pairs(pairs), plan, tally.committed()[*pairs.T], rng)
+        self._sampler = stoppable(
+            lambda: EdgeSampler(Layout.of_pairs(pairs), plan, tally.committed()[*pairs.T], rng),
+            len(pairs),
+        )
         self._count = np.zeros(len(pairs))
         self._seen = 0  # the tally's total when last read
         self._unread: set[int] = set()
@@ -52,7 +57,10 @@ class PairSampler:
             a, b = self.pairs[cells].T
             self._unread = set(cells[tally.pending[a, b] + tally.pending[b, a] > 0].tolist())
         if self._seen != tally.total:
-            self._update(tally, np.flatnonzero(tally.both_ways()[0][*self.pairs.T] != self._count))
+            played = np.add(tally.played, tally.played.T)[*self.pairs.T]
+            changed = np.flatnonzero(played != self._count)
+            for some in row_slices(len(changed), 8):
+                self._update(tally, changed[some])
             np.maximum(self._sampler.asked, self._count, out=self._sampler.asked)
             self._seen = tally.total
 

@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Ints, as_floats
 from interplay.core.errors import InputError, counted
-from interplay.core.progress import Progress, track
+from interplay.core.limits import check_limit
+from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.games.normal_form import Game, Names
 from interplay.ranking.fixation import fixation_chain, stand_in_chain
 from interplay.ranking.response_graph import (
-    check_game,
+    count_moves,
     invasions,
     moves_in_the_limit,
     moves_of,
@@ -27,6 +28,7 @@ from interplay.ranking.response_graph import (
 )
 from interplay.ranking.stationary.chain import TIE, Chain, Weights
 from interplay.ranking.stationary.solve import solve
+from interplay.ranking.stopping import stoppable
 
 __all__ = [
     "AlphaRank",
@@ -40,6 +42,7 @@ __all__ = [
 ]
 
 MAX_POPULATION = 10**18
+MAX_SWEPT = 400_000_000
 SWEEP_STEPS_PER_DECADE = 4
 SWEEP_MAX_DECADES = 10
 
@@ -160,22 +163,28 @@ def alpharank(
     Raises:
         SolverError: The error of a large game's answer could not be bounded by 10⁻⁶.
     """
-    check_game(game)
+    moves = count_moves(game)
     alpha, population = as_alpha(alpha), as_population(population)
-    unit = 1.0
-    if epsilon is None:
-        if alpha == math.inf:
-            moves, unit = moves_in_the_limit(game)
-        else:
-            moves = moves_of(game, round_ties=False)
-        chain = fixation_chain(moves, alpha, float(population))
-    elif isinstance(epsilon, numbers.Real) and 0 < float(epsilon) <= 0.5:
+    if isinstance(epsilon, numbers.Real) and 0 < float(epsilon) <= 0.5:
         alpha, epsilon = math.inf, float(epsilon)
-        chain = stand_in_chain(moves_of(game, round_ties=True), epsilon)
-    else:
+    elif epsilon is not None:
         raise InputError(f"epsilon must be above 0 and at most 0.5, such as 0.01, not {epsilon!r}.")
     with track(progress, "α-rank") as report:
-        weights, error, method = solve(chain, report)
+        return stoppable(lambda: _ranked(game, alpha, population, epsilon, report), moves)
+
+
+def _ranked(
+    game: Game, alpha: float, population: int, epsilon: float | None, report: Report
+) -> AlphaRank:
+    unit = 1.0
+    if epsilon is not None:
+        chain = stand_in_chain(moves_of(game, round_ties=True), epsilon)
+    elif alpha == math.inf:
+        moves, unit = moves_in_the_limit(game)
+        chain = fixation_chain(moves, alpha, float(population))
+    else:
+        chain = fixation_chain(moves_of(game, round_ties=False), alpha, float(population))
+    weights, error, method = solve(chain, report)
     log_mass = _log_mass(chain, weights)
     resistance = unit * _resistance(chain, weights) if chain.beta == math.inf else None
     keys = (-log_mass,) if resistance is None else (-weights.log, resistance)
@@ -211,20 +220,23 @@ def alpha_sweep(
     The default grid is geometric and follows the payoffs: from where even the largest gain is
     nearly neutral to where all but the smallest hundredth of the gains are decisive.
     """
-    check_game(game)
-    population = as_population(population)
-    grid = _default_alphas(game, population) if alphas is None else as_floats(alphas, "alphas")
+    moves, population = count_moves(game), as_population(population)
+    if alphas is None:
+        alphas = stoppable(lambda: _default_alphas(game, population), moves)
+    grid = as_floats(alphas, "alphas")
     if grid.ndim != 1 or grid.size == 0:
         raise InputError("alphas must be a list of one or more numbers, such as [0.1, 1, 10].")
     for alpha in grid.tolist():
         as_alpha(alpha)
+    check_limit(len(grid) * math.prod(game.sizes), MAX_SWEPT, "masses", "Give fewer alphas.")
     log_mass, error = np.empty((len(grid), *game.sizes)), 0.0
     with track(progress, "α sweep") as report:
         for step, alpha in enumerate(grid):
             result = alpharank(game, alpha, population)
             log_mass[step], error = result.log_mass, max(error, result.error)
             report(step + 1, len(grid))
-    return AlphaSweep(result.actions, grid, np.exp(log_mass), log_mass, population, error)
+    mass = stoppable(lambda: np.exp(log_mass), log_mass.size)
+    return AlphaSweep(result.actions, grid, mass, log_mass, population, error)
 
 
 def _default_alphas(game: Game, population: int) -> Floats:

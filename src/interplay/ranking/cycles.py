@@ -16,6 +16,7 @@ from interplay.ranking.cycle_search import Cycle, strongest_cycles
 from interplay.ranking.laplacian import SLICE_OPERATIONS
 from interplay.ranking.matches import Matches, require_matches
 from interplay.ranking.ratings import ELO_PER_LOGIT, Ratings, ratings
+from interplay.ranking.stopping import stoppable
 
 # The statistic on loops needs this many agents for its cumulants to hold, and adds no power once
 # pairs meet this often.
@@ -85,11 +86,13 @@ def cycles(
     if fitted and (fitted.names != matches.names or (fitted.group != matches.group).any()):
         raise InputError("The ratings were fitted to other agents than those of the matches.")
     with track(progress, "Cycles") as report:
-        fitted = fitted or ratings(matches)
+        rated = fitted or ratings(matches)
         report(1, 3)
-        share, p_value = _share_and_p_value(matches, fitted)
+        share, p_value = stoppable(
+            lambda: _share_and_p_value(matches, rated), len(matches.names) ** 2
+        )
         report(2, 3)
-        strongest = strongest_cycles(matches, most)
+        strongest = stoppable(lambda: strongest_cycles(matches, most), len(matches.first))
         report(3, 3)
     return Cycles(1 - share, share, p_value, strongest)
 

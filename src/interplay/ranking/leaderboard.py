@@ -1,13 +1,14 @@
 """One call from results to a leaderboard: ratings, α-rank and Nash averaging side by side."""
 
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints, Seed, as_count, as_generator
 from interplay.core.errors import InputError
-from interplay.core.progress import Progress, track
+from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Summary, plain
 from interplay.games.normal_form import Game
 from interplay.ranking.alpharank import as_alpha, as_population
@@ -17,6 +18,7 @@ from interplay.ranking.matches import Matches, as_matches
 from interplay.ranking.names import index_of
 from interplay.ranking.ratings import ELO_PER_LOGIT, Anchor, Prior, Ratings, ratings
 from interplay.ranking.shares import Shares, shares
+from interplay.ranking.stopping import stoppable
 from interplay.ranking.win_rates import (
     WinRateModel,
     canonical_order,
@@ -73,14 +75,15 @@ class Leaderboard(Ratings):
     @property
     def caveats(self) -> tuple[str, ...]:
         """Plain sentences on what to be wary of."""
-        return caveats(self)
+        return stoppable(lambda: caveats(self), len(self.matches.first))
 
     def game(self, group: int = 0) -> Game:
         """A group's empirical game: one population, whose payoffs are the filled win rates."""
         if group not in range(len(self.edges)):
             raise InputError(f"The groups are 0 to {len(self.edges) - 1}, not {group!r}.")
         names = [self.names[agent] for agent in np.flatnonzero(self.group == group)]
-        return Game.symmetric(0.5 + self.edges[group], names, title="Win rates")
+        rates = stoppable(lambda: 0.5 + self.edges[group], len(names) ** 2)
+        return Game.symmetric(rates, names, title="Win rates")
 
     def win_rate(self, agent: str, rival: str) -> float:
         """The score expected of `agent`, allowing for cycles and the pair's own record.
@@ -176,38 +179,48 @@ def rank(
         seed: For the draws behind the intervals of α-rank and Nash weights, and nothing else.
         progress: True for a bar, or a function of ``(done, total)``.
     """
-    matches = as_matches(source)
-    size, rng = len(matches.names), as_generator(seed)
-    population = as_population(population)
+    rng, population = as_generator(seed), as_population(population)
     as_alpha(alpha)
+    matches = as_matches(source)
     with track(progress, "Ranking") as report:
         rated = ratings(matches, prior, advantage=advantage, anchor=anchor)
-        report(1, 3)
-        log_mass, weight, score, mean_mass = np.empty((4, size))
-        low, high = np.empty((2, 2, size))
-        first_move = rated.advantage.value / ELO_PER_LOGIT if rated.advantage else 0.0
-        edges, models = [], []
-        known: dict[object, tuple[Floats, WinRateModel, Shares]] = {}
-        for group, (members, part) in enumerate(matches.split()):
-            strength = rated.fits[group].strength
-            order = canonical_order(part, strength)
-            part = on_neutral_ground(part, strength, first_move, order)
-            key = np.array(part.pairs).tobytes() if len(order) <= TINY_GROUP else group
-            if key not in known:
-                rates = fit_win_rates(part, strength[order])
-                ranked = shares(rates, alpha, population, rng, len(order) / size)
-                known[key] = rates.edge, rates.model, ranked
-            edge, model, ranked = known[key]
-            agents, place = members[order], np.argsort(order)
-            for whole, own in zip(
-                (log_mass, weight, score, mean_mass, low, high), ranked, strict=True
-            ):
-                whole[..., agents] = own
-            edges.append(edge[np.ix_(place, place)])
-            models.append(model)
-        report(2, 3)
-        departure = cycles(matches, rated)
-        report(3, 3)
+        work = partial(_board, matches, rated, alpha, population, rng, report)
+        return stoppable(work, len(matches.names) ** 2)
+
+
+def _board(
+    matches: Matches,
+    rated: Ratings,
+    alpha: float,
+    population: int,
+    rng: np.random.Generator,
+    report: Report,
+) -> Leaderboard:
+    size = len(matches.names)
+    report(1, 3)
+    log_mass, weight, score, mean_mass = np.empty((4, size))
+    low, high = np.empty((2, 2, size))
+    first_move = rated.advantage.value / ELO_PER_LOGIT if rated.advantage else 0.0
+    edges, models = [], []
+    known: dict[object, tuple[Floats, WinRateModel, Shares]] = {}
+    for group, (members, part) in enumerate(matches.split()):
+        strength = rated.fits[group].strength
+        order = canonical_order(part, strength)
+        part = on_neutral_ground(part, strength, first_move, order)
+        key = np.array(part.pairs).tobytes() if len(order) <= TINY_GROUP else group
+        if key not in known:
+            rates = fit_win_rates(part, strength[order])
+            ranked = shares(rates, alpha, population, rng, len(order) / size)
+            known[key] = rates.edge, rates.model, ranked
+        edge, model, ranked = known[key]
+        agents, place = members[order], np.argsort(order)
+        for whole, own in zip((log_mass, weight, score, mean_mass, low, high), ranked, strict=True):
+            whole[..., agents] = own
+        edges.append(edge[np.ix_(place, place)])
+        models.append(model)
+    report(2, 3)
+    departure = cycles(matches, rated)
+    report(3, 3)
     sizes = np.bincount(rated.group)
     return Leaderboard(
         **{each.name: getattr(rated, each.name) for each in fields(rated)},

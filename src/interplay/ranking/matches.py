@@ -1,5 +1,6 @@
 """Match results, totalled by pairing so that their size follows the pairs and not the rows."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,7 +16,8 @@ from interplay.core.results import Result, Summary
 from interplay.games.normal_form import Game
 from interplay.ranking.components import components
 from interplay.ranking.names import check_agents, number_agents
-from interplay.ranking.tables import leads_of_pairs, rates_of_pairs, square_table
+from interplay.ranking.stopping import stoppable
+from interplay.ranking.tables import leads_of_pairs, rates_of_pairs, shape_of, square_table
 
 
 class Pairs(NamedTuple):
@@ -104,9 +106,13 @@ class Matches(Result):
         if (outside := np.flatnonzero((scores < 0) | (scores > 1))).size:
             row = outside[0]
             raise InputError(f"Scores must lie in [0, 1], but match {row} has {scores[row]:g}.")
-        matches = cls.from_totals(names, a, b, np.ones(len(a)), scores, scores**2, sided=True)
-        rivals = a != b
-        return replace(matches, history=History(a[rivals], b[rivals], scores[rivals]))
+
+        def total() -> Self:
+            matches = cls.from_totals(names, a, b, np.ones(len(a)), scores, scores**2, sided=True)
+            rivals = a != b
+            return replace(matches, history=History(a[rivals], b[rivals], scores[rivals]))
+
+        return stoppable(total, len(a))
 
     @classmethod
     def from_win_rates(
@@ -122,8 +128,12 @@ class Matches(Result):
         The diagonal is ignored. A pair given on both sides of it gets the mean of the two
         views, ``(P[i, j] + 1 - P[j, i]) / 2``. Intervals need `matches_per_pair`.
         """
-        table, _, labels = square_table(rates, names, "Win rates")
-        return cls._from_rates(labels, *rates_of_pairs(table, labels), matches_per_pair, notes)
+
+        def read() -> Self:
+            table, _, labels = square_table(rates, names, "Win rates")
+            return cls._from_rates(labels, *rates_of_pairs(table, labels), matches_per_pair, notes)
+
+        return stoppable(read, math.prod(shape_of(rates)))
 
     @classmethod
     def from_payoffs(
@@ -141,14 +151,19 @@ class Matches(Result):
         mirror image is blank is measured from an even result: the mean of the pairs given both
         ways, or of the diagonal, or else 0.
         """
-        table, diagonal, labels = square_table(payoffs, names, "Payoffs")
-        first, second, lead = leads_of_pairs(table, diagonal)
-        widest = float(np.abs(lead).max(initial=0.0))
-        note = (
-            f"Payoffs became win rates: a tie is 50%, and the widest lead, {2 * widest:.4g}, 100%."
-        )
-        rate = 0.5 + lead / (widest or 1.0) / 2
-        return cls._from_rates(labels, first, second, rate, matches_per_pair, [*notes, note])
+
+        def read() -> Self:
+            table, diagonal, labels = square_table(payoffs, names, "Payoffs")
+            first, second, lead = leads_of_pairs(table, diagonal)
+            widest = float(np.abs(lead).max(initial=0.0))
+            note = (
+                "Payoffs became win rates: a tie is 50%, and the widest lead, "
+                f"{2 * widest:.4g}, 100%."
+            )
+            rate = 0.5 + lead / (widest or 1.0) / 2
+            return cls._from_rates(labels, first, second, rate, matches_per_pair, [*notes, note])
+
+        return stoppable(read, math.prod(shape_of(payoffs)))
 
     @classmethod
     def _from_rates(
@@ -181,6 +196,9 @@ class Matches(Result):
     @cached_property
     def pairs(self) -> Pairs:
         """The totals without regard to who was listed first."""
+        return stoppable(self._pooled, len(self.first))
+
+    def _pooled(self) -> Pairs:
         flip = self.first > self.second
         score = np.where(flip, self.played - self.score, self.score)
         squares = self.squares + score - self.score  # Σ(1-s)² = Σs² + Σ(1-s) - Σs
@@ -194,7 +212,7 @@ class Matches(Result):
     def group(self) -> Ints:
         """For each agent, the group of those linked to it by matches. Group 0 is the largest."""
         size = len(self.names)
-        labels = components(self.first, self.second, size, strong=False, in_order=True)
+        labels = components(self.first, self.second, size, strong=False)
         if not labels.any():
             return labels
         least_name = np.full(labels.max() + 1, size)
@@ -203,10 +221,14 @@ class Matches(Result):
 
     def per_agent(self) -> tuple[Floats, Floats]:
         """Each agent's number of matches and total score."""
-        agents, size = np.concatenate([self.first, self.second]), len(self.names)
-        played = sum_by(agents, np.tile(self.played, 2), size)
-        score = sum_by(agents, np.concatenate([self.score, self.played - self.score]), size)
-        return played, score
+        size = len(self.names)
+
+        def totals() -> tuple[Floats, Floats]:
+            played = sum_by(self.first, self.played, size) + sum_by(self.second, self.played, size)
+            conceded = sum_by(self.second, self.played - self.score, size)
+            return played, sum_by(self.first, self.score, size) + conceded
+
+        return stoppable(totals, len(self.first))
 
     def split(self) -> list[tuple[Ints, Matches]]:
         """For each group in turn, the indices of its agents and the matches among them."""
@@ -251,7 +273,7 @@ def as_matches(source: Matches | Game) -> Matches:
     if isinstance(source, Game):
         if source.n_players == 2 and source.actions[0] == source.actions[1]:
             own, mirrored = source.payoffs[0], source.payoffs[1].T
-            if np.ptp(own - mirrored) <= 1e-6 * np.ptp(own):
+            if stoppable(lambda: np.ptp(own - mirrored) <= 1e-6 * np.ptp(own), own.size):
                 return Matches.from_payoffs(own, source.actions[0])
         raise InputError(
             "Agents can be ranked only where both seats play the same game. For a table of agents "

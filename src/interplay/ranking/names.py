@@ -3,7 +3,7 @@
 import difflib
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ import numpy as np
 from interplay.core.arrays import Ints
 from interplay.core.errors import InputError, name_some
 from interplay.core.limits import MAX_AGENTS, check_limit
+
+RUN = 2**17
 
 
 def check_agents(count: int) -> None:
@@ -22,7 +24,7 @@ def number_agents(*sides: Iterable[object]) -> tuple[list[str], list[Ints]]:
     """The sorted names, with ``7.0`` and ``7`` as one, and each side as indices into them."""
     seen: defaultdict[object, int] = defaultdict(itertools.count().__next__)
     try:
-        codes = [np.fromiter(map(seen.__getitem__, _items(side)), np.int64) for side in sides]
+        codes = [_codes(side, seen) for side in sides]
     except TypeError as error:
         raise InputError(
             f"Each side must be a list of names, one for each match: {error}."
@@ -33,8 +35,6 @@ def number_agents(*sides: Iterable[object]) -> tuple[list[str], list[Ints]]:
         if not name.strip() or (not isinstance(agent, str) and name in ("None", "nan", "<NA>")):
             match = next(match for side in codes for match in np.flatnonzero(side == code))
             raise InputError(f"Match {match} has {agent!r} for a name. Fill it in, or remove it.")
-        if code == 2 * MAX_AGENTS:  # more than can be spellings of the same names
-            check_agents(len(seen))
         spelled.append(name.removesuffix(".0") if isinstance(agent, float | np.floating) else name)
     names = sorted(set(spelled))
     index = {name: position for position, name in enumerate(names)}
@@ -42,11 +42,22 @@ def number_agents(*sides: Iterable[object]) -> tuple[list[str], list[Ints]]:
     return names, [numbers[side] for side in codes]
 
 
-def _items(side: Any) -> Iterable[object]:
-    """An array or a data frame's column is several times quicker to walk as a list."""
-    kind = getattr(getattr(side, "dtype", None), "kind", None)
-    items: Iterable[object] = side.tolist() if kind in ("U", "O", "i", "u") else side
-    return items
+def _codes(side: Iterable[object], seen: defaultdict[object, int]) -> Ints:
+    codes = [np.empty(0, np.int64)]
+    for run in _runs(side):
+        codes.append(np.fromiter(map(seen.__getitem__, run), np.int64, len(run)))
+        if len(seen) > 2 * MAX_AGENTS:  # more than can be spellings of the same names
+            check_agents(len(seen))
+    return np.concatenate(codes)
+
+
+def _runs(side: Any) -> Iterator[list[object]]:
+    """Short lists, between which Ctrl-C is heard. An array is several times slower to walk."""
+    if getattr(getattr(side, "dtype", None), "kind", None) in ("U", "O", "i", "u"):
+        array = np.asarray(side)
+        return (array[start : start + RUN].tolist() for start in range(0, len(array), RUN))
+    items = iter(side)
+    return iter(lambda: list(itertools.islice(items, RUN)), [])
 
 
 def index_of(names: Sequence[str], agent: object) -> int:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, SolverError, counted, name_some
-from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
@@ -20,6 +19,7 @@ from interplay.equilibria.tableau import EPSILON
 from interplay.games.exact import integer_payoffs
 from interplay.games.normal_form import Game, Names
 from interplay.ranking.max_entropy import maximise_entropy
+from interplay.ranking.stopping import stoppable
 
 # As shares of the largest payoff: the differences that count as rounding, at first and at most.
 ROUNDING = 1e-13
@@ -76,13 +76,19 @@ def nash_average(game: Game, *, progress: Progress = False) -> NashAverage:
         game: Agents against the same agents, usually ``Game.symmetric(A, names)``.
         progress: Counts pivots; their total is not known beforehand.
     """
+    if not isinstance(game, Game):
+        raise InputError("nash_average needs a Game. For a table A, pass Game.symmetric(A).")
+    with track(progress, "Nash averaging") as report:
+        return stoppable(lambda: _average(game, report), game.payoffs.size)
+
+
+def _average(game: Game, report: Report) -> NashAverage:
     A = _agent_payoffs(game)
     M = A - (game.payoffs[1] if game.one_population else A.T)
     M /= 2
     exact = len(A) <= MOST_PRECISE_CELLS and _is_whole(A)
     noise = 0.0 if exact else 2 * EPSILON * max(A.max(), -A.min())
-    with track(progress, "Nash averaging") as report:
-        weights = nash_weights(M, noise=noise, report=report)
+    weights = nash_weights(M, noise=noise, report=report)
     score = M @ weights
     gap = 2 * max(0.0, float(score.max()))
     score[(weights > 0) | (score > 0)] = 0  # rounding must not order the agents that tie
@@ -91,8 +97,6 @@ def nash_average(game: Game, *, progress: Progress = False) -> NashAverage:
 
 def _agent_payoffs(game: Game) -> Floats:
     """What each agent gets against each other agent, averaged over the two seats."""
-    if not isinstance(game, Game):
-        raise InputError("nash_average needs a Game. For a table A, pass Game.symmetric(A).")
     if game.one_population:
         return np.asarray(game.payoffs[0])
     need = "Nash averaging needs two players who choose among the same agents"
@@ -135,7 +139,8 @@ def nash_weights(
     if len(distinct) < len(M):
         M = M[np.ix_(distinct, distinct)]
 
-    weights = _equilibrium(M, largest, noise, precise, report)
+    # Its factorisations make each entry count for more.
+    weights = stoppable(lambda: _equilibrium(M, largest, noise, precise, report), 10 * M.size)
     shares = np.zeros(len(copies))
     shares[distinct] = weights / copies[distinct]
     return shares[original][np.argsort(order)]
@@ -269,7 +274,7 @@ def _clearly_played(M: Floats, weights: Floats) -> Bools:
         block = M[np.ix_(support, support)]
         bordered = np.pad(block, (0, 1), constant_values=1)
         with contextlib.suppress(np.linalg.LinAlgError):
-            inverse = interruptible(lambda: np.linalg.inv(bordered), len(support) ** 3)[:-1, :-1]
+            inverse = np.linalg.inv(bordered)[:-1, :-1]
             sensitivity = np.abs(inverse) @ (np.abs(block) @ weights[support])  # Skeel's bound
             played[support] |= weights[support] > CLEAR_MARGIN * sensitivity
     return played

@@ -10,6 +10,7 @@ from interplay.core.errors import InputError
 from interplay.core.jit import kernel
 from interplay.core.results import Result, Summary
 from interplay.ranking.matches import Matches, require_matches
+from interplay.ranking.stopping import stoppable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +40,8 @@ def online_elo(matches: Matches, k: float = 32.0, initial: float = 1000.0) -> On
     if not (numbers and 0 < k < np.inf and np.isfinite(initial)):
         raise InputError(f"k must be positive and initial finite, not {k!r} and {initial!r}.")
     rating = np.full(len(matches.names), float(initial))
-    _replay(rating, *matches.history, float(k))
+    history = matches.history
+    stoppable(lambda: _replay(rating, *history, float(k)), len(history.score))
     return OnlineElo(matches.names, rating, matches.group)
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Real
 from typing import Literal, NamedTuple
 
@@ -10,13 +11,14 @@ from scipy.special import expit, ndtr
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, name_some
-from interplay.core.progress import Progress, track
+from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.ranking.bradley_terry import Fit, League
 from interplay.ranking.components import components
 from interplay.ranking.fitted_prior import decompressed, fit_with_best_spread
 from interplay.ranking.matches import Matches, require_matches
 from interplay.ranking.names import index_of
+from interplay.ranking.stopping import stoppable
 
 ELO_PER_LOGIT = 400 / np.log(10)
 MEAN_RATING = 1000.0
@@ -76,11 +78,13 @@ class Ratings(Result):
 
     def superiority_table(self) -> Floats:
         """`superiority` of each row over each column, shape ``(agents, agents)``."""
-        table = np.full((len(self.names),) * 2, np.nan)
+        table = np.empty((len(self.names),) * 2)
         for group, fit in enumerate(self.fits):
-            agents = np.flatnonzero((self.group == group) & ~np.isnan(self.low))
-            if agents.size:
-                table[np.ix_(agents, agents)] = ndtr(fit.leads_in_errors(slice(None)))
+            agents = np.flatnonzero(self.group == group)
+            for rows in _blocks(len(agents)):
+                table[agents[rows]] = np.nan
+                if not np.isnan(self.low[agents[0]]):
+                    table[np.ix_(agents[rows], agents)] = ndtr(fit.leads_in_errors(rows))
         return table
 
     def win_probability(self, agent: str, rival: str) -> float:
@@ -129,25 +133,37 @@ def ratings(
     anchored, anchor_rating = _anchor(anchor, matches.names)
     if advantage and not matches.sided.any():
         raise InputError("No first-move advantage can be fitted: the source has no sides.")
-    if prior is None:
+    with track(progress, "Rating") as report:
+        work = partial(_rated, matches, spread, advantage, anchored, anchor_rating, report)
+        return stoppable(work, len(matches.names) ** 2)
+
+
+def _rated(
+    matches: Matches,
+    spread: float | None,
+    advantage: bool,
+    anchored: int,
+    anchor_rating: float,
+    report: Report,
+) -> Ratings:
+    if spread == np.inf:
         _require_finite_optimum(matches)
     elif spread is None and not matches.has_counts:
         rates = np.clip(matches.score, 1 - SUREST_RATE, SUREST_RATE)
         matches, spread = replace(matches, score=rates, squares=rates), np.inf
     members, parts = zip(*matches.split(), strict=True)
-    with track(progress, "Rating") as report:
-        steps = itertools.count(1)
-        leagues = [League(part, tick=lambda: report(next(steps), None)) for part in parts]
-        if advantage:
-            fits, first_move = _fit_with_advantage(leagues, spread)
-        else:
-            fits, first_move = [_fit(league, spread) for league in leagues], None
-        if spread is None:
-            fits = [
-                decompressed(league, fit) if league.size > 1 else fit
-                for league, fit in zip(leagues, fits, strict=True)
-            ]
-        report(last := next(steps), last)
+    steps = itertools.count(1)
+    leagues = [League(part, tick=lambda: report(next(steps), None)) for part in parts]
+    if advantage:
+        fits, first_move = _fit_with_advantage(leagues, spread)
+    else:
+        fits, first_move = [_fit(league, spread) for league in leagues], None
+    if spread is None:
+        fits = [
+            decompressed(league, fit) if league.size > 1 else fit
+            for league, fit in zip(leagues, fits, strict=True)
+        ]
+    report(last := next(steps), last)
 
     size = len(matches.names)
     rating, margin = np.empty(size), np.full(size, np.nan)
@@ -227,11 +243,15 @@ def _rank_ranges(fit: Fit, has_counts: bool) -> tuple[Ints, Ints]:
             size - np.searchsorted(ordered, fit.strength - 1e-9),
         )
     above, below = np.empty(size, np.int64), np.empty(size, np.int64)
-    for start in range(0, size, 64):  # blocks of rows stay in cache
-        rows = slice(start, start + 64)
+    for rows in _blocks(size):
         leads = fit.leads_in_errors(rows)
         above[rows], below[rows] = (leads < -Z_95).sum(axis=1), (leads > Z_95).sum(axis=1)
     return 1 + above, size - below
+
+
+def _blocks(size: int) -> list[slice]:
+    """Runs of rows that stay in cache."""
+    return [slice(start, start + 64) for start in range(0, size, 64)]
 
 
 def _prior_spread(prior: Prior) -> float | None:

@@ -16,6 +16,7 @@ from interplay.games.normal_form import Game, Names
 from interplay.games.readings import COARSE
 from interplay.ranking.stationary.chain import EPSILON, TIE, States, row_slices
 from interplay.ranking.stationary.sinks import sinks_of_edges
+from interplay.ranking.stopping import stoppable
 
 MAX_MOVES = 200_000_000
 MAX_PAYOFF = 1e300
@@ -70,7 +71,10 @@ def response_graph(game: Game) -> ResponseGraph:
     With one population an edge leads from i to j if ``A[j, i] >= A[i, j]``. With several, it joins
     two profiles that differ in one player's action. Payoffs that differ only by rounding tie.
     """
-    check_game(game)
+    return stoppable(lambda: _graph(game), count_moves(game))
+
+
+def _graph(game: Game) -> ResponseGraph:
     neighbours, gain, _ = moves_of(game, round_ties=True)
     kept: Bools = gain >= 0
     if game.one_population:
@@ -92,7 +96,7 @@ def state_names(actions: tuple[Names, ...]) -> Names:
     return tuple(map(", ".join, itertools.product(*actions)))
 
 
-def check_game(game: object) -> None:
+def count_moves(game: object) -> int:
     """Refuse anything but a `Game` whose moves fit in memory and whose gains fit in a float."""
     if not isinstance(game, Game):
         raise InputError(
@@ -101,13 +105,15 @@ def check_game(game: object) -> None:
         )
     if game.one_population:
         check_limit(game.sizes[0], MAX_AGENTS, "agents")
+        moves = game.sizes[0] ** 2
     else:
         moves = math.prod(game.sizes) * sum(size - 1 for size in game.sizes)
         remedy = "If both players draw on the same agents, use Game.symmetric(A)."
         check_limit(moves, MAX_MOVES, "moves between profiles", remedy * (game.n_players == 2))
     own = game.payoffs[: len(game.sizes)]
-    if max(own.max(), -own.min()) > MAX_PAYOFF:
+    if stoppable(lambda: max(own.max(), -own.min()), own.size) > MAX_PAYOFF:
         raise InputError(f"Payoffs beyond ±{MAX_PAYOFF:g} overflow when added. Scale them down.")
+    return moves
 
 
 def moves_of(game: Game, *, round_ties: bool) -> Moves:

@@ -1,7 +1,9 @@
 """From square tables of win rates or payoffs to the win rates of pairs."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,13 +12,29 @@ from interplay.core.arrays import Floats, Ints, as_floats
 from interplay.core.errors import InputError, name_some
 from interplay.core.limits import MAX_AGENTS, check_limit
 
+LONG_ROW = 1_000
+
+
+def shape_of(values: Any) -> tuple[int, ...]:
+    """The shape of an array or a frame, or of nested lists as their first items suggest."""
+    if isinstance(values, list | tuple):
+        return (len(values), *shape_of(values[0])) if values else (0,)
+    return tuple(getattr(values, "shape", ()))
+
+
+def as_table(values: ArrayLike, what: str) -> Floats:
+    """`as_floats`, a row at a time for long lists, as NumPy holds the GIL while it reads them."""
+    if isinstance(values, list | tuple) and math.prod(shape_of(values)[1:]) > LONG_ROW:
+        return as_floats([as_floats(row, what) for row in values], what)
+    return as_floats(values, what)
+
 
 def square_table(
     values: ArrayLike, names: Iterable[object] | None, what: str
 ) -> tuple[Floats, Floats, list[str]]:
     """A checked copy of a table with its diagonal blanked, that diagonal, and the names."""
-    check_limit(max(getattr(values, "shape", ()), default=0), MAX_AGENTS, "agents")
-    table = as_floats(values, what)
+    check_limit(max(shape_of(values), default=0), MAX_AGENTS, "agents")
+    table = as_table(values, what)
     if table.ndim != 2 or table.shape[0] != table.shape[1]:
         raise InputError(f"{what} must be a square table, not shape {table.shape}.")
     check_limit(len(table), MAX_AGENTS, "agents")

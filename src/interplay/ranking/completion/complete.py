@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from interplay.core.arrays import Bools, Floats, Seed, as_count, as_floats, as_generator
+from interplay.core.arrays import Bools, Floats, Seed, as_count, as_generator
 from interplay.core.errors import InputError, counted, name_some
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
@@ -16,6 +16,8 @@ from interplay.core.results import Result, Summary
 from interplay.ranking.completion.selection import by_gauss_newton, by_optspace
 from interplay.ranking.low_rank.entries import Entries
 from interplay.ranking.low_rank.graph import PairGraph
+from interplay.ranking.stopping import stoppable
+from interplay.ranking.tables import as_table, shape_of
 
 type Method = Literal["gauss-newton", "optspace"]
 
@@ -99,18 +101,22 @@ def complete(
         seed: Chooses the entries to hold out.
         progress: True for a bar, or a function of ``(done, total)``.
     """
-    values, weight = _checked(matrix, weights)
+    values, weight = stoppable(lambda: _checked(matrix, weights), math.prod(shape_of(matrix)))
     checked_method(method)
     if rank is not None:
         rank = as_count(rank, "rank")
     if antisymmetric and len(values) != values.shape[1]:
         raise InputError(f"An antisymmetric matrix is square, but this has shape {values.shape}.")
-    if antisymmetric is None:
-        antisymmetric = bool(mirrors_add_up(values, weight > 0))
-    _check_linked(weight > 0, antisymmetric)
+    rng = as_generator(seed)
+
+    def fit() -> Completion:
+        known = weight > 0
+        mirrored = bool(mirrors_add_up(values, known) if antisymmetric is None else antisymmetric)
+        _check_linked(known, mirrored)
+        return fit_completion(values, weight, rank, method, mirrored, rng, report)
+
     with track(progress, "Completing") as report:
-        rng = as_generator(seed)
-        return fit_completion(values, weight, rank, method, bool(antisymmetric), rng, report)
+        return stoppable(fit, values.size)
 
 
 def fit_completion(
@@ -208,8 +214,8 @@ def _pooled(values: Floats, weight: Floats, centre: float) -> tuple[Floats, Floa
 
 def _checked(matrix: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Floats]:
     """Finite values and weights of at most 1, both zero where the entry is unknown."""
-    check_limit(max(getattr(matrix, "shape", ()), default=0), MAX_SIDE, "rows or columns")
-    values = as_floats(matrix, "The matrix")
+    check_limit(max(shape_of(matrix), default=0), MAX_SIDE, "rows or columns")
+    values = as_table(matrix, "The matrix")
     if values.ndim != 2 or min(values.shape) < 2:
         raise InputError(f"Expected a matrix of at least 2×2, but got shape {values.shape}.")
     check_limit(max(values.shape), MAX_SIDE, "rows or columns")
@@ -219,7 +225,8 @@ def _checked(matrix: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Floa
         raise InputError(f"Entry {index} is infinite. Mark an unknown entry with NaN.")
     weight = known.astype(np.float64)
     if weights is not None:
-        weight = as_floats(weights, "weights")
+        check_limit(max(shape_of(weights), default=0), MAX_SIDE, "rows or columns of weights")
+        weight = as_table(weights, "weights")
         if weight.shape != values.shape:
             raise InputError(f"weights has shape {weight.shape}, but the matrix {values.shape}.")
         weight[~known] = 0

@@ -10,12 +10,13 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, as_finite, as_floats
+from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError
-from interplay.core.interrupts import interruptible
-from interplay.core.limits import check_limit
+from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.core.results import Result, Summary
 from interplay.games.normal_form import Game
+from interplay.ranking.stopping import stoppable
+from interplay.ranking.tables import as_table, shape_of
 
 MAX_SIDE = 5_000
 # A matrix with a shorter side of at least this is first tried for a rank under this share of it.
@@ -55,8 +56,14 @@ def game_rank(game: Game | ArrayLike, share: float = 0.8) -> GameRank:
 
     Payoffs are taken as they are: subtract ½ from win rates, or the constant may add 1 to the rank.
     """
-    check_limit(min(getattr(game, "shape", ()), default=0), MAX_SIDE, "actions for each player")
-    matrix = game.payoffs[0] if isinstance(game, Game) else as_floats(game, "Payoffs")
+    shape = shape_of(game)
+    check_limit(min(shape, default=0), MAX_SIDE, "actions for each player")
+    check_limit(entries := math.prod(shape), MAX_PAYOFFS, "payoffs")
+    return stoppable(lambda: _rank_of(game, share), entries * (1 + min(shape, default=0) // 50))
+
+
+def _rank_of(game: Game | ArrayLike, share: float) -> GameRank:
+    matrix = game.payoffs[0] if isinstance(game, Game) else as_table(game, "Payoffs")
     if matrix.ndim != 2 or matrix.size == 0:
         raise InputError(f"Expected a matrix or a two-player game, but got shape {matrix.shape}.")
     if not (isinstance(share, float | Real) and 0 < float(share) <= 1):
@@ -68,8 +75,7 @@ def game_rank(game: Game | ArrayLike, share: float = 0.8) -> GameRank:
     )  # or the largest value might overflow
     if not math.isfinite(unit):
         as_finite(matrix, "Payoffs")
-    work = matrix.size * min(matrix.shape)
-    values = interruptible(lambda: _singular_values(matrix / unit, rounding), work).tolist()
+    values = _singular_values(matrix / unit, rounding).tolist()
     sums = [0.0, *itertools.accumulate(v for v in values if v > rounding * values[0])]
     effective = bisect.bisect_left(sums, share * sums[-1] * (1 - rounding))
     return GameRank(len(sums) - 1, effective, share, np.array([unit * v for v in values]))
