@@ -17,7 +17,7 @@ from interplay.games.normal_form import Game
 from interplay.ranking.components import components
 from interplay.ranking.names import check_agents, number_agents
 from interplay.ranking.stopping import stoppable
-from interplay.ranking.tables import leads_of_pairs, rates_of_pairs, shape_of, square_table
+from interplay.ranking.tables import PairRates, rates_of_pairs, rates_of_payoffs, shape_of
 
 
 class Pairs(NamedTuple):
@@ -106,13 +106,13 @@ class Matches(Result):
         if (outside := np.flatnonzero((scores < 0) | (scores > 1))).size:
             row = outside[0]
             raise InputError(f"Scores must lie in [0, 1], but match {row} has {scores[row]:g}.")
+        return stoppable(lambda: cls._from_history(names, a, b, scores), len(a))
 
-        def total() -> Self:
-            matches = cls.from_totals(names, a, b, np.ones(len(a)), scores, scores**2, sided=True)
-            rivals = a != b
-            return replace(matches, history=History(a[rivals], b[rivals], scores[rivals]))
-
-        return stoppable(total, len(a))
+    @classmethod
+    def _from_history(cls, names: list[str], a: Ints, b: Ints, scores: Floats) -> Self:
+        matches = cls.from_totals(names, a, b, np.ones(len(a)), scores, scores**2, sided=True)
+        rivals = a != b
+        return replace(matches, history=History(a[rivals], b[rivals], scores[rivals]))
 
     @classmethod
     def from_win_rates(
@@ -128,12 +128,8 @@ class Matches(Result):
         The diagonal is ignored. A pair given on both sides of it gets the mean of the two
         views, ``(P[i, j] + 1 - P[j, i]) / 2``. Intervals need `matches_per_pair`.
         """
-
-        def read() -> Self:
-            table, _, labels = square_table(rates, names, "Win rates")
-            return cls._from_rates(labels, *rates_of_pairs(table, labels), matches_per_pair, notes)
-
-        return stoppable(read, math.prod(shape_of(rates)))
+        table = stoppable(lambda: rates_of_pairs(rates, names), math.prod(shape_of(rates)))
+        return cls._from_rates(table, matches_per_pair, notes)
 
     @classmethod
     def from_payoffs(
@@ -151,35 +147,19 @@ class Matches(Result):
         mirror image is blank is measured from an even result: the mean of the pairs given both
         ways, or of the diagonal, or else 0.
         """
-
-        def read() -> Self:
-            table, diagonal, labels = square_table(payoffs, names, "Payoffs")
-            first, second, lead = leads_of_pairs(table, diagonal)
-            widest = float(np.abs(lead).max(initial=0.0))
-            note = (
-                "Payoffs became win rates: a tie is 50%, and the widest lead, "
-                f"{2 * widest:.4g}, 100%."
-            )
-            rate = 0.5 + lead / (widest or 1.0) / 2
-            return cls._from_rates(labels, first, second, rate, matches_per_pair, [*notes, note])
-
-        return stoppable(read, math.prod(shape_of(payoffs)))
+        size = math.prod(shape_of(payoffs))
+        table, widest = stoppable(lambda: rates_of_payoffs(payoffs, names), size)
+        note = f"Payoffs became win rates: a tie is 50%, and the widest lead, {widest:.4g}, 100%."
+        return cls._from_rates(table, matches_per_pair, [*notes, note])
 
     @classmethod
-    def _from_rates(
-        cls,
-        names: list[str],
-        first: Ints,
-        second: Ints,
-        rate: Floats,
-        per_pair: float | None,
-        notes: Iterable[str],
-    ) -> Self:
+    def _from_rates(cls, table: PairRates, per_pair: float | None, notes: Iterable[str]) -> Self:
+        names, first, second, rate = table
         has_counts = per_pair is not None
         if has_counts and not (isinstance(per_pair, Real) and 0 < float(per_pair) < np.inf):
             raise InputError(f"Matches per pair must be positive, not {per_pair!r}.")
-        played = np.full(len(rate), per_pair or 1.0, dtype=np.float64)
-        score, sided = played * rate, np.zeros(len(rate), np.bool_)
+        count, sided = float(per_pair or 1), np.zeros(len(rate), np.bool_)
+        played, score = stoppable(lambda: (np.full(len(rate), count), count * rate), len(rate))
         return cls(tuple(names), first, second, sided, played, score, score, has_counts, (*notes,))
 
     @property

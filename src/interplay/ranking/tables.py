@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,15 @@ from interplay.core.errors import InputError, name_some
 from interplay.core.limits import MAX_AGENTS, check_limit
 
 LONG_ROW = 1_000
+
+
+class PairRates(NamedTuple):
+    """The agents, the sorted pairs of them that have a result, and the first one's win rate."""
+
+    names: list[str]
+    first: Ints
+    second: Ints
+    rate: Floats
 
 
 def shape_of(values: Any) -> tuple[int, ...]:
@@ -29,7 +38,7 @@ def as_table(values: ArrayLike, what: str) -> Floats:
     return as_floats(values, what)
 
 
-def square_table(
+def _square_table(
     values: ArrayLike, names: Iterable[object] | None, what: str
 ) -> tuple[Floats, Floats, list[str]]:
     """A checked copy of a table with its diagonal blanked, that diagonal, and the names."""
@@ -53,8 +62,9 @@ def square_table(
     return table, diagonal, labels
 
 
-def rates_of_pairs(table: Floats, labels: list[str]) -> tuple[Ints, Ints, Floats]:
-    """The sorted pairs that have a win rate on either side of the diagonal, and their mean view."""
+def rates_of_pairs(rates: ArrayLike, names: Iterable[object] | None) -> PairRates:
+    """The pairs that have a win rate on either side of the diagonal, and their mean view."""
+    table, _, labels = _square_table(rates, names, "Win rates")
     if (outside := (table < 0) | (table > 1)).any():
         i, j = divmod(int(outside.argmax()), len(table))
         raise InputError(
@@ -63,21 +73,21 @@ def rates_of_pairs(table: Floats, labels: list[str]) -> tuple[Ints, Ints, Floats
         )
     first, second, upper, lower = _pairs(table)
     lower = 1 - lower
-    return first, second, (np.fmin(upper, lower) + np.fmax(upper, lower)) / 2  # these skip a blank
+    mean = (np.fmin(upper, lower) + np.fmax(upper, lower)) / 2  # these skip a blank
+    return PairRates(labels, first, second, mean)
 
 
-def leads_of_pairs(table: Floats, diagonal: Floats) -> tuple[Ints, Ints, Floats]:
-    """The sorted pairs that have a payoff, and half of the first one's lead.
-
-    A lone payoff is measured from an even result; see `Matches.from_payoffs`.
-    """
+def rates_of_payoffs(payoffs: ArrayLike, names: Iterable[object] | None) -> tuple[PairRates, float]:
+    """Win rates as in `Matches.from_payoffs`, and the lead that counts as a certain win."""
+    table, diagonal, labels = _square_table(payoffs, names, "Payoffs")
     first, second, upper, lower = _pairs(table)
     lead = upper / 2 - lower / 2
     if (lone := np.isnan(lead)).any():
         level = (upper / 2 + lower / 2)[~lone] if not lone.all() else diagonal[~np.isnan(diagonal)]
         even = level.mean() if level.size else 0.0
         lead[lone] = np.where(np.isnan(lower), upper - even, even - lower)[lone]
-    return first, second, lead
+    widest = float(np.abs(lead).max(initial=0.0))
+    return PairRates(labels, first, second, 0.5 + lead / (widest or 1.0) / 2), 2 * widest
 
 
 def _pairs(table: Floats) -> tuple[Ints, Ints, Floats, Floats]:
