@@ -24,7 +24,9 @@ def components(
 
         search = least_on_a_cycle if strong else least_linked
         least = interruptible(
-            lambda: search(sources.astype(np.int32), np.require(targets, np.int32, "CW"), size),
+            lambda: search(
+                sources.astype(np.int32), np.require(targets, np.int32, ["C", "W"]), size
+            ),
             10 * len(sources),
         )
     else:

@@ -3,17 +3,14 @@
 import ctypes
 import threading
 from collections.abc import Callable
-from typing import TypeVar
 
 from interplay.core.interrupts import interruptible
-
-T = TypeVar("T")
 
 # The dearest single step on a table is a sort.
 OPERATIONS_PER_ENTRY = 50
 
 
-def stoppable(work: Callable[[], T], entries: int) -> T:
+def stoppable[T](work: Callable[[], T], entries: int) -> T:
     """`interruptible` for many steps on tables of this many `entries`.
 
     After an interrupt, the thread stops too, at the end of its present step.
