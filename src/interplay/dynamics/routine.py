@@ -19,11 +19,12 @@ from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats
-from interplay.core.jit import kernel
+from interplay.core.jit import Function, kernel
+from interplay.dynamics.compiling import BLOCK, DATA, RoutineCompiler
 
-BLOCK = types.float64[:, ::1]
-INTERNAL = {"_nrt": False, "no_cpython_wrapper": True}
-_DATA = (types.float64[::1], types.int64[::1])
+# Options of `kernel`: for one that allocates nothing, and for one that Python never calls either.
+UNCOUNTED = {"_nrt": False, "pipeline_class": RoutineCompiler}
+INTERNAL = UNCOUNTED | {"no_cpython_wrapper": True}
 _MAPPED_AT_ONCE = 1 << 16  # numbers, so that a chunk stays in the cache
 
 
@@ -35,6 +36,11 @@ def routine[Function: Callable[..., Any]](function: Function) -> Function:
     vector register as out of it.
     """
     return kernel(fastmath={"contract"}, **INTERNAL)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A `routine` that LLVM copies into each call, where constant arguments unroll its loops."""
+    return kernel(fastmath={"contract"}, forceinline=True, **INTERNAL)(function)
 
 
 class Routine:
@@ -103,8 +109,8 @@ def _address(values: NDArray[Any]) -> int:
 @functools.cache
 def _entry_point(function: Any) -> tuple[int, int]:
     """The address of a function's machine code, and how many blocks it takes."""
-    blocks = len(inspect.signature(function.py_func).parameters) - len(_DATA)
-    arguments = (BLOCK,) * blocks + _DATA
+    blocks = len(inspect.signature(function.py_func).parameters) - len(DATA)
+    arguments = (BLOCK,) * blocks + DATA
     function.compile(arguments)
     compiled = function.overloads[arguments]
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), blocks
@@ -137,9 +143,9 @@ def _call(typing: Any, handle: Any, *blocks: Any) -> Any:
             convention.return_user_exc(builder, TypeError, ("Wrong number of blocks in a call.",))
         arguments = cgutils.unpack_tuple(builder, values[1]) + [
             _emit_view(context, builder, kind, functools.partial(builder.inttoptr, address), [size])
-            for kind, address, size in zip(_DATA, data[::2], data[1::2], strict=True)
+            for kind, address, size in zip(DATA, data[::2], data[1::2], strict=True)
         ]
-        kinds = blocks + _DATA
+        kinds = blocks + DATA
         target = builder.inttoptr(
             code, convention.get_function_type(types.none, kinds).as_pointer()
         )

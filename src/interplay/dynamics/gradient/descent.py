@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
-from interplay.dynamics.routine import call, routine, window
+from interplay.dynamics.routine import UNCOUNTED, call, routine, window
 from interplay.games.quadratic_matrices import Entries
 
 # Past this an action has diverged. Its square, and so its cost, is still far from overflow.
@@ -70,7 +70,7 @@ class Block(NamedTuple):
     rates: Floats
 
 
-@kernel(_nrt=False, fastmath={"contract"})
+@kernel(fastmath={"contract"}, **UNCOUNTED)
 def descend(
     jacobian: Jacobian,
     turns: Ints,

@@ -11,7 +11,7 @@ import numpy as np
 from interplay.core.arrays import Floats
 from interplay.core.jit import kernel
 from interplay.dynamics.rounds.draws import Keys, hashed
-from interplay.dynamics.routine import routine
+from interplay.dynamics.routine import UNCOUNTED, routine
 
 _LAYERS = 256
 _TAIL = 3.6541528853610088  # where the tail must begin for the top layer to end at the peak
@@ -33,7 +33,7 @@ _WIDTHS = _layer_widths()
 _HEIGHTS = np.exp(-(_WIDTHS**2) / 2)
 
 
-@kernel(_nrt=False)
+@kernel(**UNCOUNTED)
 def fill(table: Floats, keys: Keys, first: int, normal: bool, size: float) -> None:
     """Set ``table[k, stream]`` for step ``first + k``: normal, or else uniform within ±`size`."""
     for k in range(len(table)):

@@ -15,9 +15,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from interplay.core.arrays import Floats, Ints
-from interplay.core.jit import kernel
 from interplay.dynamics.crew import share
-from interplay.dynamics.routine import Routine, call, routine, window
+from interplay.dynamics.routine import Routine, call, inlined, routine, window
 from interplay.games.network_edges import Bundle
 
 VECTOR = 4
@@ -232,7 +231,7 @@ def _play_pieces(first: int, last: int, pool: Floats, numbers: Floats, indices: 
         _play_shape(pool, numbers, indices, links, m, n, stride)
 
 
-@kernel(inline="always")
+@inlined
 def _play_shape(
     pool: Floats,
     numbers: Floats,

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
-from interplay.core.jit import kernel
 from interplay.dynamics.lanes import across_threads, filled, lanewise
 from interplay.dynamics.ode.system import ALLOWANCE, BEFORE, DUE, NOW, STEP, TAKEN, System
 from interplay.dynamics.ode.tableau import (
@@ -18,7 +17,7 @@ from interplay.dynamics.ode.tableau import (
     TERM_SUMS,
     WEIGHTS,
 )
-from interplay.dynamics.routine import Routine, call, routine, window
+from interplay.dynamics.routine import Routine, call, inlined, routine, window
 
 SAFETY = 0.75
 MOST_GROWTH = 6.0
@@ -163,7 +162,7 @@ def _measure(space: Floats, control: Floats, tolerances: Floats, _: Ints) -> Non
             control[_FINE + estimate, lane] = errors[0, lane]
 
 
-@kernel(inline="always")
+@inlined
 def _scale_errors(errors: Floats, state: Floats, tolerances: Floats, lanes: int) -> None:
     for row in range(len(errors)):
         absolute, relative = tolerances[row], tolerances[len(errors) + row]

@@ -7,7 +7,7 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
 from interplay.dynamics.rounds.draws import Keys, draw
-from interplay.dynamics.routine import call, routine, window
+from interplay.dynamics.routine import UNCOUNTED, call, routine, window
 
 CHOICE_SCRATCH = 2
 """The rows of scratch space that a learner's choice gets."""
@@ -72,7 +72,7 @@ class Calls(NamedTuple):
     lull: int
 
 
-@kernel(_nrt=False)
+@kernel(**UNCOUNTED)
 def play_rounds(
     work: Floats,
     at: Layout,

@@ -6,7 +6,7 @@ from interplay.core.arrays import Floats, Ints
 from interplay.core.exponential import LOG2_E, exp2
 from interplay.core.jit import kernel
 from interplay.dynamics.lanes import across, across_threads, filled, lanewise
-from interplay.dynamics.routine import INTERNAL, routine, window
+from interplay.dynamics.routine import inlined, routine, window
 
 LONG, _FOLD = 256, 16
 _NEWTON_STEPS = 100
@@ -126,7 +126,7 @@ def choose_tsallis(scores: Floats, x: Floats, scratch: Floats, q: Floats, _: Int
     normalise(x)
 
 
-@kernel(fastmath={"contract"}, forceinline=True, **INTERNAL)
+@inlined
 def _raise_level(scores: Floats, x: Floats, scratch: Floats, bend: float) -> bool:
     """Find the shares at the present level, take one Newton step, and say if any lane moved."""
     lanes = x.shape[1]

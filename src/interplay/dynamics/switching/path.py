@@ -13,7 +13,7 @@ from typing import NamedTuple
 from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError
 from interplay.core.jit import kernel
-from interplay.dynamics.routine import call, keep_small, routine
+from interplay.dynamics.routine import UNCOUNTED, call, keep_small, routine
 from interplay.dynamics.switching.line import NUDGE, SIZE, VALUE, Line, expand, headway
 from interplay.dynamics.switching.ties import Ties, level, steer
 
@@ -64,7 +64,7 @@ class Record(NamedTuple):
     sums: Floats
 
 
-@kernel(_nrt=False)  # it allocates nothing; see `routine`
+@kernel(**UNCOUNTED)
 def advance(
     line: Line,
     ties: Ties,
