@@ -21,10 +21,12 @@ from interplay.dynamics.simulate import arena_of, simulate
 from interplay.dynamics.trajectory import Trajectory, require_trajectory
 from interplay.equilibria.indifference import indifference_set
 from interplay.games.normal_form import Game
-from interplay.plot.figures import COLOURS, MUTED, label, side_legend
+from interplay.plot.figures import COLOURS, MUTED, POINTS_AT_ONCE, label, side_legend
 from interplay.plot.planes import Plane
 
 MOST_ORBITS = 200
+_LEAST_STRETCH = 1_000
+_CELLS_ACROSS = 200  # in a picture of basins, at most
 _LEAP = 0.05  # saved rounds that are usually further apart than this trace no path
 INK = "#333333"
 MARKERS: dict[str, dict[str, Any]] = {
@@ -72,7 +74,7 @@ def phase_portrait(
     run = simulate(game, rule, starts, **length, **coarsely(arena), save=1_000, seed=seed)
     backdrop(plane, run, regions=regions, points=points)
     paths = plane(run.average if run.jumps else run.strategies)
-    plane.ax.add_collection(_lines(plane, paths, INK, 0.7), autolim=False)
+    _lines(plane, paths, colors=INK, linewidths=0.7)
     for path in paths:
         _arrow(plane, path, INK)
     return plane.ax
@@ -115,9 +117,7 @@ def orbits(
         options = {"markersize": 2, "markeredgewidth": 0, "alpha": 0.4, "rasterized": True}
         plane.plot(paths.reshape(-1, 2), "o", color=colour, **options)
     else:
-        lines = _lines(plane, paths, colour, 1.4 if few else 0.7)
-        lines.set_alpha(1.0 if few else 0.4)
-        plane.ax.add_collection(lines, autolim=False)
+        _lines(plane, paths, colors=colour, linewidths=1.4 if few else 0.7, alpha=1 if few else 0.4)
         for path in paths if few else ():
             _arrow(plane, path, colour)
     plane.plot(paths[:, -1], "o", color=colour, markersize=4, zorder=6)
@@ -130,6 +130,10 @@ def basins(game: Game, result: Outcomes, *, ax: Axes | None = None) -> Axes:
         raise InputError("Give the game, and then what interplay.basins returned for it.")
     plane = Plane(game, ax)
     starts, labels = plane(result.starts).reshape(-1, 2), result.labels.ravel()
+    if len(starts) > _CELLS_ACROSS**2:
+        squares = np.floor((starts - starts.min(axis=0)) * _CELLS_ACROSS) @ [1, 2 * _CELLS_ACROSS]
+        kept = np.unique(squares, return_index=True)[1]
+        starts, labels = starts[kept], labels[kept]
     palette = to_rgba_array([*COLOURS[:-1], MUTED])
     palette[:, :3] = 0.35 + 0.65 * palette[:, :3]
     colours = palette[np.minimum(labels, len(palette) - 1)]
@@ -164,9 +168,13 @@ def _cells(points: Floats) -> list[Floats]:
     return [cells[k] for k in range(len(regions))]
 
 
-def _lines(plane: Plane, paths: Floats, colour: str, width: float) -> LineCollection:
-    where = plane.ax.transData
-    return LineCollection(list(paths), colors=colour, linewidths=width, transform=where, zorder=3)
+def _lines(plane: Plane, paths: Floats, **style: Any) -> None:
+    """Draw ``(runs, times, 2)`` paths, in stretches so short that Ctrl-C need not wait for one."""
+    at_once = max(_LEAST_STRETCH, POINTS_AT_ONCE // len(paths))
+    for first in range(0, max(1, paths.shape[1] - 1), at_once):
+        stretches = list(paths[:, first : first + at_once + 1])
+        lines = LineCollection(stretches, transform=plane.ax.transData, zorder=3, **style)
+        plane.ax.add_collection(lines, autolim=False)
 
 
 def _arrow(plane: Plane, path: Floats, colour: str) -> None:

@@ -3,8 +3,11 @@
 import warnings
 from typing import IO, Any
 
+from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+
+from interplay.plot.figures import POINTS_AT_ONCE
 
 
 def save(figure: Figure, stream: IO[bytes], kind: str, dpi: float, **options: Any) -> None:
@@ -17,7 +20,8 @@ def save(figure: Figure, stream: IO[bytes], kind: str, dpi: float, **options: An
         for axis in ax.xaxis, ax.yaxis:
             if not axis.get_label_text():  # placing it would measure every tick again
                 axis.set_label_coords(0.5, 0.5)
-    with warnings.catch_warnings():
+    # Agg holds up Ctrl-C for as long as one path takes, and gives up on a very long one.
+    with warnings.catch_warnings(), rc_context({"agg.path.chunksize": POINTS_AT_ONCE}):
         # A letter that the font lacks is drawn as a box, which is warning enough.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         if (engine := figure.get_layout_engine()) is not None:
