@@ -5,18 +5,21 @@ fixes the ratio of its ends' weights. They are carried along a spanning forest, 
 are tested.
 """
 
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import SolverError
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.games.network import NetworkGame
 from interplay.games.network_edges import leads
 
 TOLERANCE = 1e-10
 _ROUNDING = 8 * float(np.finfo(np.float64).eps)
+_PAYOFFS_AT_ONCE = 1 << 16
 _WIDEST = 1000  # binary orders of magnitude that weights may span
 
 
@@ -57,7 +60,8 @@ class Forest(NamedTuple):
         ends = np.array(links).ravel()
         bounds = np.concatenate([[0], np.cumsum(np.bincount(ends, minlength=nodes))])
         order, via, roots = np.full((3, nodes), -1)
-        _search(ends, np.argsort(ends, kind="stable"), bounds, order, via, roots)
+        by_node = np.sort(ends << 32 | np.arange(len(ends))) & (2**32 - 1)  # a quicker argsort
+        _search(ends, by_node, bounds, order, via, roots)
         return cls(ends.reshape(-1, 2), order, via, roots)
 
     def products(self, ratios: Floats) -> tuple[Floats, Ints]:
@@ -86,6 +90,10 @@ class Forest(NamedTuple):
 
 def balance(game: NetworkGame) -> Balance:
     """The weights under which the groups' game is zero-sum, or what forbids them."""
+    return interruptible(partial(_balance, game), game.bulk)
+
+
+def _balance(game: NetworkGame) -> Balance:
     ratios, fits = link_ratios(game)
     if not fits.all():
         return Balance(None, link=int(fits.argmin()))
@@ -116,23 +124,36 @@ def interaction(tables: Floats) -> tuple[Floats, Floats]:
 def link_ratios(game: NetworkGame) -> tuple[Floats, Bools]:
     """Each link's second weight over its first, or 0 if any will do; and whether there is one."""
     ratios, fits = np.zeros(len(game.links)), np.ones(len(game.links), bool)
-    for links, A, B in game.bundles:
+    for bundle in game.bundles:
+        links, A, B = bundle
         if 1 in A.shape[1:] or not len(links):
             continue
-        stacks = np.broadcast_arrays(*interaction(A), *interaction(-A if B is None else B))
-        a, a_rounding, b, b_rounding = (own.reshape(len(own), -1) for own in stacks)
-        at = np.arange(len(b)), np.abs(b).argmax(axis=1)
-        pivot = np.where(b[at] == 0, 1.0, b[at])
-        ratio = -a[at] / pivot
-        # The pivots' own rounding is in the ratio, so it reaches every entry.
-        doubt = (a_rounding[at] + np.abs(ratio) * b_rounding[at]) / np.abs(pivot)
-        slack = a_rounding + np.abs(ratio)[:, None] * b_rounding + doubt[:, None] * np.abs(b)
-        opposed = np.abs(a + ratio[:, None] * b) <= slack + TOLERANCE * np.abs(a)
-        idle = ~a.any(axis=1) & ~b.any(axis=1)
-        ratios[links] = ratio
-        fits[links] = idle | (opposed.all(axis=1) & (ratio != 0) & (b[at] != 0))
+        alike = len(A) == 1 and (B is None or len(B) == 1)
+        at_once = len(links) if alike else 1 + _PAYOFFS_AT_ONCE // A[0].size
+        for first in range(0, len(links), at_once):
+            some = bundle.part(np.arange(first, min(first + at_once, len(links))))
+            ratios[some.links], fits[some.links] = _ratios(some.A, some.B)
     unplayed = game.weights == 0
     return np.where(unplayed, 0.0, ratios), fits | unplayed
+
+
+def _ratios(A: Floats, B: Floats | None) -> tuple[Floats, Bools]:
+    """`link_ratios` for stacks of matrices."""
+    # With the links fastest, every operation runs along them.
+    effects = interaction(np.asfortranarray(A))
+    if B is None:
+        return effects[0].any(axis=(1, 2)).astype(np.float64), np.ones(len(A), bool)
+    stacks = np.broadcast_arrays(*effects, *interaction(np.asfortranarray(B)))
+    a, a_rounding, b, b_rounding = (own.reshape(len(own), -1) for own in stacks)
+    at = np.arange(len(b)), np.abs(b).argmax(axis=1)
+    pivot = np.where(b[at] == 0, 1.0, b[at])
+    ratio = -a[at] / pivot
+    # The pivots' own rounding is in the ratio, so it reaches every entry.
+    doubt = (a_rounding[at] + np.abs(ratio) * b_rounding[at]) / np.abs(pivot)
+    slack = a_rounding + np.abs(ratio)[:, None] * b_rounding + doubt[:, None] * np.abs(b)
+    opposed = np.abs(a + ratio[:, None] * b) <= slack + TOLERANCE * np.abs(a)
+    idle = ~a.any(axis=1) & ~b.any(axis=1)
+    return ratio, idle | (opposed.all(axis=1) & (ratio != 0) & (b[at] != 0))
 
 
 @kernel

@@ -8,7 +8,8 @@ the equilibria (Cai, Candogan, Daskalakis and Papadimitriou 2016). A layer is so
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from interplay.core.results import Summary
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.network_balance import Balance, balance
 from interplay.games.design import DesignedNetwork
-from interplay.games.network import NetworkGame
+from interplay.games.network import MANY_EDGES, NetworkGame
 
 MAX_SOLVED_ACTIONS = 100_000
 # About 2,000 agents with three actions on a random graph, and many more on a tree or a grid.
@@ -34,6 +35,7 @@ WORST_SHORTFALL = 1e-10
 LEAST_SHARE = 1e-12
 _DAMPING = 1e-13
 _REFINEMENTS = 8
+_SAMPLED_EDGES = 10
 _INCONSISTENT = 1e-4
 _TINY, _MAGNIFIED = 1e-8, 1e4
 # HiGHS sets no limit of its own, and on badly scaled payoffs it can go round for ever.
@@ -61,7 +63,6 @@ class Polymatrix:
 
     Attributes:
         owners: The group of each action.
-        matrix: From the groups' strategies to their payoffs, without offsets or `rates`.
     """
 
     def __init__(self, game: NetworkGame, report: Report = lambda done, total: None) -> None:
@@ -70,9 +71,15 @@ class Polymatrix:
         self.owners = np.repeat(np.arange(len(sizes)), sizes)
         self._firsts = np.cumsum(sizes) - sizes
         self._widths = game.group_widths[self.owners]
-        self.matrix: Any = game.link_matrix(centred=True)
-        self.matrix.data *= self._widths[self.matrix.indices]
         self._even = 1 / sizes[self.owners]
+
+    @cached_property
+    def matrix(self) -> Any:
+        """From the groups' strategies to their payoffs, without offsets or `rates`."""
+        matrix = self.game.link_matrix(centred=True)
+        if self.game.grouped:
+            matrix.data *= self._widths[matrix.indices]
+        return matrix
 
     def equilibrium(self, found: Balance | None = None) -> Floats | None:
         """A fully mixed equilibrium or, failing that, any of a zero-sum network. Otherwise None."""
@@ -93,8 +100,9 @@ class Polymatrix:
         """The equilibrium in which every agent plays its group's strategy."""
         game, stacked = self.game, self.for_agents(x)
         earned = sum_by(self.owners, x * (game.link_matrix() @ (self._widths * x)))
+        ends = np.cumsum(game.sizes).tolist()
         return NetworkEquilibrium(
-            tuple(np.split(stacked, np.cumsum(game.sizes[:-1]))),
+            tuple(stacked[first:end] for first, end in pairwise([0, *ends])),
             earned[game.groups] * game.rates,
             float(network_exploitability(game, stacked)),
             tuple(game.actions),
@@ -106,7 +114,7 @@ class Polymatrix:
         game = self.game
         if isinstance(game, DesignedNetwork) and self.levels(target := np.concatenate(game.target)):
             return target
-        if self.levels(self._even):
+        if self._may_be_even() and self.levels(self._even):
             return self._even
         remedy = "A larger network is solved only if even mixtures are its equilibrium."
         check_limit(len(self.owners), MAX_SOLVED_ACTIONS, "actions in a network to solve", remedy)
@@ -129,6 +137,15 @@ class Polymatrix:
             return None
         x = self._nearest(equations, totals, best[1:] + best[0])
         return x if x.min() > LEAST_SHARE and self.levels(x) else None
+
+    def _may_be_even(self) -> bool:
+        """False if a few agents of a large network show that even mixtures are no equilibrium."""
+        game = self.game
+        if game.grouped or len(game.links) <= MANY_EDGES:
+            return True
+        few, agents = game.around(np.unique(game.links[:: len(game.links) // _SAMPLED_EDGES]))
+        near = Polymatrix(few)
+        return near._settled(near.matrix, near._even, np.isin(near.owners, agents))
 
     def _minimax(self, found: Balance) -> Floats | None:
         game, owners, count = self.game, self.owners, len(self._firsts)
@@ -231,7 +248,7 @@ def _fill(game: NetworkGame) -> int:
     place = np.argsort(reverse_cuthill_mckee(graph))
     band = np.abs(np.diff(place[links])).max(initial=0) * sizes.mean()
     cycles = len(links) - len(sizes) + connected_components(graph)[0]
-    return int(min(band * sizes.sum(), (2 * cycles * sizes.mean()) ** 2))
+    return max(int(min(band * sizes.sum(), (2 * cycles * sizes.mean()) ** 2)), game.n_link_payoffs)
 
 
 def _nearest(equations: Any, totals: Floats, x: Floats) -> Floats:

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,7 @@ lazy from scipy import sparse
 
 from interplay.core.arrays import Floats, Ints, as_count
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary, plain
 from interplay.games.network_agents import PerAgent, checked_actions, one_or_each, require_each
@@ -31,6 +32,13 @@ from interplay.games.normal_form import Game, Names, checked_names, numbered_act
 REGULARISERS = ("entropy", "euclidean", "tsallis")
 MAX_NETWORK_ACTIONS = 100_000_000
 MAX_EXPANDED_PAYOFFS = 100_000_000
+# Past so many edges, a look `around` a few agents may spare a long wait for a refusal.
+MANY_EDGES = 100_000
+
+
+def check_expandable(payoffs: int) -> None:
+    """Raise `LimitError` if so many are too many for `NetworkGame.link_matrix`."""
+    check_limit(payoffs, MAX_EXPANDED_PAYOFFS, "entries of a network's payoff matrix")
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -98,7 +106,7 @@ class NetworkGame(Result):
         self._adopt_agents(count, rates, regularisers, labels)
         require_each(self.rates > 0, self.rates, "rates must be positive", self.describe_agent)
         describe = self.describe_link
-        check_simple(links, describe)
+        interruptible(partial(check_simple, links, describe), 50 * len(links))
         A, B, weights = (edge_attribute(edges, value) for value in (A, B, weights))
         fields["bundles"] = read_bundles(A, B, len(links), describe)
         fields["weights"] = one_or_each(weights, len(links), "weights", describe)
@@ -212,6 +220,16 @@ class NetworkGame(Result):
         return int(self.group_widths[self.links].prod(axis=1).sum())
 
     @property
+    def n_link_payoffs(self) -> int:
+        """How many payoffs the links would hold, if each had matrices of its own."""
+        return sum(2 * len(own.links) * math.prod(own.A.shape[1:]) for own in self.bundles)
+
+    @property
+    def bulk(self) -> int:
+        """The `operations` of `interruptible`, for a few passes over the links and the agents."""
+        return 20 * self.n_link_payoffs + 100 * self.n_players
+
+    @property
     def players(self) -> Sequence[str]:
         """The names of the agents; by default ``"0"``, ``"1"``, …."""
         return vars(self)["_players"] or PerAgent(self.n_players, str)
@@ -275,9 +293,32 @@ class NetworkGame(Result):
         summed strategies, ``M x`` stacks what their actions earn. With `centred`, each column of
         each link's matrix is measured from a middling entry, which changes no incentive.
         """
-        entries = sum(2 * len(own.links) * math.prod(own.A.shape[1:]) for own in self.bundles)
-        check_limit(entries, MAX_EXPANDED_PAYOFFS, "entries of a network's payoff matrix")
-        return stacked_matrix(self.links, self.bundles, self.weights, self.group_sizes, centred)
+        check_expandable(self.n_link_payoffs)
+        stored = self.links, self.bundles, self.weights, self.group_sizes
+        return interruptible(partial(stacked_matrix, *stored, centred), self.bulk)
+
+    def around(self, agents: Ints) -> tuple["NetworkGame", Ints]:
+        """The network of the edges that some agents are on, and their numbers in it.
+
+        They earn there what they do here, apart from `rates`. Each must be on a stored edge.
+        """
+        chosen = np.zeros(self.n_players, bool)
+        chosen[agents] = True
+        kept = chosen[self.links[:, 0]] | chosen[self.links[:, 1]]
+        members, ends = np.unique(self.links[kept], return_inverse=True)
+        parts = (own.part(np.flatnonzero(kept[own.links])) for own in self.bundles)
+        numbers = np.flatnonzero(kept)
+        game = NetworkGame.__new__(NetworkGame)
+        vars(game).update(
+            links=ends.reshape(-1, 2),
+            weights=self.weights[kept],
+            bundles=tuple(own._replace(links=np.searchsorted(numbers, own.links)) for own in parts),
+            groups=np.arange(len(members)),
+            title="",
+        )
+        game._adopt_agents(len(members), 1.0, "entropy", None)
+        game._adopt_actions(self.sizes[members], None)
+        return game, np.searchsorted(members, agents)
 
     def to_normal_form(self) -> Game:
         """The same game as a `Game`, whose size is exponential in the number of agents."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, Ints, as_floats
 from interplay.core.errors import InputError
@@ -12,6 +13,7 @@ from interplay.games.exact import count_entries
 
 MAX_NETWORK_AGENTS = 10_000_000
 MAX_EDGES = 50_000_000
+_NAMES_AT_ONCE = 1 << 16
 
 type Describe = Callable[[int], str]
 """How a message refers to the edge, or the agent, with some number."""
@@ -61,10 +63,10 @@ def read_graph(edges: Any, players: Sequence[object] | None) -> tuple[Ints, list
         nodes = list(edges.nodes)
         if set(nodes) == set(range(len(nodes))):  # agent i is node i, however they were added
             nodes = list(range(len(nodes)))
-        return _numbered(edges.edges(), nodes), nodes
+        return _numbered(edges.edges(), nodes)
     try:
-        pairs = np.asarray(edges if hasattr(edges, "__array__") else list(edges))
-    except TypeError, ValueError:
+        pairs = np.asarray(edges) if hasattr(edges, "__array__") else _listed(list(edges))
+    except (TypeError, ValueError):
         raise InputError("edges must be pairs of agents, or a networkx graph.") from None
     if pairs.size == 0:
         return np.empty((0, 2), np.int64), None
@@ -76,8 +78,8 @@ def read_graph(edges: Any, players: Sequence[object] | None) -> tuple[Ints, list
         )
     check_limit(len(pairs), MAX_EDGES, "edges")
     if pairs.dtype.kind in "USO":
-        labels = list(dict.fromkeys(pairs.ravel().tolist()) if players is None else players)
-        return _numbered(pairs.tolist(), labels), labels
+        pieces = np.split(pairs.ravel(), range(_NAMES_AT_ONCE, pairs.size, _NAMES_AT_ONCE))
+        return _numbered((piece.tolist() for piece in pieces), players)
     if pairs.dtype.kind not in "iuf":
         raise InputError(f"edges must hold the numbers or names of agents, not {pairs.dtype}.")
     whole = (pairs >= 0) if pairs.dtype.kind != "f" else (pairs >= 0) & (pairs == np.floor(pairs))
@@ -176,12 +178,23 @@ def _edge_with(who: int, clashing: int, pairs: Ints, bundles: Sequence[Bundle]) 
     return int(np.argwhere((pairs == who) & (counts != disputed))[0, 0])
 
 
-def _numbered(pairs: Iterable[Sequence[object]], labels: Sequence[object]) -> Ints:
-    number = {label: index for index, label in enumerate(labels)}
-    try:
-        return np.array([number[end] for pair in pairs for end in pair], np.int64).reshape(-1, 2)
-    except KeyError as error:
-        raise InputError(f"An edge names {error.args[0]!r}, who is not among players.") from None
+def _listed(edges: list[Any]) -> NDArray[Any]:
+    """`numpy.asarray` in pieces, as one call would hold up Ctrl-C for seconds to copy names."""
+    firsts = range(0, len(edges) or 1, _NAMES_AT_ONCE)
+    return np.concatenate([np.asarray(edges[k : k + _NAMES_AT_ONCE]) for k in firsts])
+
+
+def _numbered(
+    ends: Iterable[Iterable[object]], labels: Sequence[object] | None
+) -> tuple[Ints, list[object]]:
+    """`read_graph` for ends that come in batches. Without `labels`, they are numbered as met."""
+    number = {label: index for index, label in enumerate(labels or ())}
+    known = len(number)
+    found = (number.setdefault(end, len(number)) for batch in ends for end in batch)
+    pairs = np.fromiter(found, np.int64).reshape(-1, 2)
+    if labels is not None and len(number) > known:
+        raise InputError(f"An edge names {list(number)[known]!r}, who is not among players.")
+    return pairs, list(number if labels is None else labels)
 
 
 def _read_matrices(values: Any, what: str, count: int, edge: Describe) -> list[tuple[Ints, Floats]]:

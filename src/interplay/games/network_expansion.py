@@ -26,11 +26,12 @@ def stacked_matrix(
     from scipy import sparse
 
     firsts, size = np.cumsum(sizes) - sizes, int(sizes.sum())
-    parts: list[Any] = [(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))]
+    firsts = firsts.astype(np.int32)  # the limits keep indices within it, and that saves a third
+    parts: list[Any] = [(np.empty(0), firsts[:0], firsts[:0])]
     for bundle in bundles:
         for side, table in enumerate(bundle.own_tables()):
             own, other = firsts[links[bundle.links].T[[side, 1 - side]], None, None]
-            rows, columns = np.indices(table.shape[1:])
+            rows, columns = np.indices(table.shape[1:], np.int32)
             values = weights[bundle.links, None, None] * (leads(table) if centred else table)
             parts.append([a.ravel() for a in (values, own + rows, other + columns)])
     values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
