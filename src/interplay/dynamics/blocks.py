@@ -2,10 +2,11 @@
 
 import contextlib
 import os
+import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeAlias
 
 import numpy as np
 
@@ -88,10 +89,9 @@ def run_blocks(
             from threadpoolctl import threadpool_limits
 
             stack.enter_context(threadpool_limits(1, "blas"))
-        if workers > 1 or not brief:
+        if workers > 1 or crew_size > 1 or not brief:
             _run_on_threads(job, blocks, workers, crew_size, report, brief)
         else:
-            stack.enter_context(crew(crew_size))
             for block in blocks:
                 for share in job(block):
                     report(block.start + share * (block.stop - block.start), runs)
@@ -103,10 +103,10 @@ def _run_on_threads(
 ) -> None:
     waiting, stop = blocks[::-1], threading.Event()
     done = [0.0] * workers
+    endings: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
 
-    @crew(crew_size)
-    def work(worker: int) -> None:
-        while True:
+    def take_blocks(worker: int) -> None:
+        while not stop.is_set():  # a brief job may end without yielding
             try:
                 block = waiting.pop()
             except IndexError:
@@ -118,17 +118,31 @@ def _run_on_threads(
                 done[worker] = before + share * size
             done[worker] = before + size
 
-    pool = ThreadPoolExecutor(workers)
+    def work(worker: int) -> None:
+        try:
+            with crew(crew_size):
+                take_blocks(worker)
+        except BaseException as error:
+            endings.put(error)
+        else:
+            endings.put(None)
+
+    # A pool's threads would be waited for at exit, and a script would outlast Ctrl-C by a slice.
+    threads = [threading.Thread(target=work, args=[k], daemon=True) for k in range(workers)]
     try:
-        running = {pool.submit(work, worker) for worker in range(workers)}
-        while running:
-            ended, running = wait(running, 2 * SLICE_SECONDS, FIRST_EXCEPTION)
-            for future in ended:
-                future.result()
+        for thread in threads:
+            thread.start()
+        while workers:
+            with contextlib.suppress(queue.Empty):
+                if (error := endings.get(timeout=2 * SLICE_SECONDS)) is not None:
+                    raise error
+                workers -= 1
             report(sum(done), blocks[-1].stop)
     finally:
         stop.set()
-        pool.shutdown(wait=brief)
+        for thread in threads:
+            if brief and thread.is_alive():
+                thread.join()
 
 
 def _cores() -> int:

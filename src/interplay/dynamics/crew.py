@@ -52,7 +52,11 @@ _give_way = types.ExternalFunction(
 
 @contextlib.contextmanager
 def crew(threads: int) -> Iterator[None]:
-    """Let so many threads, this one included, share the loops that this one comes to."""
+    """Let so many threads, this one included, share the loops that this one comes to.
+
+    Not for the main thread, where Ctrl-C could land in the cleaning up, and leave later loops to
+    write to a board that has been freed.
+    """
     if threads < 2:
         yield
         return
