@@ -10,7 +10,7 @@ import numpy as np
 from interplay.analysis.outcomes import Outcomes, outcomes
 from interplay.core.arrays import Floats, Seed, as_count, as_generator
 from interplay.core.progress import Progress
-from interplay.dynamics.arena import Arena
+from interplay.dynamics.arena import Arena, setting_up
 from interplay.dynamics.flow import Flow, FlowRule
 from interplay.dynamics.plan import check_saved
 from interplay.dynamics.rule import Rule
@@ -117,6 +117,7 @@ def horizon(
     return {"times": float(f"{100 / usual_speed(arena, Flow(arena)):.1g}")}
 
 
+@setting_up
 def usual_speed(arena: Arena, flow: Flow) -> float:
     """How fast the slowest cohort's state typically moves. It follows the unit of time."""
     probes = arena.starts(_PROBES, np.random.default_rng(0))

@@ -24,7 +24,7 @@ from interplay.dynamics.trajectory import Trajectory, require_trajectory
 from interplay.equilibria.network_balance import Balance, balance
 from interplay.equilibria.network_nash import Polymatrix
 from interplay.equilibria.responses import require_game
-from interplay.games.network import NetworkGame
+from interplay.games.network import NetworkGame, check_expandable
 from interplay.games.network_agents import one_or_each
 from interplay.games.normal_form import Game
 
@@ -75,7 +75,7 @@ def conservation(
         rule: FTRL or Replicator, or one for each agent. Only their rates matter.
         progress: True for a bar while an equilibrium is sought.
     """
-    arena = ftrl_arena(game, rule)
+    arena = ftrl_arena(game, rule, to_expand=True)
     network = arena.game
     found = balance(network)
     if found.weights is None or found.parts is None:
@@ -147,10 +147,18 @@ def energy(run: Trajectory, equilibrium: Any = None, weights: ArrayLike | None =
     return total
 
 
-def ftrl_arena(game: NetworkGame | Game, rule: Rule | Sequence[Rule] | None) -> NetworkArena:
-    """Check a game and its rules. Two populations become a network with one edge."""
+def ftrl_arena(
+    game: NetworkGame | Game, rule: Rule | Sequence[Rule] | None, to_expand: bool = False
+) -> NetworkArena:
+    """Check a game and its rules. Two populations become a network with one edge.
+
+    With `to_expand`, a game that is too large for its `link_matrix` is refused at once.
+    """
     if not isinstance(game, NetworkGame):
         require_game(game)
+    if to_expand:
+        check_expandable(game.payoffs.size if isinstance(game, Game) else game.n_link_payoffs)
+    if isinstance(game, Game):
         if len(game.sizes) != 2:
             raise InputError(
                 "Conservation laws need a network or two populations."

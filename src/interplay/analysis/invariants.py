@@ -21,10 +21,11 @@ from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary, plain
-from interplay.dynamics.network.classes import confirmed, likely_classes, rule_rates
+from interplay.dynamics.network.classes import Classes, confirmed, likely_classes, rule_rates
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.trajectory import Trajectory
-from interplay.games.network import NetworkGame
+from interplay.equilibria.network_balance import interaction
+from interplay.games.network import MANY_EDGES, NetworkGame
 from interplay.games.normal_form import Game
 from interplay.games.quadratic_matrices import Entries, compress, nonzero
 from interplay.ranking.components import components
@@ -33,6 +34,7 @@ MAX_DENSE_SCORES = 2_000
 _DEPENDENT = 1e-11
 _ROUNDING = 8 * float(np.finfo(np.float64).eps)
 _SHOWN_TERMS = 4
+_LINKED = "interdependent scores, after reduction,"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,9 +113,16 @@ def linear_invariants(
     Raises:
         LimitError: One agent of each class leaves over 2,000 scores that depend on each other.
     """
-    arena = ftrl_arena(game, rule)
-    network, classes = arena.game, confirmed(arena, likely_classes(arena))
+    arena = ftrl_arena(game, rule, to_expand=True)
+    network = arena.game
     free, agents = network.sizes - 1, np.arange(network.n_players)
+    _check_agents(network)
+    if len(network.links) > MANY_EDGES and not network.grouped:
+        _check_neighbourhood(network)
+    if len(agents) > 2:
+        classes = confirmed(arena, likely_classes(arena))
+    else:  # two hear only each other, and the search would take seconds to compile
+        classes = Classes.of(agents, np.ones(len(agents)))
     firsts, count = np.cumsum(free) - free, int(free.sum())
 
     # Each agent is compared with the first of its class. One with no signal never moves.
@@ -131,7 +140,8 @@ def linear_invariants(
     kept = np.flatnonzero(np.repeat(~following, free))
     group_free = network.group_sizes - 1
     shifts = (np.cumsum(group_free) - group_free)[network.groups] - firsts
-    J, b, b_size = _velocity(network, kept + np.repeat(shifts, free)[kept])
+    wanted = kept + np.repeat(shifts, free)[kept]
+    J, b, b_size = interruptible(partial(_velocity, network, wanted), network.bulk)
     with track(progress, "Eliminating") as report:
         null = _left_null_space(J, report)
     drift = null @ b
@@ -152,6 +162,31 @@ def linear_invariants(
         clock = unit.toarray()[0]
     coefficients = sparse.vstack([shared, null], "csr").sorted_indices()
     return LinearInvariants(coefficients, rank, clock, network)
+
+
+def _check_agents(game: NetworkGame) -> None:
+    """Refuse at once if a single share moves too many of an agent's scores."""
+    for links, A, B in game.bundles:
+        if max(A.shape[1:]) > MAX_DENSE_SCORES and len(links) and game.weights[links[0]]:
+            for table in A[0], (A if B is None else B)[0].T:
+                effects = interaction(table[:, [0, -1]])[0]
+                check_limit(np.count_nonzero(effects), MAX_DENSE_SCORES, f"or more {_LINKED}")
+
+
+def _check_neighbourhood(game: NetworkGame) -> None:
+    """Refuse at once if the agents near one edge are past the limit by themselves."""
+    from scipy.sparse.csgraph import breadth_first_order
+
+    graph = sparse.csr_array((np.ones(len(game.links)), game.links.T), (game.n_players,) * 2)
+    near = breadth_first_order(graph, game.links[0, 0], False, False)[: 2 * MAX_DENSE_SCORES]
+    if np.bincount(game.links.ravel())[near].sum() > 3 * MANY_EDGES:
+        return
+    few, agents = game.around(near)
+    arena = ftrl_arena(few, None)
+    labels = confirmed(arena, likely_classes(arena)).labels[agents]
+    leaders = agents[np.unique(labels, return_index=True)[1]]
+    scores = np.flatnonzero(np.repeat(np.isin(np.arange(few.n_players), leaders), few.sizes - 1))
+    _interdependent(_velocity(few, scores)[0], "or more ")
 
 
 def _pairs(first: Ints, own: Floats, second: Ints, other: Floats, width: int) -> Any:
@@ -183,19 +218,23 @@ def _velocity(game: NetworkGame, rows: Ints) -> tuple[Any, Floats, Floats]:
     return J, earned @ even, abs(earned) @ even + _ROUNDING / _DEPENDENT * (size @ even)
 
 
+def _interdependent(J: Any, hedge: str = "") -> list[Ints]:
+    """The sets of two or more rows that common columns link. None is past the limit."""
+    count, (tails, heads, _) = J.shape[0], nonzero(J)
+    labels = components(tails, count + heads, sum(J.shape), strong=False, in_order=True)[:count]
+    what = hedge + _LINKED
+    check_limit(int(np.bincount(labels).max(initial=0)), MAX_DENSE_SCORES, what)
+    order = np.argsort(labels, kind="stable")
+    return [p for p in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(p) > 1]
+
+
 def _left_null_space(J: Any, report: Report) -> Any:
     """Sparse rows ℓ with ``ℓᵀJ = 0``: each is one row of J less its sum of independent ones."""
     from scipy.linalg import qr, solve_triangular
 
     count = J.shape[0]
-    tails, heads, _ = nonzero(J)
-    labels = components(tails, count + heads, sum(J.shape), strong=False)[:count]
-    order, empty = np.argsort(labels, kind="stable"), np.diff(J.indptr) == 0
-    idle = np.flatnonzero(empty)
+    parts, idle = _interdependent(J), np.flatnonzero(np.diff(J.indptr) == 0)
     pieces, height = [Entries(np.arange(len(idle)), idle, np.ones(len(idle)))], len(idle)
-    parts = [p for p in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(p) > 1]
-    what = "interdependent scores, after reduction,"
-    check_limit(max(map(len, parts), default=0), MAX_DENSE_SCORES, what)
     done = count - sum(map(len, parts))
     for part in parts:
         report(done, count)

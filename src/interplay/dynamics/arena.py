@@ -2,15 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import partial, wraps
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
+from interplay.core.jit import Function
 from interplay.dynamics.routine import Routine
 from interplay.dynamics.rule import Rule
 from interplay.games.normal_form import Names
+
+_SETTING_UP = 20  # what laying out the payoffs takes, in units of `Arena.cost`
+_DRAWN_AT_ONCE = 1 << 20
 
 
 class Cohort(NamedTuple):
@@ -124,10 +130,12 @@ class Arena(ABC):
 
     def starts(self, runs: int, random: np.random.Generator | None = None) -> Floats:
         """``(runs, rows)`` profiles: even mixtures, or drawn uniformly from the simplices."""
-        shape = (runs, self.rows)
-        profiles = np.ones(shape) if random is None else random.standard_exponential(shape)
-        for weights in self.by_cohort(profiles):
-            weights /= weights.sum(axis=-2, keepdims=True)
+        profiles, at_once = np.empty((runs, self.rows)), 1 + _DRAWN_AT_ONCE // self.rows
+        for first in range(0, runs, at_once):
+            some = profiles[first : first + at_once]
+            some[:] = 1.0 if random is None else random.standard_exponential(some.shape)
+            for weights in self.by_cohort(some):
+                weights /= weights.sum(axis=-2, keepdims=True)
         return profiles
 
     @property
@@ -158,6 +166,16 @@ class Arena(ABC):
         for cohort, own in zip(self.cohorts, values, strict=True):
             merged[..., np.asarray(cohort.populations)] = own
         return merged
+
+
+def setting_up(function: Function) -> Function:
+    """Let Ctrl-C end a function of an arena that makes a few passes over all its payoffs."""
+
+    @wraps(function)
+    def waited_for(arena: Arena, *given: Any, **named: Any) -> Any:
+        return interruptible(partial(function, arena, *given, **named), _SETTING_UP * arena.cost)
+
+    return cast(Function, waited_for)
 
 
 def rule_for_each(rule: Rule | Sequence[Rule], populations: int) -> Sequence[Rule]:

@@ -4,8 +4,8 @@ import dataclasses
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from typing import ClassVar, cast
+from functools import cached_property, partial
+from typing import ClassVar, TypeAlias, cast
 
 import numpy as np
 
@@ -73,24 +73,31 @@ class Flow:
     """The differential equation that an arena's rules make together.
 
     Attributes:
-        system: For the integrator. Its field leaves the strategies at the top of its scratch.
         choice: The routine ``(state, strategies, scratch)`` for whole profiles.
     """
 
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
         self._rules = [cast(FlowRule, cohort.rule) for cohort in arena.cohorts]
-        rows, layout, payoffs = arena.rows, arena.layout, arena.payoffs()
         spare = RULE_SCRATCH * max(cohort.members for cohort in arena.cohorts)
-        choices = [rule.choice() for rule in self._rules]
-        self.choice = Routine(_choose, (), layout, parts=choices, rows=rows, scratch=spare)
+        parts, rows = [rule.choice() for rule in self._rules], arena.rows
+        self.choice = Routine(_choose, (), arena.layout, parts=parts, rows=rows, scratch=spare)
+
+    @cached_property
+    def system(self) -> System:
+        """For the integrator. Its field leaves the strategies at the top of its scratch."""
+        arena, rows, payoffs = self._arena, self._arena.rows, self._arena.payoffs()
         parts = [self.choice, payoffs, *(rule.motion() for rule in self._rules)]
-        scratch = 2 * rows + max(spare, payoffs.scratch)
-        field = Routine(_learn, (), layout, parts=parts, rows=rows, scratch=scratch)
+        scratch = 2 * rows + max(self.choice.scratch, payoffs.scratch)
+        field = Routine(_learn, (), arena.layout, parts=parts, rows=rows, scratch=scratch)
         heights = [cohort.actions * cohort.members for cohort in arena.cohorts]
         absolute, relative = np.repeat([rule.tolerance for rule in self._rules], heights, axis=0).T
-        kinked = any(rule.kinked for rule in self._rules)
-        self.system = System(field, absolute, relative, arena.cost + 20 * rows, kinked=kinked)
+        return System(field, absolute, relative, arena.cost + 20 * rows, kinked=self.kinked)
+
+    @property
+    def kinked(self) -> bool:
+        """Whether any rule is."""
+        return any(rule.kinked for rule in self._rules)
 
     def initial_state(self, strategies: Floats) -> Floats:
         """The block of states that play a block of profiles."""
@@ -123,12 +130,19 @@ class Flow:
 def run_flow(plan: Plan, make_flow: Callable[[], Flow] | None = None) -> Trajectory:
     """The driver of every `FlowRule`. `make_flow`, which must pickle, may give a subclass."""
     times = plan.saved_times()
-    make_flow = make_flow or partial(Flow, plan.arena)
+    if make_flow is None:
+        check_working(plan.arena.rows, "Use a smaller game.")
+        make_flow = partial(Flow, plan.arena)
     flow = make_flow()
     strategies = _integrate(plan, times, flow, flow.system, read=flow.choice)
     return Trajectory.of(
         plan, times, strategies, _Replay(plan.for_replay(), times.copy(), make_flow)
     )
+
+
+def check_working(states: int, remedy: str) -> None:
+    """Refuse to integrate so many numbers at once, if too many."""
+    check_limit(states * LAYERS, MAX_SAVED, "working numbers", remedy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +187,7 @@ def _integrate(
     most = MAX_LANES if arena.blas else queue_length(runs, plan.threads)
     width = block_width(arena.rows * (LAYERS + len(times)) + flow.system.field.scratch, most)
     remedy = "Use fewer runs." if min(width, runs) > 1 else "Use a smaller game."
-    check_limit(min(width, runs) * rows * LAYERS, MAX_SAVED, "working numbers", remedy)
+    check_working(min(width, runs) * rows, remedy)
     solve = flow.solver(system, times, plan.rtol)
     saved = np.empty((runs, len(times), read.rows if read else rows - skip))
 

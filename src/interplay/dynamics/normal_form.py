@@ -9,7 +9,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
-from interplay.dynamics.arena import Arena, Cohort, Stakes, rule_for_each
+from interplay.dynamics.arena import Arena, Cohort, Stakes, rule_for_each, setting_up
 from interplay.dynamics.lanes import across, filled, lanewise
 from interplay.dynamics.routine import Routine, call, routine, window
 from interplay.dynamics.rule import Rule
@@ -56,6 +56,7 @@ class NormalFormArena(Arena):
             return table  # there is no offset worth a copy
         return np.subtract(table, middle, order="C")
 
+    @setting_up
     def payoffs(self, relative: bool | None = None) -> Routine:
         """See `Arena.payoffs`."""
         products = [
@@ -67,6 +68,7 @@ class NormalFormArena(Arena):
         ]
         return self._against_others(products)
 
+    @setting_up
     def sparse_payoffs(self) -> Routine:
         """See `Arena.sparse_payoffs`. A small game is read exactly, so that it keeps its ties."""
         arena, game = self, self.game
@@ -85,6 +87,7 @@ class NormalFormArena(Arena):
         others = math.prod(shape) // min(shape)
         return Routine(_many_seats, (), seats, parts=products, rows=self.rows, scratch=others)
 
+    @setting_up
     def pure_payoffs(
         self, relative: bool | None = None, played_only: Sequence[bool] = ()
     ) -> Routine:
@@ -102,6 +105,7 @@ class NormalFormArena(Arena):
             ]
         return Routine(_look_up, columns, indices, rows=self.rows, scratch=1)
 
+    @setting_up
     def stakes(self, cohort: Cohort) -> Stakes:
         """See `Arena.stakes`."""
         population = int(cohort.populations[0])

@@ -84,18 +84,9 @@ class Plan:
         check_saved(len(self.starts), times, rows)
 
     def run_blocks(self, job: Job, width: int, cost: float, blas: bool = True) -> None:
-        """`blocks.run_blocks` on these runs. With `blas` false, the job never calls BLAS."""
-        runs, blas = len(self.starts), blas and self.arena.blas
-        run_blocks(
-            job,
-            runs,
-            width,
-            threads=self.threads,
-            progress=self.progress,
-            blas=blas,
-            cost=cost,
-            crews=self.arena.cost >= _COST_FOR_A_CREW and not self.arena.blas,
-        )
+        """`run_arena_blocks` on these runs."""
+        runs = len(self.starts)
+        run_arena_blocks(self.arena, job, runs, width, cost, self.threads, self.progress, blas)
 
     def for_replay(self) -> Plan:
         """The plan without a progress function, which need not pickle and belongs to one call."""
@@ -104,6 +95,31 @@ class Plan:
     @property
     def _rule_name(self) -> str:
         return type(self.arena.cohorts[0].rule).__name__
+
+
+def run_arena_blocks(
+    arena: Arena,
+    job: Job,
+    runs: int,
+    width: int,
+    cost: float,
+    threads: int | None,
+    progress: Progress,
+    blas: bool = True,
+) -> None:
+    """`blocks.run_blocks` as suits an arena. With `blas` false, the job never calls BLAS."""
+    # Some rules compare every pair of actions, which in a lopsided game outweighs the payoffs.
+    pairs = sum(cohort.actions**2 * cohort.members for cohort in arena.cohorts)
+    run_blocks(
+        job,
+        runs,
+        width,
+        threads=threads,
+        progress=progress,
+        blas=blas and arena.blas,
+        cost=cost + pairs,
+        crews=arena.cost >= _COST_FOR_A_CREW and not arena.blas,
+    )
 
 
 def spaced_steps(steps: int, save: int | None, runs: int, rows: int) -> Ints:

@@ -15,7 +15,7 @@ import numpy as np
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, SolverError
 from interplay.core.limits import check_limit
-from interplay.dynamics.arena import Arena
+from interplay.dynamics.arena import Arena, setting_up
 from interplay.dynamics.blocks import slices
 from interplay.dynamics.flow import Flow, Solver, run_flow
 from interplay.dynamics.network.arena import NetworkArena
@@ -50,6 +50,7 @@ def run_symplectic(plan: Plan, method: str, step: object) -> Trajectory:
     return run_flow(plan, partial(SymplecticFlow, plan.arena, sides, KICKS[method], float(step)))
 
 
+@setting_up
 def _second_side(arena: Arena) -> Bools:
     """For each row of a profile, whether its agent is kicked second."""
     if not isinstance(arena, NetworkArena):

@@ -15,6 +15,7 @@ from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
 from interplay.core.results import Result, Summary
+from interplay.dynamics.flow import check_working
 from interplay.dynamics.ode.explicit import LAYERS
 from interplay.dynamics.ode.integrate import Integrator
 from interplay.dynamics.plan import check_saved
@@ -111,6 +112,7 @@ def lyapunov_spectrum(
         raise InputError(f"There are {counted(dimension, 'exponent')}, so count cannot be {count}.")
     what = f"products a step ({rows:,} actions × {count:,}² exponents)"
     check_limit(rows * count * count, MAX_FRAME_WORK, what, "Give count= for the leading few.")
+    check_working(rows * (count + 2), "Ask for fewer exponents, or use a smaller game.")
     check_saved(total, SAVED, count + 1)
 
     times = np.linspace(0, orbits.time, SAVED + 1)[1:]

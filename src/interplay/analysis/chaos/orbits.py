@@ -12,14 +12,14 @@ import numpy as np
 from interplay.analysis.basins import usual_speed
 from interplay.core.arrays import Bools, Floats, Seed, as_count
 from interplay.core.errors import InputError
-from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
 from interplay.dynamics.arena import Arena
-from interplay.dynamics.blocks import block_width, run_blocks
-from interplay.dynamics.flow import Flow, FlowRule
+from interplay.dynamics.blocks import block_width
+from interplay.dynamics.flow import Flow, FlowRule, check_working
 from interplay.dynamics.ode.explicit import LAYERS
 from interplay.dynamics.ode.integrate import checked_rtol
-from interplay.dynamics.plan import MAX_SAVED, checked_starts
+from interplay.dynamics.ode.tableau import SLOPES
+from interplay.dynamics.plan import checked_starts, run_arena_blocks
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.simulate import arena_of
 
@@ -34,15 +34,14 @@ class Orbits:
     Attributes:
         starts: ``(runs, rows)`` profiles.
         batch: The leading axes of results: ``()`` for a single run.
-        speed: The `usual_speed`, which takes the units out of a time.
+        given_time: The user's `time`, if any.
     """
 
     arena: Arena
     flow: Flow
     starts: Floats
     batch: tuple[int, ...]
-    speed: float
-    time: float
+    given_time: float | None
     transient: float
     rtol: float
     threads: int | None
@@ -69,19 +68,26 @@ class Orbits:
                 f"{type(arena.cohorts[0].rule).__name__} is not a differential equation with a "
                 "continuous velocity. Use a rule such as Replicator, FTRL, BoltzmannQ or Logit."
             )
+        check_working(arena.rows, "Use a smaller game.")
         starts, batch = checked_starts(arena, start, runs, seed)
-        flow = Flow(arena)
-        speed = usual_speed(arena, flow)
-        time = float(f"{USUAL_TRAVEL / speed:.1g}") if time is None else time
-        if not (isinstance(time, numbers.Real) and 0 < time < math.inf):
+        if not (time is None or (isinstance(time, numbers.Real) and 0 < time < math.inf)):
             raise InputError(f"time must be a positive number, not {time!r}.")
         if not (isinstance(transient, numbers.Real) and 0 <= transient < math.inf):
             raise InputError(f"transient must be a number from 0 up, not {transient!r}.")
-        lengths = float(time), float(transient)
+        lengths = time and float(time), float(transient)
         threads = None if threads is None else as_count(threads, "threads")
-        return cls(
-            arena, flow, starts, batch, speed, *lengths, checked_rtol(rtol), threads, progress
-        )
+        rtol = checked_rtol(rtol)
+        return cls(arena, Flow(arena), starts, batch, *lengths, rtol, threads, progress)
+
+    @cached_property
+    def speed(self) -> float:
+        """The `usual_speed`, which takes the units out of a time."""
+        return usual_speed(self.arena, self.flow)
+
+    @property
+    def time(self) -> float:
+        """How long the runs are studied."""
+        return self.given_time or float(f"{USUAL_TRAVEL / self.speed:.1g}")
 
     @property
     def rules(self) -> list[FlowRule]:
@@ -114,15 +120,15 @@ class Orbits:
     def in_blocks(self, job: Callable[[slice, Floats], Iterator[float]], numbers: int) -> None:
         """Call ``job(runs, states after the transient)``, which holds so many numbers a run."""
         numbers += LAYERS * self.arena.rows + self.flow.system.field.scratch
-        check_limit(numbers, MAX_SAVED, "working numbers for one run", "Ask for less.")
 
         def whole_job(runs: slice) -> Iterator[float]:
             for states in self.settled(runs):  # noqa: B007 - the last is used
                 yield 0.0
             yield from job(runs, states)
 
-        options: Any = {"threads": self.threads, "progress": self.progress, "blas": self.arena.blas}
-        run_blocks(whole_job, len(self.starts), block_width(numbers), **options)
+        runs, width = len(self.starts), block_width(numbers)
+        cost = SLOPES * self.flow.system.cost * numbers / (LAYERS * self.arena.rows)
+        run_arena_blocks(self.arena, whole_job, runs, width, cost, self.threads, self.progress)
 
     def batched(self, values: Any) -> Any:
         """Turn a leading axis of runs into `batch`. A single run's number becomes Python's."""

@@ -1,6 +1,5 @@
 """The arena of a network game."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import accumulate
@@ -9,7 +8,8 @@ from typing import Any, cast
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
-from interplay.dynamics.arena import Arena, Cohort, Stakes
+from interplay.core.interrupts import interruptible
+from interplay.dynamics.arena import Arena, Cohort, Stakes, setting_up
 from interplay.dynamics.network.cohorts import agent_stakes, seat_agents
 from interplay.dynamics.network.transfer import Seating, link_players, padded, transfer
 from interplay.dynamics.routine import Routine, call, routine, window
@@ -35,7 +35,7 @@ class NetworkArena(Arena):
 
     def __init__(self, game: NetworkGame, rule: Rule | Sequence[Rule]) -> None:
         self.game = game
-        seated, self.paces = seat_agents(game, rule)
+        seated, self.paces = interruptible(partial(seat_agents, game, rule), game.bulk)
         sizes = [int(game.sizes[agents[0]]) for _, agents in seated]
         heights = (size * len(agents) for size, (_, agents) in zip(sizes, seated, strict=True))
         self.cohorts = tuple(
@@ -45,8 +45,7 @@ class NetworkArena(Arena):
             )
         )
         self.order: Ints = np.concatenate([agents for _, agents in seated])
-        products = (len(own.links) * math.prod(own.A.shape[1:]) for own in game.bundles)
-        self.link_cost = 2 * sum(products)
+        self.link_cost = game.n_link_payoffs
         self.cost = 4 * self.rows + self.link_cost
         self._links: dict[tuple[bool, bool], list[Routine]] = {}
 
@@ -130,6 +129,7 @@ class NetworkArena(Arena):
         return profiles[..., first : first + stride * self.game.sizes[agent] : stride]
 
     @cached_property
+    @setting_up
     def _stakes(self) -> Floats:
         return agent_stakes(self.game)
 
@@ -138,6 +138,7 @@ class NetworkArena(Arena):
         """Where each group's strategy is in the pool, and then where the payoffs begin."""
         return np.concatenate([[0], np.cumsum(padded(self.game.group_sizes))])
 
+    @setting_up
     def _earnings(
         self, links: list[Routine], layout: Sequence[int], agents: Ints, rates: Floats
     ) -> Routine:
@@ -153,6 +154,7 @@ class NetworkArena(Arena):
             self._links = {(relative, absolute): links}
         return links
 
+    @setting_up
     def _link_players(
         self, relative: bool, absolute: bool, wanted: Bools | None = None
     ) -> list[Routine]:

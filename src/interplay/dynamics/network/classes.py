@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
-from interplay.dynamics.arena import Arena
+from interplay.dynamics.arena import Arena, setting_up
 from interplay.dynamics.network.arena import NetworkArena
 from interplay.dynamics.rules.regularised import FTRL, Replicator
 
@@ -66,6 +66,7 @@ def rule_rates(arena: Arena) -> Floats:
     return arena.by_population(rates) * (arena.paces if isinstance(arena, NetworkArena) else 1.0)
 
 
+@setting_up
 def likely_classes(arena: NetworkArena) -> Classes:
     """Classes by fingerprint alone. `confirmed` checks them."""
     random, sizes = np.random.default_rng(1), arena.game.sizes
@@ -100,6 +101,7 @@ def confirmed(arena: NetworkArena, classes: Classes) -> Classes:
     return classes
 
 
+@setting_up
 def misfits(arena: NetworkArena, classes: Classes, profiles: Floats) -> Bools:
     """The agents whose signal, at one of ``(count, rows)`` profiles, is not as `classes` say."""
     payoffs, bounds, rates = arena.payoffs(relative=True), arena.payoff_bounds(), rule_rates(arena)

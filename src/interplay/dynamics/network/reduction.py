@@ -109,7 +109,7 @@ class ReducedFlow(Flow):
             _lead, (), [rows, *leaders.layout], parts=parts, rows=own + 1, scratch=scratch
         )
         absolute, relative = np.ones(own + 1), np.zeros(own + 1)
-        self.system = System(field, absolute, relative, 30 * rows, kinked=self.system.kinked)
+        self.system = System(field, absolute, relative, 30 * rows, kinked=self.kinked)
 
     def begin(self, starts: Floats, runs: slice) -> Floats:
         """See `Flow.begin`."""

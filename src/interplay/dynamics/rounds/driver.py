@@ -115,7 +115,8 @@ class _Table:
         self._height = self.layout.totals + (statistic.rows(arena) if statistic else 0)
         # The width ignores saves and statistics, as BLAS may round differently at another.
         self._width = block_width(self.layout.scratch + (forecast or payoffs).scratch)
-        self._cost = 50 + self._height + (0 if self._pure and not believing else arena.cost)
+        turns = len(learners) if learners[0].alternating else 1
+        self._cost = 50 + self._height + (0 if self._pure and not believing else turns * arena.cost)
 
     def play(self, steps: Ints, watched: Ints) -> tuple[Floats, Floats]:
         """The watched rows, ``(runs, steps, watched)``, and the last strategies of each run."""
