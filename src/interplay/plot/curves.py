@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, name_some
+from interplay.core.interrupts import interruptible
 from interplay.dynamics.trajectory import Trajectory, affords_ce_gap, require_trajectory
 from interplay.plot.figures import (
     COLOURS,
@@ -49,12 +51,12 @@ def time_series(
         raise InputError(f"player must be from 0 to {len(everyone) - 1}, not {player!r}.")
     ax, shown = axes_or_new(ax, SIZE), everyone[:MOST_CURVES] if player is None else [player]
     shares = run.average if average else run.strategies
-    weights = {
-        (p, a): w for p in shown for a, w in enumerate(_runs(run.strategies[p], 2).mean((0, 1)))
-    }
+    means = {p: _runs(shares[p], 2).mean(axis=0) for p in shown}
+    played = {p: _runs(run.strategies[p], 2).mean(axis=0) for p in shown} if average else means
+    weights = {(p, a): w for p in shown for a, w in enumerate(played[p].mean(axis=0))}
     ranked = sorted(weights, key=lambda key: -weights[key])
     for p, a in ranked[MOST_NAMED:MOST_CURVES]:
-        ax.plot(run.times, _runs(shares[p][..., a]).mean(axis=0), color=MUTED, lw=0.6)
+        ax.plot(run.times, means[p][:, a], color=MUTED, lw=0.6)
     entries = {}
     for place, (p, own) in enumerate(
         itertools.groupby(sorted(ranked[:MOST_NAMED]), lambda k: k[0])
@@ -67,7 +69,7 @@ def time_series(
             colour, paths = COLOURS[k % len(COLOURS)], _runs(shares[p][..., a])
             if len(paths) > 1:  # they may part ways, which a band would hide
                 ax.plot(run.times, paths[:SAMPLE_RUNS].T, color=colour, lw=0.5, alpha=0.2)
-            entries[name] = ax.plot(run.times, paths.mean(axis=0), style, color=colour, lw=1.5)[0]
+            entries[name] = ax.plot(run.times, means[p][:, a], style, color=colour, lw=1.5)[0]
     ax.set_ylim(-0.02, 1.02)
     return _finish(ax, run, entries, "average share" if average else "share", "mean of runs")
 
@@ -116,7 +118,7 @@ def gaps(
             end = " (ends at 0)" if last == 0 else " (ends near 0)" * bool(last < floor)
             entries[GAPS[key][1] + end] = line
     if top > 0:
-        least = min(own[own > floor].min(initial=top) for own in values.values())
+        least = min(own.min(initial=top, where=own > floor) for own in values.values())
         ax.set_ylim(least / 2, top * 2)
         log_scale(ax, "y")
     return _finish(ax, run, entries, "gap")
@@ -133,10 +135,11 @@ def _runs(values: Floats, axes: int = 1) -> Floats:
 
 
 def _curve(ax: Axes, run: Trajectory, values: Floats, colour: str, style: str) -> Any:
-    low, middle, high = np.quantile(_runs(values), [0.1, 0.5, 0.9], axis=0)
-    if len(_runs(values)) > 1:
+    if values.size > len(run.times):
+        ranks = partial(np.quantile, _runs(values), [0.1, 0.5, 0.9], axis=0)
+        low, values, high = interruptible(ranks, 50 * values.size)
         ax.fill_between(run.times, low, high, color=colour, alpha=0.18, lw=0)
-    return ax.plot(run.times, middle, style, color=colour, lw=1.5)[0]
+    return ax.plot(run.times, values.ravel(), style, color=colour, lw=1.5)[0]
 
 
 def _finish(

@@ -109,8 +109,8 @@ def orbits(
     """
     require_trajectory(run)
     plane = Plane(run.game, ax, player)
-    paths = plane(run.average if average else run.strategies)
-    paths = paths.reshape(-1, len(run.times), 2)[:MOST_ORBITS]
+    profiles = run.average_profiles if average else run.profiles
+    paths = plane(run.arena.split(profiles.reshape(-1, *profiles.shape[-2:])[:MOST_ORBITS]))
     few, strides = len(paths) <= 10, np.linalg.norm(np.diff(paths, axis=1), axis=-1)
     if run.times.dtype.kind == "i" and strides.size > 100 and np.median(strides) > _LEAP:
         # Lines between such points would paint the plane over.
