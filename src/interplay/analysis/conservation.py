@@ -18,6 +18,7 @@ from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.dynamics.network.arena import NetworkArena
 from interplay.dynamics.network.classes import accumulates, rule_rates
+from interplay.dynamics.routine import in_pieces
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.rules.regularised import FTRL
 from interplay.dynamics.trajectory import Trajectory, require_trajectory
@@ -138,13 +139,16 @@ def energy(run: Trajectory, equilibrium: Any = None, weights: ArrayLike | None =
     elif (target := arena.join(getattr(equilibrium, "strategies", equilibrium))).ndim > 1:
         raise InputError("The equilibrium is one strategy for each agent, not a batch of them.")
 
-    total = np.zeros(scores.shape[:-1])
-    blocks = (arena.by_cohort(profiles) for profiles in (target, shares, scores))
-    for cohort, p, x, y in zip(arena.cohorts, *blocks, strict=True):
-        q, own = getattr(cohort.rule, "index", 1.0), each[np.asarray(cohort.populations)]
-        with np.errstate(invalid="ignore"):  # an unplayed action may score minus infinity
+    def weighed(*blocks: Floats) -> Floats:
+        total = np.zeros(blocks[0].shape[1])
+        parts = map(arena.by_cohort, (target, *(block.T for block in blocks)))
+        for cohort, p, x, y in zip(arena.cohorts, *parts, strict=True):
+            q, own = getattr(cohort.rule, "index", 1.0), each[np.asarray(cohort.populations)]
             total += np.where(own == 0, 0.0, own * _coupling(p, x, y, q)).sum(axis=-1)
-    return total
+        return total
+
+    with np.errstate(invalid="ignore"):  # an unplayed action may score minus infinity
+        return in_pieces(weighed, shares, scores)
 
 
 def ftrl_arena(

@@ -94,12 +94,23 @@ class Routine:
 
     def map(self, points: Floats) -> Floats:
         """Apply a routine of one input to each point: ``(..., inputs)`` to ``(..., rows)``."""
-        flat = points.reshape(-1, points.shape[-1])
-        out = np.empty((len(flat), self.rows))
-        lanes = max(1, _MAPPED_AT_ONCE // (flat.shape[1] + self.rows + self.scratch))
-        for first in range(0, len(flat), lanes):
-            out[first : first + lanes] = self(flat[first : first + lanes].T).T
-        return out.reshape(*points.shape[:-1], self.rows)
+        return in_pieces(self, points, spare=self.rows + self.scratch)
+
+
+def in_pieces(function: Callable[..., Floats], *points: Floats, spare: int = 0) -> Floats:
+    """Apply a function of blocks to ``(..., rows)`` arrays, with one of their points in each lane.
+
+    It takes a few at a time, so that Ctrl-C is heard, and they stay in the cache together with the
+    `spare` rows that the function needs. Its last axis is the lanes, and is moved to the front.
+    """
+    flat = [own.reshape(-1, own.shape[-1]) for own in points]
+    lanes = max(1, _MAPPED_AT_ONCE // (sum(own.shape[1] for own in flat) + spare))
+    for first in range(0, len(flat[0]) or 1, lanes):
+        found = function(*(np.ascontiguousarray(own[first : first + lanes].T) for own in flat)).T
+        if not first:
+            out = np.empty((len(flat[0]), *found.shape[1:]))
+        out[first : first + lanes] = found
+    return out.reshape(points[0].shape[:-1] + out.shape[1:])
 
 
 def _address(values: NDArray[Any]) -> int:

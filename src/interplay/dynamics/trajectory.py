@@ -13,6 +13,7 @@ from interplay.core.errors import InputError, counted
 from interplay.core.results import Result, Summary
 from interplay.dynamics.arena import Arena
 from interplay.dynamics.plan import MAX_SAVED, Plan
+from interplay.dynamics.routine import in_pieces
 from interplay.dynamics.statistics import History, Statistic, observer
 from interplay.games.normal_form import Names
 
@@ -118,7 +119,7 @@ class Trajectory(Result):
         It is what the best fixed action would have earned, less what was earned, so it can be
         negative.
         """
-        return self._best(self._mean(Statistic.GAIN))
+        return in_pieces(self._best, self._mean(Statistic.GAIN))
 
     @property
     def swap_regret(self) -> Floats:
@@ -146,7 +147,7 @@ class Trajectory(Result):
     @property
     def cce_gap(self) -> Floats:
         """The `cce_gap` of `joint`, which is the largest regret or zero: ``(..., times)``."""
-        return np.asarray(self.regret.max(axis=-1, initial=0.0))
+        return in_pieces(lambda regrets: regrets.max(axis=0, initial=0.0), self.regret)
 
     def to_dict(self) -> dict[str, Any]:
         """The times, strategies and names, ready for JSON."""
@@ -161,13 +162,17 @@ class Trajectory(Result):
     @cached_property
     def _swaps(self) -> tuple[Floats, Floats]:
         """Swap regret and the CE gap. The table that they share is too large to keep."""
-        means = self._mean(Statistic.SWAP)
-        best = [
-            own.reshape(*own.shape[:-1], c.actions, c.actions, c.members).max(axis=-2)
-            for c, own in zip(self.arena.cohorts, self._cut(means, Statistic.SWAP), strict=True)
-        ]
-        regret = self.arena.by_population([gains.sum(axis=-2) for gains in best])
-        return regret, np.array([gains.max(axis=(-2, -1)) for gains in best]).max(axis=0)
+
+        def both(means: Floats) -> Floats:
+            parts = zip(self.arena.cohorts, self._cut(means.T, Statistic.SWAP), strict=True)
+            best = [
+                own.reshape(-1, c.actions, c.actions, c.members).max(axis=2) for c, own in parts
+            ]
+            regret = self.arena.by_population([gains.sum(axis=1) for gains in best])
+            return np.vstack([regret.T, np.max([gains.max(axis=(1, 2)) for gains in best], axis=0)])
+
+        found = in_pieces(both, self._mean(Statistic.SWAP))
+        return found[..., :-1], found[..., -1]
 
     def _mean(self, statistic: Statistic) -> Floats:
         return self._batched(self.history.mean(statistic))
@@ -181,14 +186,21 @@ class Trajectory(Result):
         return np.split(values, np.cumsum(heights[:-1], dtype=int), axis=-1)
 
     def _in_order(self, payoffs: Floats) -> Floats:
-        return self.arena.by_population(self._cut(payoffs, Statistic.PAYOFF))
+        places = np.argsort(np.concatenate([cohort.populations for cohort in self.arena.cohorts]))
+        return in_pieces(lambda block: block[places], payoffs)
 
     def _best(self, gains: Floats) -> Floats:
-        return self.arena.by_population([own.max(axis=-2) for own in self.arena.by_cohort(gains)])
+        """Each population's largest, from a block to a block."""
+        best = [own.max(axis=-2) for own in self.arena.by_cohort(gains.T)]
+        return self.arena.by_population(best).T
 
     def _exploitability(self, profiles: Floats) -> Floats:
-        gains = self._best(observer(self.arena, Statistic.GAIN).map(profiles))
-        return np.asarray(np.maximum(gains, 0.0).sum(axis=-1))
+        gain = observer(self.arena, Statistic.GAIN)
+
+        def total(x: Floats) -> Floats:
+            return np.asarray(np.maximum(self._best(gain(x)), 0.0).sum(axis=0))
+
+        return in_pieces(total, profiles, spare=gain.rows + gain.scratch)
 
     def _summary(self) -> Summary:
         ends = self.profiles[..., [0, -1], :].reshape(-1, 2, self.arena.rows)
