@@ -28,6 +28,15 @@ def rings(count, size):
     return ip.QuadraticGame(sparse.block_diag([ring(size).jacobian] * count))
 
 
+def long_chain(agents):
+    A = np.random.default_rng(0).normal(size=(3, 3))
+    return ip.NetworkGame.zero_sum(np.arange(agents - 1)[:, None] + [0, 1], A)
+
+
+def lopsided(actions):
+    return ip.Game.zero_sum(np.random.default_rng(0).normal(size=(actions, 2)))
+
+
 def wide_source(size):
     return ip.QuadraticGame(ring(2 * size).jacobian, sizes=[size, size])
 
@@ -50,6 +59,9 @@ def wide_source(size):
         (lambda: ip.worst_case_gain(wide_source(20_000), 0.1, **PAIR, horizon=2), "response"),
         (lambda: ip.design_decoupling(ring(20_000), 0.1, **PAIR), "in a design"),
         (lambda: ip.rest_points(ip.Game.symmetric(np.eye(100))), "faces"),
+        (lambda: ip.linear_invariants(long_chain(120_000)), "or more interdependent"),
+        (lambda: ip.linear_invariants(lopsided(3_000)), "or more interdependent"),
+        (lambda: ip.conservation(long_chain(40_000)), "to solve"),
         (lambda: ip.basins(STAG, runs=10**9), "saved"),
         (lambda: ip.lyapunov_spectrum(STAG, RULE, runs=10**9), "saved"),
         (lambda: ip.sweep(max, dict.fromkeys("abc", range(1_000))), "points"),

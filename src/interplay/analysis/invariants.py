@@ -24,13 +24,16 @@ from interplay.core.results import Result, Summary, plain
 from interplay.dynamics.network.classes import Classes, confirmed, likely_classes, rule_rates
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.trajectory import Trajectory
+from interplay.equilibria.lapack import pivoted_qr
 from interplay.equilibria.network_balance import interaction
-from interplay.games.network import MANY_EDGES, NetworkGame
+from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 from interplay.games.quadratic_matrices import Entries, compress, nonzero
 from interplay.ranking.components import components
 
 MAX_DENSE_SCORES = 2_000
+# Past so many edges, a look at a few agents may spare a long wait for a refusal.
+_MANY_EDGES = 100_000
 _DEPENDENT = 1e-11
 _ROUNDING = 8 * float(np.finfo(np.float64).eps)
 _SHOWN_TERMS = 4
@@ -117,7 +120,7 @@ def linear_invariants(
     network = arena.game
     free, agents = network.sizes - 1, np.arange(network.n_players)
     _check_agents(network)
-    if len(network.links) > MANY_EDGES and not network.grouped:
+    if len(network.links) > _MANY_EDGES and not network.grouped:
         _check_neighbourhood(network)
     if len(agents) > 2:
         classes = confirmed(arena, likely_classes(arena))
@@ -179,7 +182,7 @@ def _check_neighbourhood(game: NetworkGame) -> None:
 
     graph = sparse.csr_array((np.ones(len(game.links)), game.links.T), (game.n_players,) * 2)
     near = breadth_first_order(graph, game.links[0, 0], False, False)[: 2 * MAX_DENSE_SCORES]
-    if np.bincount(game.links.ravel())[near].sum() > 3 * MANY_EDGES:
+    if np.bincount(game.links.ravel())[near].sum() > 3 * _MANY_EDGES:
         return
     few, agents = game.around(near)
     arena = ftrl_arena(few, None)
@@ -230,7 +233,7 @@ def _interdependent(J: Any, hedge: str = "") -> list[Ints]:
 
 def _left_null_space(J: Any, report: Report) -> Any:
     """Sparse rows ℓ with ``ℓᵀJ = 0``: each is one row of J less its sum of independent ones."""
-    from scipy.linalg import qr, solve_triangular
+    from scipy.linalg import solve_triangular
 
     count = J.shape[0]
     parts, idle = _interdependent(J), np.flatnonzero(np.diff(J.indptr) == 0)
@@ -246,8 +249,7 @@ def _left_null_space(J: Any, report: Report) -> Any:
         units = np.abs(block).max(axis=1)  # no agent's units, and no edge's, should decide the rank
         block /= units[:, None]
         block /= np.abs(block).max(axis=0)
-        factor: Any = partial(qr, block.T, mode="r", pivoting=True)
-        triangle, pivots = interruptible(factor, 4 * block.size * len(part))
+        pivots = pivoted_qr(triangle := block.T)
         rank = np.count_nonzero(np.abs(triangle.diagonal()) > _DEPENDENT * abs(triangle[0, 0]))
         sums = solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:]).T
         sums[np.abs(sums) < _ROUNDING * len(part)] = 0.0

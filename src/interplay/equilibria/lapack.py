@@ -34,6 +34,20 @@ def cholesky_pivots(matrix: Floats, least: float) -> Ints:
     return np.asarray(order[: rank.value] - 1, np.int64)
 
 
+def pivoted_qr(matrix: Floats) -> Ints:
+    """Overwrite the upper triangle of an F-ordered matrix with R; return its columns' order."""
+    rows, columns = matrix.shape
+    order, scales, work = (
+        np.zeros(columns, np.int32),
+        np.empty(columns),
+        np.empty(67 * columns + 65),
+    )
+    m, n, room, status = (ctypes.byref(ctypes.c_int(k)) for k in (rows, columns, len(work), 0))
+    arguments = m, n, matrix.ctypes, m, order.ctypes, scales.ctypes, work.ctypes, room, status
+    _call("dgeqp3", max(rows, columns), *arguments)
+    return np.asarray(order - 1, np.int64)
+
+
 def _call(name: str, order: int, *arguments: Any) -> None:
     routine = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arguments))(_address(name))
     interruptible(partial(routine, *arguments), order**3 / 3)

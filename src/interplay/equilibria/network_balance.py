@@ -141,7 +141,7 @@ def _ratios(A: Floats, B: Floats | None) -> tuple[Floats, Bools]:
     """`link_ratios` for stacks of matrices."""
     # With the links fastest, every operation runs along them.
     effects = interaction(np.asfortranarray(A))
-    if B is None:
+    if B is None or (B == -A).all():
         return effects[0].any(axis=(1, 2)).astype(np.float64), np.ones(len(A), bool)
     stacks = np.broadcast_arrays(*effects, *interaction(np.asfortranarray(B)))
     a, a_rounding, b, b_rounding = (own.reshape(len(own), -1) for own in stacks)

@@ -6,6 +6,7 @@ the equilibria (Cai, Candogan, Daskalakis and Papadimitriou 2016). A layer is so
 """
 
 import dataclasses
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -24,7 +25,8 @@ from interplay.core.results import Summary
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.network_balance import Balance, balance
 from interplay.games.design import DesignedNetwork
-from interplay.games.network import MANY_EDGES, NetworkGame
+from interplay.games.network import NetworkGame, check_expandable
+from interplay.games.network_edges import leads
 
 MAX_SOLVED_ACTIONS = 100_000
 # About 2,000 agents with three actions on a random graph, and many more on a tree or a grid.
@@ -35,7 +37,7 @@ WORST_SHORTFALL = 1e-10
 LEAST_SHARE = 1e-12
 _DAMPING = 1e-13
 _REFINEMENTS = 8
-_SAMPLED_EDGES = 10
+_PAYOFFS_AT_ONCE = 1 << 20
 _INCONSISTENT = 1e-4
 _TINY, _MAGNIFIED = 1e-8, 1e4
 # HiGHS sets no limit of its own, and on badly scaled payoffs it can go round for ever.
@@ -66,6 +68,7 @@ class Polymatrix:
     """
 
     def __init__(self, game: NetworkGame, report: Report = lambda done, total: None) -> None:
+        check_expandable(game.n_link_payoffs)
         self.game, self._report = game, report
         sizes = game.group_sizes
         self.owners = np.repeat(np.arange(len(sizes)), sizes)
@@ -88,6 +91,8 @@ class Polymatrix:
 
     def levels(self, x: Floats) -> bool:
         """Whether all of each group's actions earn the same."""
+        if x is self._even:
+            return self._level_if_even
         return self._settled(self.matrix, x, np.ones(len(x), bool))
 
     def for_agents(self, x: Floats) -> Floats:
@@ -114,7 +119,7 @@ class Polymatrix:
         game = self.game
         if isinstance(game, DesignedNetwork) and self.levels(target := np.concatenate(game.target)):
             return target
-        if self._may_be_even() and self.levels(self._even):
+        if self.levels(self._even):
             return self._even
         remedy = "A larger network is solved only if even mixtures are its equilibrium."
         check_limit(len(self.owners), MAX_SOLVED_ACTIONS, "actions in a network to solve", remedy)
@@ -138,14 +143,29 @@ class Polymatrix:
         x = self._nearest(equations, totals, best[1:] + best[0])
         return x if x.min() > LEAST_SHARE and self.levels(x) else None
 
-    def _may_be_even(self) -> bool:
-        """False if a few agents of a large network show that even mixtures are no equilibrium."""
-        game = self.game
-        if game.grouped or len(game.links) <= MANY_EDGES:
-            return True
-        few, agents = game.around(np.unique(game.links[:: len(game.links) // _SAMPLED_EDGES]))
-        near = Polymatrix(few)
-        return near._settled(near.matrix, near._even, np.isin(near.owners, agents))
+    @cached_property
+    def _level_if_even(self) -> bool:
+        """Found without the `matrix`, which a large network would wait for, only to be refused."""
+        sums = interruptible(self._even_payoffs, self.game.bulk)
+        return bool(self._replies(sums.real, sums.imag).all())
+
+    def _even_payoffs(self) -> Any:
+        """Complex sums: the payoffs against even mixtures, plus i × the sizes of their terms."""
+        game, sums = self.game, np.zeros(len(self.owners), complex)
+        for bundle in game.bundles:
+            at_once = 1 + _PAYOFFS_AT_ONCE // math.prod(bundle.A.shape[1:])
+            for first in range(0, len(bundle.links), at_once):
+                some = bundle.part(np.arange(first, min(first + at_once, len(bundle.links))))
+                ends = game.links[some.links].T
+                for own, other, table in zip(ends, ends[::-1], some.own_tables(), strict=True):
+                    factors = (game.weights[some.links] * game.group_widths[other])[:, None]
+                    table = leads(table)
+                    terms = np.abs(factors) * np.abs(table).mean(axis=-1)
+                    rows = self._firsts[own, None] + np.arange(table.shape[1])
+                    np.add.at(
+                        sums, rows.ravel(), (factors * table.mean(axis=-1) + 1j * terms).ravel()
+                    )
+        return sums
 
     def _minimax(self, found: Balance) -> Floats | None:
         game, owners, count = self.game, self.owners, len(self._firsts)
@@ -185,10 +205,15 @@ class Polymatrix:
 
     def _settled(self, matrix: Any, x: Floats, played: Bools) -> bool:
         """Whether `x` is a profile against which every `played` action is a best reply."""
-        earned, slack = matrix @ x, WORST_SHORTFALL * (abs(matrix) @ np.abs(x))
-        best = np.maximum.reduceat(earned - slack, self._firsts)[self.owners]
         whole = np.abs(sum_by(self.owners, x) - 1).max() <= WORST_SHORTFALL
-        return bool(whole and (earned + slack >= best)[played].all())
+        return bool(whole and self._replies(matrix @ x, abs(matrix) @ np.abs(x))[played].all())
+
+    def _replies(self, earned: Floats, terms: Floats) -> Bools:
+        """Which actions are best, given their payoffs and the sizes of the terms in them."""
+        slack = WORST_SHORTFALL * terms
+        return np.asarray(
+            earned + slack >= np.maximum.reduceat(earned - slack, self._firsts)[self.owners]
+        )
 
     def _equations(self, played: Bools) -> tuple[Any, Floats]:
         """In the played shares: a group's played actions earn the same, and its shares add to 1."""

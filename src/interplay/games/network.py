@@ -32,8 +32,6 @@ from interplay.games.normal_form import Game, Names, checked_names, numbered_act
 REGULARISERS = ("entropy", "euclidean", "tsallis")
 MAX_NETWORK_ACTIONS = 100_000_000
 MAX_EXPANDED_PAYOFFS = 100_000_000
-# Past so many edges, a look `around` a few agents may spare a long wait for a refusal.
-MANY_EDGES = 100_000
 
 
 def check_expandable(payoffs: int) -> None:
