@@ -23,6 +23,7 @@ WIDE = Game(np.zeros((1, 100_000)))
             {"times": 1, "runs": 8 * 10**7, "save": 9, "start": "random"},
             "saved",
         ),
+        (RPS, rules.Replicator(), {"times": [1, 2], "runs": 8 * 10**7, "start": "random"}, "saved"),
         (RPS, rules.Replicator(), {"times": 1, "save": 10**12}, "saved"),
         (RPS, rules.BestResponse(), {"times": 1, "save": 10**12}, "saved"),
         (RPS, rules.FictitiousPlay(), {"steps": 10**12, "save": 10**12}, "saved"),

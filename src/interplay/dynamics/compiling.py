@@ -3,7 +3,7 @@
 Numba optimises each function in full and makes its machine code. Each caller then takes a copy of
 it, and does all that again. So a *helper*, which nothing calls by its address, is only tidied here.
 
-These classes only leave steps out. If Numba renames one, compiling is slower and still right.
+These classes only leave steps out: a pass or a method that Numba renames is simply run again.
 """
 
 from typing import Any

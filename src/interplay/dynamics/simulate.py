@@ -1,7 +1,8 @@
 """Run any learning rule on any game."""
 
 from collections.abc import Sequence
-from typing import Literal, overload
+from operator import length_hint
+from typing import Literal, TypeAlias, overload
 
 from numpy.typing import ArrayLike
 
@@ -122,7 +123,7 @@ def simulate(
             )
     steps = None if steps is None else as_count(steps, "steps")
     save = None if save is None else as_count(save, "save")
-    saves = min(save or 1, steps + 1) if steps else save or 1
+    saves = min(save or 1, steps + 1) if steps else save or length_hint(times, 1)
     starts, batch = checked_starts(arena, start, runs, seed, saves)
     plan = Plan(
         arena=arena,

@@ -115,7 +115,8 @@ def sweep(
 def checked_axis(name: str, values: Iterable[Any]) -> tuple[Any, ...]:
     """A user's values of one parameter."""
     listed = np.iterable(values) and not isinstance(values, str)
-    if not (axis := tuple(itertools.islice(values, MAX_POINTS + 1)) if listed else ()):
+    some = itertools.islice(values if listed else (), MAX_POINTS + 1)
+    if not (axis := tuple(value for value in some)):  # in Python's own loop, Ctrl-C is heard
         raise InputError(f"The values of {name} must be a list with at least one, not {values!r}.")
     return axis
 

@@ -8,10 +8,12 @@ not order. Steps are few and the work is linear algebra, so this is NumPy, acros
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.dynamics.ode.system import BEFORE, DUE, NOW, TAKEN, System, check_pace
 from interplay.dynamics.routine import Routine, run
@@ -152,7 +154,8 @@ def _cross(
     """
     steered = jacobian.shape[2]
     substeps = (step / _COUNTS[:, None])[..., None]
-    inverses = _inverses(np.eye(steered) - substeps[..., None] * jacobian[:, :steered])
+    matrices = np.eye(steered) - substeps[..., None] * jacobian[:, :steered]
+    inverses = interruptible(partial(_inverses, matrices), matrices.size * steered)
     # The score of an extinct action moves far and acts on nothing. Pivoting must not let it leak.
     inverses = np.where(jacobian[:, :steered].any(axis=1, keepdims=True), inverses, np.eye(steered))
     changes, jolts = np.zeros((2, ORDER, *state.shape))
