@@ -1,7 +1,7 @@
 """What a driver knows of a game: how strategies become payoffs, and who follows which rule."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial, wraps
 from typing import Any, NamedTuple, cast
 
@@ -10,7 +10,6 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.interrupts import interruptible
-from interplay.core.jit import Function
 from interplay.dynamics.routine import Routine
 from interplay.dynamics.rule import Rule
 from interplay.games.normal_form import Names
@@ -168,7 +167,7 @@ class Arena(ABC):
         return merged
 
 
-def setting_up(function: Function) -> Function:
+def setting_up[Function: Callable[..., Any]](function: Function) -> Function:
     """Let Ctrl-C end a function of an arena that makes a few passes over all its payoffs."""
 
     @wraps(function)

@@ -19,7 +19,7 @@ from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats
-from interplay.core.jit import Function, kernel
+from interplay.core.jit import kernel
 from interplay.dynamics.compiling import BLOCK, DATA, RoutineCompiler
 
 # Options of `kernel`: for one that allocates nothing, and for one that Python never calls either.
@@ -38,7 +38,7 @@ def routine[Function: Callable[..., Any]](function: Function) -> Function:
     return kernel(fastmath={"contract"}, **INTERNAL)(function)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A `routine` that LLVM copies into each call, where constant arguments unroll its loops."""
     return kernel(fastmath={"contract"}, forceinline=True, **INTERNAL)(function)
 

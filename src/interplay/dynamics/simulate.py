@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from operator import length_hint
-from typing import Literal, TypeAlias, overload
+from typing import Literal, overload
 
 from numpy.typing import ArrayLike
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -295,7 +295,7 @@ class NetworkGame(Result):
         stored = self.links, self.bundles, self.weights, self.group_sizes
         return interruptible(partial(stacked_matrix, *stored, centred), self.bulk)
 
-    def around(self, agents: Ints) -> tuple["NetworkGame", Ints]:
+    def around(self, agents: Ints) -> tuple[NetworkGame, Ints]:
         """The network of the edges that some agents are on, and their numbers in it.
 
         They earn there what they do here, apart from `rates`. Each must be on a stored edge.

@@ -66,7 +66,7 @@ def read_graph(edges: Any, players: Sequence[object] | None) -> tuple[Ints, list
         return _numbered(edges.edges(), nodes)
     try:
         pairs = np.asarray(edges) if hasattr(edges, "__array__") else _listed(list(edges))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("edges must be pairs of agents, or a networkx graph.") from None
     if pairs.size == 0:
         return np.empty((0, 2), np.int64), None
