@@ -173,14 +173,14 @@ def _check_agents(game: NetworkGame) -> None:
         if max(A.shape[1:]) > MAX_DENSE_SCORES and len(links) and game.weights[links[0]]:
             for table in A[0], (A if B is None else B)[0].T:
                 effects = interaction(table[:, [0, -1]])[0]
-                check_limit(np.count_nonzero(effects), MAX_DENSE_SCORES, f"or more {_LINKED}")
+                check_limit(int(np.count_nonzero(effects)), MAX_DENSE_SCORES, f"or more {_LINKED}")
 
 
 def _check_neighbourhood(game: NetworkGame) -> None:
     """Refuse at once if the agents near one edge are past the limit by themselves."""
     from scipy.sparse.csgraph import breadth_first_order
 
-    graph = sparse.csr_array((np.ones(len(game.links)), game.links.T), (game.n_players,) * 2)
+    graph: Any = sparse.csr_array((np.ones(len(game.links)), game.links.T), (game.n_players,) * 2)
     near = breadth_first_order(graph, game.links[0, 0], False, False)[: 2 * MAX_DENSE_SCORES]
     if np.bincount(game.links.ravel())[near].sum() > 3 * _MANY_EDGES:
         return
@@ -224,7 +224,7 @@ def _velocity(game: NetworkGame, rows: Ints) -> tuple[Any, Floats, Floats]:
 def _interdependent(J: Any, hedge: str = "") -> list[Ints]:
     """The sets of two or more rows that common columns link. None is past the limit."""
     count, (tails, heads, _) = J.shape[0], nonzero(J)
-    labels = components(tails, count + heads, sum(J.shape), strong=False, in_order=True)[:count]
+    labels = components(tails, count + heads, sum(J.shape), strong=False)[:count]
     what = hedge + _LINKED
     check_limit(int(np.bincount(labels).max(initial=0)), MAX_DENSE_SCORES, what)
     order = np.argsort(labels, kind="stable")

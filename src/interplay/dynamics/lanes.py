@@ -27,8 +27,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from interplay.core.arrays import Floats
 from interplay.core.jit import kernel
+from interplay.dynamics.compiling import BLOCK
 from interplay.dynamics.crew import emit_shared, share  # noqa: F401 (`kernel` follows it)
-from interplay.dynamics.routine import BLOCK, INTERNAL
+from interplay.dynamics.routine import INTERNAL
 
 WIDTHS = (16, 4, 1)
 _LANES_FOR_A_THREAD = 4096

@@ -169,7 +169,8 @@ class Trajectory(Result):
                 own.reshape(-1, c.actions, c.actions, c.members).max(axis=2) for c, own in parts
             ]
             regret = self.arena.by_population([gains.sum(axis=1) for gains in best])
-            return np.vstack([regret.T, np.max([gains.max(axis=(1, 2)) for gains in best], axis=0)])
+            gap = np.array([gains.max(axis=(1, 2)) for gains in best]).max(axis=0)
+            return np.vstack([regret.T, gap])
 
         found = in_pieces(both, self._mean(Statistic.SWAP))
         return found[..., :-1], found[..., -1]
