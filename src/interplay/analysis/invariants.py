@@ -184,7 +184,7 @@ def _check_neighbourhood(game: NetworkGame) -> None:
     near = breadth_first_order(graph, game.links[0, 0], False, False)[: 2 * MAX_DENSE_SCORES]
     if np.bincount(game.links.ravel())[near].sum() > 3 * _MANY_EDGES:
         return
-    few, agents = game.around(near)
+    few, agents = game.around(near.astype(np.int64))
     arena = ftrl_arena(few, None)
     labels = confirmed(arena, likely_classes(arena)).labels[agents]
     leaders = agents[np.unique(labels, return_index=True)[1]]
