@@ -207,11 +207,11 @@ def test_a_data_frame_names_the_actions(method):
     assert solve_zero_sum(frame, method=method).actions == (("0", "1"),) * 2
 
 
-def test_a_first_guess_is_dropped_if_self_play_stalls():
+def test_the_support_is_guessed_though_a_few_directions_dwarf_the_rest():
     rng = np.random.default_rng(0)
     noise = rng.normal(size=(260, 260))
     A = rng.normal(size=(260, 10)) @ rng.normal(size=(10, 260)) + noise / 100
-    assert estimate_strategies(A) is None
-    assert estimate_strategies(noise) is not None
-    x, y = solve_zero_sum(A).strategies
-    assert (A @ y).max() - (x @ A).min() < 1e-11
+    for game in (A + 7, noise):
+        assert_solves(game, solution := solve_zero_sum(game))
+        for guess, exact in zip(estimate_strategies(game), solution.strategies, strict=True):
+            assert np.mean((guess > 0) == (exact > 0)) > 0.85

@@ -15,6 +15,7 @@ CELLS_PER_SLICE = 10**8
 PIVOTS_PER_ACTION = 20
 # Single precision cannot see a row or column that is this much smaller than the largest.
 WARM_START_SPREAD = 1e-6
+JITTER = 0.01  # the share of their mean that is added to perturbations, so that none is zero
 # The infeasibility that mending leaves, as a share of what it found.
 MENDING_SLOP = 1e-8
 
@@ -54,11 +55,14 @@ class Tableau:
         # solution, and pivots are needed only where the estimate has the support wrong.
         row_payoffs, column_payoffs = K[:m, :n] @ y, x @ K[:m, :n]
         value = x @ row_payoffs
-        primal = np.concatenate([np.abs(value * K[:m, n] + row_payoffs), [0], y])
-        dual = np.concatenate([x, [0], np.abs(value * K[m, :n] + column_payoffs)])
-        jitter = np.random.default_rng(0).uniform(1, 2, m + n) * 0.01 / max(m, n)
-        T[:m, n + 1] = -primal[labels[:m]] - jitter[:m]
-        T[m + 1, :n] = -dual[labels[m:]] - jitter[m:]
+        slacks = np.abs(value * K[:m, n] + row_payoffs), np.abs(value * K[m, :n] + column_payoffs)
+        draw = np.random.default_rng(0).uniform
+        x, y, row_slacks, column_slacks = (
+            sizes + draw(1, 2, len(sizes)) * max(JITTER * sizes.mean(), EPSILON)
+            for sizes in (x, y, *slacks)
+        )
+        T[:m, n + 1] = -np.concatenate([row_slacks, [0], y])[labels[:m]]
+        T[m + 1, :n] = -np.concatenate([x, [0], column_slacks])[labels[m:]]
         return self._pivot(slop, slop, False)
 
     def strategies(self, noise: float) -> tuple[Floats, float]:

@@ -1,8 +1,10 @@
 """A good first basis for the simplex method on a large game, from cheap approximate steps."""
 
+from functools import partial
 from itertools import islice
 
 import numpy as np
+from numpy.linalg import norm
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
@@ -15,6 +17,9 @@ FEWEST_STEPS = 100
 CLOSE_ENOUGH = 1e-10
 # Play has stalled if its second half leaves this share of the gap. A third is usual.
 STALLED = 0.8
+POWER_STEPS, DOMINANT = 2, 1.5
+# The share of all directions that is sketched, and how many times its least one any may be.
+SKETCH, TAME = 0.08, 6.0
 # Averaging leaves a trace of every action ever played. Below this share of an even weight it goes.
 TRACE = 0.01
 # A direction this much smaller than the largest would make the first basis ill-conditioned.
@@ -22,12 +27,37 @@ RANK_CUTOFF = 1e-6
 
 
 def estimate_strategies(A: Floats) -> tuple[Floats, Floats] | None:
-    """Strategies near an equilibrium, after as many rounds of self-play as save pivots.
+    """Strategies near an equilibrium, or None: a poor guess is worse than none.
 
-    Play stalls if a few directions dwarf the rest. Its guess is then worse than none.
+    Play is slow if a few directions dwarf the rest. If the equilibrium all but avoids those, it
+    moves little when they are shrunk, so play is first tried on the game that results.
     """
-    rounds, gaps = max(FEWEST_STEPS, int(STEPS_PER_ACTION * min(A.shape))), []
-    for position in islice(primal_dual_steps(Products.dense(A)), rounds):
+    game = Products.dense(A)
+    if _is_dominated(game):
+        tamed, spans, cuts = interruptible(partial(_tamed, A), A.size * min(A.shape))
+        if estimate := _self_play(Products.dense(tamed)):
+            x, y = (_withdrawn(*side, cuts) for side in zip(estimate, spans, strict=True))
+            if min(x.min(), y.min()) >= 0:
+                return x, y
+    return _self_play(game)
+
+
+def _is_dominated(game: Products) -> bool:
+    """Whether the power method soon finds a change of strategy that matters far more than most."""
+    change, gains = np.random.default_rng(0).normal(size=game.shape[1]), []
+    change -= change.mean()
+    for product in (game.earn_roughly, game.concede_roughly) * POWER_STEPS:
+        change = product(change / (norm(change) or 1))
+        change -= change.mean()
+        gains.append(norm(change))
+    # A matrix of noise stretches nothing by more than 1 + √(n / m) times the usual.
+    return bool(gains[-1] > DOMINANT * (1 + (game.shape[1] / game.shape[0]) ** 0.5) * gains[0])
+
+
+def _self_play(game: Products) -> tuple[Floats, Floats] | None:
+    """Where play stands after as many rounds as save pivots, or None if it has stalled."""
+    rounds, gaps = max(FEWEST_STEPS, int(STEPS_PER_ACTION * min(game.shape))), []
+    for position in islice(primal_dual_steps(game), rounds):
         gaps.append(position.gap)
         if gaps[-1] < CLOSE_ENOUGH:
             break
@@ -36,6 +66,35 @@ def estimate_strategies(A: Floats) -> tuple[Floats, Floats] | None:
             return None
     x, y = (np.where(own > TRACE / len(own), own, 0.0) for own in (position.x, position.y))
     return x, y
+
+
+def _tamed(A: Floats) -> tuple[Floats, tuple[Floats, Floats], Floats]:
+    """A with its greatest singular values cut; their vectors, as rows; the share cut off each.
+
+    They come from a random sketch (Halko, Martinsson and Tropp, 2011).
+    """
+    A = A / np.abs(A).max()
+    A -= A.min()
+    A += A.max()  # which puts the direction of a constant in the sketch
+    span = np.random.default_rng(0).normal(size=(len(A), int(SKETCH * min(A.shape))))
+    for side in (A.T, A):
+        span = np.linalg.qr(side @ span).Q
+    sketch, ones = span.T @ A, span.sum(axis=0)
+    # No strategy can avoid that direction. Taking this constant off leaves none of it.
+    value = 1 / np.linalg.lstsq(sketch, ones)[0].sum()
+    A -= value
+    left, sizes, right = np.linalg.svd(sketch - value * ones[:, None], full_matrices=False)
+    cut = sizes > TAME * sizes[-2]  # the last went with the constant
+    excess, left, right = sizes[cut] - TAME * sizes[-2], span @ left[:, cut], right[cut]
+    A -= left * excess @ right
+    return A, (left.T, right), excess / sizes[cut]
+
+
+def _withdrawn(strategy: Floats, span: Floats, cuts: Floats) -> Floats:
+    """Reweight, so that the directions at full size pay what they did when cut."""
+    weighted = span * strategy
+    amounts = np.linalg.lstsq(weighted @ span.T, cuts * weighted.sum(axis=1))[0]
+    return np.asarray(strategy - amounts @ weighted)
 
 
 def choose_basis(K: Floats, x: Floats, y: Floats) -> tuple[Ints, Ints]:
