@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import interplay as ip
-from interplay.equilibria import correlated
+from interplay.equilibria import block_saddle, cholesky, correlated, programme
 from tests.small_games import UNITS, in_units, own_units, seeds, shuffled, tied_games
 from tests.support import hard_cases
 
@@ -111,6 +111,33 @@ def test_larger_games(kind, coarse):
         assert_correlated(game, found.joint, coarse)
         assert sign * found.welfare == pytest.approx(greatest(sign * payoffs.sum(0), game, coarse))
     assert_greatest_entropy(game, ip.correlated_equilibrium(game, coarse, "entropy").joint, coarse)
+
+
+@pytest.mark.parametrize(
+    ("shape", "noise", "most_heavy"),
+    [
+        ((9, 8), 0.3, 999),
+        ((8, 9), 0, 999),
+        ((8, 8), 1, 10),
+        ((3, 12), 1, 999),
+        ((2, 3, 14), 1, 999),
+    ],
+)
+def test_solving_by_blocks_alone(monkeypatch, shape, noise, most_heavy):
+    def by_blocks(problem):
+        yield problem._interior(block_saddle.by_blocks)
+
+    monkeypatch.setattr(programme.Programme, "methods", by_blocks)
+    monkeypatch.setattr(correlated, "SMALL_MATRIX", 0)
+    monkeypatch.setattr(block_saddle, "MOST_HEAVY", most_heavy)
+    monkeypatch.setattr(cholesky, "PANEL", 7)
+    payoffs = np.random.default_rng(7).normal(size=(len(shape), *shape))
+    payoffs[1] = noise * payoffs[1] - 2 * payoffs[0]
+    game = ip.Game(payoffs)
+    found = ip.correlated_equilibrium(game)
+    assert_correlated(game, found.joint, False)
+    assert found.welfare == pytest.approx(greatest(payoffs.sum(0), game, False))
+    assert_greatest_entropy(game, ip.correlated_equilibrium(game, False, "entropy").joint, False)
 
 
 @pytest.mark.parametrize("objective", ["welfare", "worst", "entropy"])

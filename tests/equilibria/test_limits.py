@@ -23,8 +23,8 @@ def population(size):
         (ip.correlated_equilibrium, lambda: random_game(300, 300), "profiles × actions"),
         (
             lambda game: ip.correlated_equilibrium(game, objective="entropy"),
-            lambda: random_game(240, 240),
-            "in contention",
+            lambda: random_game(247, 247),
+            "profiles × actions",
         ),
         (lambda game: ip.logit_equilibrium(game, 1), lambda: random_game(2, 10**5), "actions"),
         (lambda game: ip.indifference_set(game, [0, 1]), lambda: random_game(9, 4000), "corners"),

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats
-from interplay.equilibria.saddle import Factorise, Matrix, saddle_solver
+from interplay.equilibria.saddle import Factorise, Matrix, refined
 
 type Candidate = tuple[Floats, Floats]
 """A distribution, and a multiplier for each constraint."""
@@ -27,6 +27,9 @@ SHRINKING = 0.7
 SMALL, TINY = 1e-5, 1e-9
 # The give in equations that may depend on each other, which refinement then takes out.
 GIVE = 1e-11
+# A reduced cost under this share of its terms does not matter. Dividing by one would magnify
+# rounding into infeasibility, so steps are damped as if it were this large.
+DAMPING = 1e-12
 
 
 def interior_candidates(
@@ -38,7 +41,7 @@ def interior_candidates(
     step's distribution and multipliers, and returns their error.
     """
     cells = G.shape[1]
-    least, idle, best, due = np.inf, 0, None, CONVERGED
+    least, idle, best, due, arrived = np.inf, 0, None, CONVERGED, False
     for product, (before, primal, y) in islice(central_path(G, score, factorise), MAX_STEPS):
         error = np.maximum(product, judge(primal[:cells] / primal[:cells].sum(), y))
         idle += 1
@@ -47,6 +50,9 @@ def interior_candidates(
         if error < due:
             yield from _tidied(G, score is None, factorise, before, primal, y)
             best, due = None, error / 100
+        elif product < CONVERGED and not arrived:  # settling may mend what the steps cannot
+            yield from _tidied(G, score is None, factorise, before, primal, y)
+        arrived |= product < CONVERGED
         if idle > (PATIENCE if product < CONVERGED else 5 * PATIENCE):
             break
     if best is not None:
@@ -90,8 +96,9 @@ def central_path(
         stationarity, excess, surplus = slope + transposed @ y + nu - z, G @ p + s, p.sum() - 1
         product = primal @ dual
         yield product, (before, primal, y)
+        curvature = 1 if score is None else DAMPING * (abs(G).T @ y)
         try:
-            solve = saddle_solver(G, (z + (score is None)) / p, s / y, factorise)
+            solve = refined(G, (z + curvature) / p, s / y, factorise)
         except np.linalg.LinAlgError:
             return
         target, centring = np.zeros_like(primal), 0
@@ -106,13 +113,16 @@ def central_path(
             )
             dz, ds = (wanted[:cells] - z * dp) / p, (wanted[cells:] - s * dy) / y
             d_primal, d_dual = np.append(dp, ds), np.append(dz, dy)
-            step = 1 / max(one, (-d_primal / primal).max(), (-d_dual / dual).max())
-            reached = (primal + step * d_primal) @ (dual + step * d_dual)
+            step = 1 / max(one, (-d_primal / primal).max())
+            dual_step = 1 / max(one, (-d_dual / dual).max())
+            if score is None:  # entropy ties the two sides together
+                step = dual_step = min(step, dual_step)
+            reached = (primal + step * d_primal) @ (dual + dual_step * d_dual)
             centring = min(max((reached / product) ** 2, least), most)
-            target = centring * product / len(primal) - step * d_primal * d_dual
-        step *= reach
-        before, primal, dual = primal, primal + step * d_primal, dual + step * d_dual
-        nu += step * dnu
+            target = centring * product / len(primal) - min(step, dual_step) * d_primal * d_dual
+        del solve  # its factors may take most of the memory
+        before, primal = primal, primal + reach * step * d_primal
+        dual, nu = dual + reach * dual_step * d_dual, nu + reach * dual_step * dnu
         if not math.isfinite(nu):
             return
 
@@ -122,11 +132,11 @@ def _settle(
 ) -> Floats:
     """A Newton step onto the face with this support and these constraints met exactly."""
     face, weights = G[tight][:, support], p[support]
-    give = GIVE * ((face * face) @ weights)
+    give = GIVE * (face**2 @ weights)
     face, give = face[give > 0], give[give > 0]
     settled = np.zeros(len(p))
     try:
-        solve = saddle_solver(face, 1 / weights, give, factorise)
+        solve = refined(face, 1 / weights, give, factorise)
     except np.linalg.LinAlgError:
         return p
     for pull in (-np.log(weights) * entropy, 0 * weights, 0 * weights):

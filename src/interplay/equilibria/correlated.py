@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from interplay.core.arrays import Floats, Ints, as_finite
+from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError, SolverError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.exact_programme import exact_distribution
+from interplay.equilibria.incentives import Incentives
 from interplay.equilibria.one_nash import one_equilibrium
 from interplay.equilibria.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
-from interplay.equilibria.programme import MAX_DENSE_ORDER, best_distribution, check_order
+from interplay.equilibria.programme import best_distribution
 from interplay.equilibria.responses import (
     by_action,
     joint_gap,
@@ -24,16 +25,13 @@ from interplay.equilibria.responses import (
     tied_payoffs,
     to_floats,
 )
-from interplay.equilibria.saddle import Matrix
 from interplay.games.normal_form import Game, Names
 
 # Profiles times the actions that the players could switch to.
 MAX_INCENTIVES = 30_000_000
-# With no more entries than this, zeros included, the constraints are not worth keeping sparse,
+# With no more entries than this, zeros included, the constraints are not worth leaving implicit,
 # and can be pivoted on exactly.
 SMALL_MATRIX = 50_000
-# A gain of this share of the largest payoff is no rounding. So many situations are a glance.
-CLEAR_GAIN, GLANCE = 1e-9, 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,8 +108,6 @@ def correlated_equilibrium(
     terms = math.prod(game.shape) * sum(game.shape)
     check_limit(terms, MAX_INCENTIVES, "profiles × actions", "Remove dominated actions first.")
     score = _score(game, objective)
-    if score is None and not coarse:
-        _refuse_large_entropy(game)
     if score is not None and not score.any() and game.n_players == 2 and isinstance(objective, str):
         # In a constant-sum game all have the same welfare, and the programme is at its hardest.
         strategies = one_equilibrium(game, progress).strategies
@@ -126,25 +122,17 @@ def correlated_equilibrium(
     return CorrelatedEquilibrium(joint, payoffs, gap, bool(coarse), game.actions, game.players)
 
 
-def _refuse_large_entropy(game: Game) -> None:
-    """Refuse before the constraints are built, if a glance shows that too many can bind."""
-    if (profiles := game.payoffs[0].size) <= MAX_DENSE_ORDER:
-        return
-    doubt = CLEAR_GAIN * np.abs(game.payoffs).max()
-    if joint_gap(game, np.full(game.shape, 1 / profiles), coarse=False) > doubt:
-        glances = (by_action(own, p)[:, :GLANCE] for p, own in enumerate(game.payoffs))
-        tempted = sum(int((own > own[:, None] + doubt).any(axis=-1).sum()) for own in glances)
-        check_order(min(profiles, tempted))
-
-
 def _best_joint(game: Game, coarse: bool, score: Floats | None, report: Report) -> Floats:
     """In floats or, where rounding defeats them and the game is small, on exact payoffs."""
     tables = [tied_payoffs(game, player) for player in range(game.n_players)]
+    rows = sum(size if coarse else size * size for size in game.shape)
+    if rows * tables[0].size > SMALL_MATRIX:
+        return best_distribution(Incentives.of(tables, coarse), score, report)
     G = _incentives(tables, coarse)
     try:
         return best_distribution(G, score, report)
     except SolverError:
-        if math.prod(G.shape) > SMALL_MATRIX or (score is None and G.shape[1] > MOST_PRECISE_CELLS):
+        if score is None and G.shape[1] > MOST_PRECISE_CELLS:
             raise
     G = _incentives([own.integers for own in game.integer_payoffs], coarse)
     if score is None:
@@ -176,28 +164,15 @@ def _score(game: Game, objective: str | ArrayLike) -> Floats | None:
     return welfare.ravel() if objective == "welfare" else -welfare.ravel()
 
 
-def _incentives(tables: Sequence[NDArray[Any]], coarse: bool) -> Matrix:
-    """A row for each deviation, with what it gains at each profile, from each player's table."""
+def _incentives(tables: Sequence[NDArray[Any]], coarse: bool) -> NDArray[Any]:
+    """The matrix of `Incentives` for a small game, in the tables' own type of number."""
     cells = np.arange(tables[0].size).reshape(tables[0].shape)
-    gains: list[NDArray[Any]] = []
-    places: list[Ints] = []
+    parts = []
     for player, payoffs in enumerate(tables):
-        size: int = payoffs.shape[player]
-        if coarse:
-            switched = np.expand_dims(np.moveaxis(payoffs, player, 0), player + 1)
-            gains.append((switched - payoffs).reshape(size, -1))
-        else:
-            own, told = (by_action(table, player) for table in (payoffs, cells))
-            gains.append((own - own[:, None]).reshape(size * size, -1))
-            places.append(told.repeat(size, axis=0))
-    if coarse:
-        return np.concatenate(gains)
-    lengths = np.concatenate([np.full(*block.shape) for block in gains])
-    entries, columns = np.concatenate(gains, axis=None), np.concatenate(places, axis=None)
-    if len(lengths) * cells.size <= SMALL_MATRIX:
-        G = np.zeros((len(lengths), cells.size), entries.dtype)
-        G[np.arange(len(lengths)).repeat(lengths), columns] = entries
-        return G
-    from scipy.sparse import csr_array
-
-    return csr_array((entries, columns, np.append(0, lengths.cumsum())), (len(lengths), cells.size))
+        own, told = (by_action(table, player) for table in (payoffs, cells))
+        actions = np.arange(len(own))
+        gains = np.zeros((1 if coarse else len(own), len(own), cells.size), own.dtype)
+        block = 0 if coarse else actions[:, None, None]
+        gains[block, actions[:, None], told[:, None]] = own - own[:, None]
+        parts.append(gains.reshape(-1, cells.size))
+    return np.concatenate(parts)

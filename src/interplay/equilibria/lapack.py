@@ -15,14 +15,6 @@ from interplay.core.jit import kernel
 _gesv = types.ExternalFunction("interplay_dgesv", types.void(*[types.voidptr] * 8))
 
 
-def cholesky(matrix: Floats) -> bool:
-    """Overwrite the upper triangle of an F-ordered matrix with its factor; False if it has none."""
-    size, failed = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
-    if len(matrix):
-        _call("dpotrf", len(matrix), b"U", size, matrix.ctypes, size, ctypes.byref(failed))
-    return not failed.value
-
-
 def cholesky_pivots(matrix: Floats, least: float) -> Ints:
     """The rows that pivoted Cholesky takes until its pivots fall to `least`; spoils `matrix`."""
     size, rank, ended = (ctypes.c_int(count) for count in (len(matrix), 0, 0))

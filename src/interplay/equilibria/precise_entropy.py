@@ -17,7 +17,7 @@ from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError
 from interplay.core.progress import Report
 from interplay.equilibria.barrier import central_path
-from interplay.equilibria.saddle import Solver
+from interplay.equilibria.saddle import Solver, normalised
 from interplay.games.exact import Exact
 
 MOST_PRECISE_CELLS = 150
@@ -100,4 +100,4 @@ def _by_elimination(G: Any, theta: Any, w: Any) -> Solver:
             dp[k] = (dp[k] - normal[k, k + 1 :] @ dp[k + 1 :]) / normal[k, k]
         return dp, (G @ dp - b) / w
 
-    return solve
+    return normalised(solve, theta, w)

@@ -11,10 +11,11 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import SolverError
-from interplay.core.limits import check_limit
 from interplay.core.progress import Report
 from interplay.equilibria.barrier import Candidate, interior_candidates
-from interplay.equilibria.saddle import Factorise, Matrix, by_cholesky, by_lu, dense, scale_columns
+from interplay.equilibria.block_saddle import by_blocks
+from interplay.equilibria.incentives import Incentives
+from interplay.equilibria.saddle import Factorise, Matrix, by_cholesky, by_lu, dense
 from interplay.equilibria.simplex import solve_matrix
 
 # Relative errors, of feasibility and of optimality: the one aimed at, and the worst ever returned.
@@ -24,10 +25,11 @@ FINEST = 1e-20  # an entry smaller than this share of its row's largest sets no 
 FIRST_PENALTY, PENALTY_GROWTH, LAST_PENALTY = 1e4, 30.0, 1e40
 BATCH = 40  # columns added in a round
 FIRST_PATIENCE = 3  # rounds for which an unused row or column is kept
-# Entries of the subproblem: how many are always worth trying, and how many never.
+# Entries of the subproblem: how many are always worth trying, and how many as a last resort.
 SMALL_SUBPROBLEM, LARGE_SUBPROBLEM = 10_000, 1_000_000
 FULL_ROUNDS = 50  # all rounds together may cost as much as this many of the largest allowed
-MAX_DENSE_ORDER = 5_000
+WORK_PER_ROW = 400_000  # solving by blocks costs this much, where a dense system costs its order³
+MAX_DENSE_ORDER = 5_000  # of a system that is tried after a cheaper one has failed
 
 
 def best_distribution(G: Matrix, score: Floats | None, report: Report | None = None) -> Floats:
@@ -61,16 +63,6 @@ def best_distribution(G: Matrix, score: Floats | None, report: Report | None = N
     )
 
 
-def check_order(order: int) -> None:
-    """Refuse a programme whose rows and columns both number more than a dense system can hold."""
-    check_limit(
-        order,
-        MAX_DENSE_ORDER,
-        "profiles or incentive constraints in contention",
-        "Remove dominated actions, or ask for a coarse correlated equilibrium.",
-    )
-
-
 class Programme:
     """The problem with rows scaled to a largest entry of one, and the ways to attack it."""
 
@@ -79,20 +71,12 @@ class Programme:
             G = G[G.max(axis=1) > 0]  # the other rows always hold
             sizes = np.abs(G)
             largest, least = sizes.max(axis=1), sizes.min(axis=1, where=G != 0, initial=np.inf)
-            self.G = G / largest[:, None]
         else:
-            G = G[dense(G.max(axis=1)).ravel() > 0]
-            G.eliminate_zeros()
-            largest, least = (
-                extreme.reduceat(np.abs(G.data), G.indptr[:-1])
-                for extreme in (np.maximum, np.minimum)
-            )
-            G.data /= np.repeat(largest, np.diff(G.indptr))
-            self.G = G
+            top, largest, least = G.extremes()
+            G, largest, least = G[top > 0], largest[top > 0], least[top > 0]
+        self.G = G / largest[:, None]
         self.sizes, self.finest = abs(self.G), np.maximum(least / largest, FINEST)
         self.score, self.tick = score, tick
-        # A sparse matrix would be transposed anew for each product from the left.
-        self._transposed, self._sizes_transposed = self.G.T, self.sizes.T
 
     def error(self, p: Floats, multipliers: Floats) -> float:
         """The larger of the worst violation and the loss; NaN if either is."""
@@ -106,28 +90,31 @@ class Programme:
         """By duality, a bound on what a better distribution could add, as a share."""
         if self.score is not None:
             return float(self._gains(p, multipliers).max())
-        logits, played = -(self._transposed @ multipliers), p[p > 0]
+        logits, played = -(self.G.T @ multipliers), p[p > 0]
         return float(np.logaddexp.reduce(logits) + played @ np.log(played))
 
     def methods(self) -> Iterator[Iterator[Candidate]]:
         """Ever more laborious ways to the answer, each with the candidates that it proposes."""
         rows, cells = self.G.shape
         order = min(rows, cells)
+        # Past this size of subproblem, the interior-point method is likely to be quicker.
+        budget = max((order * rows * cells) ** 0.5, SMALL_SUBPROBLEM)
         if self.score is None:
             yield iter([(np.full(cells, 1 / cells), np.zeros(rows))])
         else:
-            # Past this size, the interior-point method is likely to be quicker.
-            budget = order * (rows * cells) ** 0.5 / 20
-            yield self._generate(self.score, min(max(budget, SMALL_SUBPROBLEM), LARGE_SUBPROBLEM))
-        check_order(order)
-        yield self._interior(by_cholesky)
+            yield self._generate(self.score, budget)
+        in_blocks = isinstance(self.G, Incentives) and not self.G.coarse
+        if in_blocks := in_blocks and order**3 > WORK_PER_ROW * rows:
+            yield self._interior(by_blocks)
+        if order <= MAX_DENSE_ORDER or not in_blocks:
+            yield self._interior(by_cholesky)
         if rows + cells <= MAX_DENSE_ORDER:
             yield self._interior(by_lu)
-        if self.score is not None:
+        if self.score is not None and budget < LARGE_SUBPROBLEM:
             yield self._generate(self.score, LARGE_SUBPROBLEM)
 
     def _interior(self, factorise: Factorise) -> Iterator[Candidate]:
-        rescaled = scale_columns(self._transposed, 1 / self.finest).T
+        rescaled = self.G / self.finest[:, None]
 
         def judge(p: Floats, multipliers: Floats) -> float:
             self.tick()
@@ -143,8 +130,8 @@ class Programme:
         if not lead.any():
             return np.zeros(len(p))
         finest = np.abs(lead[lead != 0]).min()
-        terms = np.abs(lead) + np.abs(lead) @ p + self._sizes_transposed @ multipliers + finest
-        return np.asarray((lead - lead @ p - self._transposed @ multipliers) / terms)
+        terms = np.abs(lead) + np.abs(lead) @ p + self.sizes.T @ multipliers + finest
+        return np.asarray((lead - lead @ p - self.G.T @ multipliers) / terms)
 
     def _generate(self, score: Floats, budget: float) -> Iterator[Candidate]:
         """Solve on a few rows and columns, adding those that are violated or would gain.
@@ -174,7 +161,7 @@ class Programme:
             p[columns], multipliers[rows] = weights, enforced[1:] * penalties[rows]
             yield p, multipliers
             violations = self.violations(p)
-            gains = score - self._transposed @ multipliers
+            gains = score - self.G.T @ multipliers
             gains -= gains @ p
             gains[self._gains(p, multipliers) <= TARGET_ERROR] = 0
             more_rows = _worst(np.where(violations > TARGET_ERROR, G @ p, 0), rows, 2 * BATCH)
@@ -200,7 +187,7 @@ class Pool:
         stale = self.idle[chosen] >= self.patience[chosen]
         self.patience[chosen[stale]] *= 2
         self.idle[more] = 0
-        return np.append(chosen[~stale], more)
+        return np.sort(np.append(chosen[~stale], more))
 
 
 def _worst(excess: Floats, chosen: Ints, most: int) -> Ints:

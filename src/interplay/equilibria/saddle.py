@@ -8,61 +8,76 @@ import numpy as np
 
 from interplay.core.arrays import Floats
 from interplay.core.interrupts import interruptible
-from interplay.equilibria.lapack import cholesky
+from interplay.equilibria.cholesky import Cholesky, inner_products
 
 type Matrix = Any
-"""A NumPy array or a SciPy CSR array."""
-type Solver = Callable[[Floats, Floats], tuple[Floats, Floats]]
+"""A NumPy array or `Incentives`."""
+type Partial = Callable[[Floats, Floats], tuple[Floats, Floats]]
 """From (a, b) to the (dp, dy) with ``θ dp + Gᵀ dy = a`` and ``G dp − w dy = b``."""
+type Solver = Callable[[Floats, Floats, float], tuple[Floats, Floats, float]]
+"""From (a, b, c) to (dp, dy, dν), where dν joins the first equation's left and ``Σ dp = c``."""
 type Factorise = Callable[[Matrix, Floats, Floats], Solver]
 
 
-def saddle_solver(
-    G: Matrix, theta: Floats, w: Floats, factorise: Factorise
-) -> Callable[[Floats, Floats, float], tuple[Floats, Floats, float]]:
-    """Solves ``θ dp + Gᵀ dy + dν = a``, ``G dp − w dy = b``, ``Σ dp = c`` for any (a, b, c)."""
-    unnormalised, transposed = factorise(G, theta, w), G.T
-    p_unit, y_unit = unnormalised(np.ones_like(theta), np.zeros_like(w))
+def refined(G: Matrix, theta: Floats, w: Floats, factorise: Factorise) -> Solver:
+    """The solver that `factorise` makes, with a round of iterative refinement."""
+    rough, transposed = factorise(G, theta, w), G.T
 
     def solve(a: Floats, b: Floats, c: float) -> tuple[Floats, Floats, float]:
-        dp, dy = np.zeros_like(theta), np.zeros_like(w)
-        dnu: Any = 0  # an integer adds to floats and to decimals alike
-        for _ in range(2):  # the second round is iterative refinement
-            more_p, more_y = unnormalised(
-                a - theta * dp - transposed @ dy - dnu, b - G @ dp + w * dy
-            )
-            more_nu = (dp.sum() + more_p.sum() - c) / p_unit.sum()
-            dp, dy = dp + more_p - more_nu * p_unit, dy + more_y - more_nu * y_unit
-            dnu += more_nu
-        return dp, dy, dnu
+        dp, dy, dnu = rough(a, b, c)
+        more_p, more_y, more_nu = rough(
+            a - theta * dp - transposed @ dy - dnu, b - G @ dp + w * dy, c - dp.sum()
+        )
+        return dp + more_p, dy + more_y, dnu + more_nu
+
+    return solve
+
+
+def normalised(inner: Partial, theta: Floats, w: Floats) -> Solver:
+    """Add the equation for the sum of the weights."""
+    p_unit, y_unit = inner(np.ones_like(theta), np.zeros_like(w))
+    total = p_unit.sum()
+
+    def solve(a: Floats, b: Floats, c: float) -> tuple[Floats, Floats, float]:
+        dp, dy = inner(a, b)
+        dnu = (dp.sum() - c) / total
+        return dp - dnu * p_unit, dy - dnu * y_unit, dnu
 
     return solve
 
 
 def by_cholesky(G: Matrix, theta: Floats, w: Floats) -> Solver:
-    """Eliminate the larger of dp and dy. This is quick, but squares the spread of G's entries."""
-    from scipy.linalg import lapack
+    """The normal equations are quick, but square the spread of G's entries."""
+    return normalised(normal_equations(G, theta, w), theta, w)
 
+
+def normal_equations(G: Matrix, theta: Floats, w: Floats) -> Partial:
+    """Eliminate the larger of dp and dy."""
     by_rows, transposed = G.shape[0] < G.shape[1], G.T
-    wide, kept, gone = (G, w, theta) if by_rows else (transposed, theta, w)
-    normal = dense(scale_columns(wide, 1 / gone) @ (transposed if by_rows else G))
-    normal = normal if normal.flags.f_contiguous else normal.T  # which is the same matrix
-    diagonal = normal.diagonal() + kept
-    for boost in (1e-15, 1e-13, 1e-11, 1e-8):
-        np.fill_diagonal(normal, diagonal * (1 + boost))
-        if cholesky(factor := normal.copy("F")):
-            break
-    else:
-        raise np.linalg.LinAlgError
+    kept, gone = (w, theta) if by_rows else (theta, w)
+    inverse = Cholesky(_gram(G, by_rows, gone**-0.5), kept)
 
     def solve(a: Floats, b: Floats) -> tuple[Floats, Floats]:
         if by_rows:
-            dy = lapack.dpotrs(factor, G @ (a / theta) - b)[0] if len(b) else b
+            dy = inverse(G @ (a / theta) - b)
             return (a - transposed @ dy) / theta, dy
-        dp = lapack.dpotrs(factor, a + transposed @ (b / w))[0]
+        dp = inverse(a + transposed @ (b / w))
         return dp, (G @ dp - b) / w
 
     return solve
+
+
+def _gram(G: Matrix, by_rows: bool, factors: Floats) -> Callable[[int, int], Floats]:
+    """The inner products of G's rows, or else of its columns, once `factors` scale their terms."""
+    if isinstance(G, np.ndarray) or G.coarse or not G.shape[0]:
+        entries = G.copy() if isinstance(G, np.ndarray) else G.toarray()
+        wide = entries if by_rows else entries.T
+        wide *= factors
+        return inner_products(wide)
+    wide = (G.sparse if by_rows else G.sparse.T).tocsr(copy=True)
+    wide.data *= factors[wide.indices]
+    tall = wide.T.tocsr()
+    return lambda low, high: (wide[low:high] @ tall).toarray()[:, :high]
 
 
 def by_lu(G: Matrix, theta: Floats, w: Floats) -> Solver:
@@ -84,16 +99,7 @@ def by_lu(G: Matrix, theta: Floats, w: Floats) -> Solver:
         both = scale * lapack.dgetrs(lu, swaps, scale * np.append(a, b))[0]
         return both[:cells], both[cells:]
 
-    return solve
-
-
-def scale_columns(matrix: Matrix, factors: Floats) -> Matrix:
-    """A scaled copy. SciPy's own product would change a sparse format, at ten times the cost."""
-    if isinstance(matrix, np.ndarray):
-        return matrix * factors
-    by_rows = matrix.format == "csr"
-    each = factors[matrix.indices] if by_rows else factors.repeat(np.diff(matrix.indptr))
-    return type(matrix)((matrix.data * each, matrix.indices, matrix.indptr), matrix.shape)
+    return normalised(solve, theta, w)
 
 
 def dense(matrix: Matrix) -> Floats:
