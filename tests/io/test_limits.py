@@ -42,7 +42,7 @@ def test_files_that_swell(read, tmp_path, monkeypatch):
     refuses_under_cap(lambda: read_matches(path), "unpacks")
 
 
-@pytest.mark.parametrize("cells", [["A1", "XFD1048576"], ["XFD1048576"]])
+@pytest.mark.parametrize("cells", [["A1", "XFD1048576"], ["XFD1048576"], ["A1", "NTP10001"]])
 def test_a_far_cell_in_a_sheet(tmp_path, cells):
     book = openpyxl.Workbook()
     for cell in cells:

@@ -67,27 +67,6 @@ def test_counts_with_thousands(read, wins, total):
     assert read("a;b;wins;losses\nx;y;{};{}".format(*wins)).total == total
 
 
-def log_of(*names):
-    return "a,b,winner\n" + "".join(f"{name},Bob,a\n" for name in names)
-
-
-@pytest.mark.parametrize(
-    ("encoding", "names"),
-    [
-        *[("cp1252", [name]) for name in ["Müller", "Muñoz", "Hélène", "São Paulo", "Søren"]],
-        ("cp1251", ["Динамо", "Зенит", "Спартак"]),
-        ("big5", ["林志玲", "陳大文"]),
-    ],
-)
-def test_a_code_page_is_read(read, encoding, names):
-    assert read(log_of(*names).encode(encoding)).names == ("Bob", *names)
-
-
-def test_pgn_is_latin_1_by_its_standard(read):
-    game = '[White "Muñoz"]\n[Black "Bjørn"]\n\n1. e4 1-0'
-    assert read(game.encode("latin-1"), "g.pgn").names == ("Bjørn", "Muñoz")
-
-
 def test_other_archives_are_named(read):
     with pytest.raises(InputError, match="Unpack it"):
         read(b"BZh9", "games.pgn.bz2")

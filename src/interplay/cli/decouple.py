@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from interplay.cli import game_source, typed
 from interplay.cli.pictures import check_picture, save_picture
+from interplay.cli.reading import Encoding
 from interplay.core.errors import InputError, counted, name_some
 lazy from interplay.analysis.decoupling.verdicts import Decoupling
 
@@ -39,6 +40,7 @@ def command(
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the graph and verdicts, as PNG, SVG or PDF.")
     ] = None,
+    encoding: Encoding = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Say whose actions a disturbance of another's gradient can never move, and why."""
@@ -47,7 +49,7 @@ def command(
     from interplay.games.quadratic import QuadraticGame
 
     check_picture(plot, game_source.files(source))
-    loaded = game_source.load(source, None, False, False, None)
+    loaded = game_source.load(source, encoding=encoding)
     if not isinstance(game := loaded.game, QuadraticGame):
         raise InputError(
             "Decoupling is for quadratic games, whose players choose vectors. Give a JSON file "

@@ -57,6 +57,7 @@ def command(
     retries: Annotated[
         int, Option(min=0, metavar="N", help="How many more times to try a match that fails.")
     ] = 2,
+    encoding: reading.Encoding = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     *,
     choosing: Choosing,
@@ -67,7 +68,7 @@ def command(
     from interplay.evaluation.command import Command
     from interplay.evaluation.runner import check_timeout, evaluate
 
-    names = read_agents(agents)
+    names = read_agents(agents, encoding)
     check_timeout(timeout)
     program = Command(play, timeout)
     if dask is None:

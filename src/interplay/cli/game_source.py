@@ -58,12 +58,19 @@ def _takes_a_value(parameter: object) -> bool:
 
 
 def load(
-    source: str, second: str | None, zero_sum: bool, symmetric: bool, sheet: str | None
+    source: str,
+    second: str | None = None,
+    zero_sum: bool = False,
+    symmetric: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> LoadedGame:
     """The game, and sentences on how it was read."""
     from interplay.io.games.reading import load_game
 
-    return load_game(source, second, zero_sum=zero_sum, symmetric=symmetric, sheet=sheet)
+    return load_game(
+        source, second, zero_sum=zero_sum, symmetric=symmetric, sheet=sheet, encoding=encoding
+    )
 
 
 def files(*sources: str | Path | None) -> list[Path]:

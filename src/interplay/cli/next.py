@@ -42,7 +42,8 @@ def command(
     options = choosing.keywords()
     options.setdefault("seed", 0)  # the same log gives the same answer
     options["noisy"] &= matches.has_counts  # `rank` too takes results without counts as exact
-    scheduler = Scheduler(matches.names if agents is None else read_agents(agents), **options)
+    names = matches.names if agents is None else read_agents(agents, how.encoding)
+    scheduler = Scheduler(names, **options)
     wants_seats = choosing.method == "opteval" and not matches.has_counts and file.is_file()
     scheduler.include((_as_played(file, how) if wants_seats else None) or matches)
     pairs = scheduler.ask(count)

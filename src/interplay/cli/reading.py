@@ -21,6 +21,9 @@ File = Annotated[
         "; or the word example.",
     ),
 ]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The code page of text that is not Unicode: cp1250.")
+]
 
 
 def is_example(file: Path) -> bool:
@@ -58,6 +61,7 @@ class Reading:
     sheet: Annotated[
         str | None, Option(metavar="NAME", help="Which sheet of a workbook to read.")
     ] = None
+    encoding: Encoding = None
 
     def read(self, file: Path, *, keep_order: bool = False) -> Matches:
         """Read `file`. The word ``example`` is the example league, unless a file has that name."""

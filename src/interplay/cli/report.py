@@ -1,6 +1,7 @@
 """``interplay report``."""
 
 import contextlib
+import functools
 import os.path
 from dataclasses import replace
 from pathlib import Path
@@ -53,7 +54,7 @@ def command(
     check_page(out, inputs)
     hasten_matplotlib()
     as_game = zero_sum or symmetric or second_matrix is not None
-    as_results = replace(how, sheet=None) != reading.Reading()
+    as_results = replace(how, sheet=None, encoding=None) != reading.Reading()
     as_results |= fitting != Fitting(seed=fitting.seed)
     if as_game and as_results:
         raise InputError(
@@ -64,7 +65,9 @@ def command(
     if as_results or (source == "example" and not as_game):
         found = how.read(Path(source))
     elif as_game or not inputs or source.lower().removesuffix(".gz").endswith(".nfg"):
-        found = game_source.load(source, second_matrix, zero_sum, symmetric, how.sheet)
+        found = game_source.load(
+            source, second_matrix, zero_sum, symmetric, how.sheet, how.encoding
+        )
     else:
         found = _results_or_game(source, how)
 
@@ -90,17 +93,18 @@ def _results_or_game(source: str, how: reading.Reading) -> Matches | LoadedGame:
     """A file is a game if it gives every player's payoffs, and match results otherwise."""
     from interplay.io.games.sheets import NoTableError
 
+    load_game = functools.partial(game_source.load, source, sheet=how.sheet, encoding=how.encoding)
     doubtful = Path(source).stat().st_size <= MOST_DOUBTFUL_BYTES
     if doubtful and source.lower().endswith(".json"):
         with contextlib.suppress(InputError):  # such a game names its kind, and needs no DuckDB
-            return game_source.load(source, None, False, False, how.sheet)
+            return load_game()
     try:
         matches = how.read(Path(source))
     except LimitError:
         raise
     except InputError as as_results:
         try:
-            return game_source.load(source, None, False, False, how.sheet)
+            return load_game()
         except NoTableError:
             raise as_results from None
         except InputError as as_game:
@@ -115,7 +119,7 @@ def _results_or_game(source: str, how: reading.Reading) -> Matches | LoadedGame:
     if not doubtful or Path(source).read_bytes().count(b"\n") > 3 * len(matches.names) ** 2 + 1_000:
         return matches
     try:  # a square table of pairs such as 3,1 also passes for one of results
-        loaded = game_source.load(source, None, False, False, how.sheet)
+        loaded = load_game()
     except InputError:
         return matches
     return loaded if tuple(loaded.game.sizes) == (len(matches.names),) * 2 else matches

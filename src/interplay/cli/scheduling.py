@@ -1,5 +1,6 @@
 """What ``next`` and ``evaluate`` share: the options that choose matches, and the list of agents."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -56,23 +57,28 @@ class Choosing:
         return given
 
 
-def read_agents(file: Path) -> list[str]:
+def read_agents(file: Path, encoding: str | None = None) -> list[str]:
     """The names in a file, one to a line, without blank lines, padding or repeats.
 
     The word ``example`` gives the agents of the example league, unless a file has that name.
     """
     from interplay.io.cells import as_name
-    from interplay.io.engine import Engine
-    from interplay.io.files import open_text, plain_file
+    from interplay.io.encodings import check_encoding, read_as_utf8
+    from interplay.io.files import Scratch, open_text, plain_file
+
+    def read(path: Path) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(as_name, open_text(path)))))
 
     if is_example(file):
         return list(Reading().read(file).names)
+    check_encoding(encoding)
     try:
-        with Engine() as engine:
-            lines = open_text(plain_file(file, engine))
+        with Scratch() as scratch:
+            names, notes = read_as_utf8(plain_file(file, scratch), scratch, encoding, read, list)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
-    names = list(dict.fromkeys(filter(None, map(as_name, lines))))
+    for note in notes:
+        print(f"{file}: {note}", file=sys.stderr)
     if len(names) < 2:
         found = f"only {quote(names[0][:80])}" if names else "nobody"
         raise InputError(f"{file} lists {found}. Give at least two agents, one name to a line.")

@@ -8,6 +8,7 @@ from typer import Exit, Option
 
 from interplay.cli import game_source, typed
 from interplay.cli.pictures import check_picture, staged_picture
+from interplay.cli.reading import Encoding
 from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.io.output import check_output
 lazy from interplay.games.network import NetworkGame
@@ -34,6 +35,7 @@ def command(
     zero_sum: game_source.ZeroSum = False,
     symmetric: game_source.Symmetric = False,
     sheet: game_source.Sheet = None,
+    encoding: Encoding = None,
     rule: Annotated[
         list[str] | None,
         Option(
@@ -131,7 +133,7 @@ def command(
         if plot is not None and plot.resolve() == out.resolve():
             raise InputError(f"{out} and {plot} are one file. Give --out and --plot one each.")
     chosen = [parse_rule(text) for text in rule or []]
-    loaded = game_source.load(source, second, zero_sum, symmetric, sheet)
+    loaded = game_source.load(source, second, zero_sum, symmetric, sheet, encoding)
     game, (least, most) = loaded.game, SAVED_RANGE
     settings: dict[str, Any] = {
         "save": save or max(least, min(most, SAVED_NUMBERS // (runs * sum(game.sizes)))),

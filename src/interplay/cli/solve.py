@@ -6,6 +6,7 @@ from typing import Annotated, cast
 from typer import Option
 
 from interplay.cli import game_source
+from interplay.cli.reading import Encoding
 from interplay.core.errors import InputError, quote
 from interplay.io.output import check_output
 lazy from interplay.core.arrays import Floats
@@ -24,6 +25,7 @@ def command(
     zero_sum: game_source.ZeroSum = False,
     symmetric: game_source.Symmetric = False,
     sheet: game_source.Sheet = None,
+    encoding: Encoding = None,
     one: Annotated[bool, Option("--one", help="Find one Nash equilibrium, quickly.")] = False,
     correlated: Annotated[
         bool, Option("--correlated", help="Find the best correlated equilibrium.")
@@ -72,7 +74,7 @@ def command(
     if out is not None:
         check_format(out)
         check_output(out, game_source.files(source, second, objective))
-    loaded = game_source.load(source, second, zero_sum, symmetric, sheet)
+    loaded = game_source.load(source, second, zero_sum, symmetric, sheet, encoding)
     game = loaded.game
     if isinstance(game, ip.NetworkGame) and (correlated or dominance or logit is not None):
         game = game.to_normal_form()

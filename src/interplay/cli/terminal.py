@@ -35,7 +35,8 @@ def print_sentences(sentences: Iterable[str], bullet: str = "") -> None:
 
 def print_json(document: object) -> None:
     """Strict JSON."""
-    print(json.dumps(document, indent=2, allow_nan=False))
+    # In pieces, since Ctrl-C cannot stop `json.dumps`.
+    print("".join(json.JSONEncoder(indent=2, allow_nan=False).iterencode(document)))
 
 
 def saved(*paths: Path | None) -> list[str]:

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import gzip
 import io
-import math
 import re
 import tempfile
 import zlib
@@ -19,9 +18,6 @@ MAX_HELD_BYTES = 1 << 31
 MAX_COPIED_BYTES = 1 << 36
 # Logs shrink some tens of times, and nothing but one byte over and over a thousand times.
 MAX_EXPANSION, ANY_EXPANSION_BYTES = 500, 1 << 27
-# What spreadsheets and shells write, commonest first. The full list holds many more lookalikes.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5"]
-NEAR_SCORES = 0.06
 OTHER_ARCHIVES = (".zip", ".7z", ".bz2", ".xz", ".zst", ".rar", ".tar", ".tgz")
 
 
@@ -79,34 +75,18 @@ def journal_bytes(path: Path) -> bytes | None:
         return _held_bytes(path) if is_journal(stream.read(HEAD_BYTES)) else None
 
 
-def open_text(path: Path, *, head: bool = False) -> io.TextIOWrapper:
-    """A file's text, or with `head` about its first 64 kB. Every line ends in a line feed."""
-    import charset_normalizer
+def text_start(path: Path) -> str:
+    """The first `HEAD_BYTES` characters of a UTF-8 file. Every line ends in a line feed."""
+    with path.open(encoding="utf-8-sig") as text:
+        return text.read(HEAD_BYTES)
 
-    if head:
-        with path.open("rb") as stream:
-            data = stream.read(HEAD_BYTES + 1)
-    else:
-        data = _held_bytes(path)
-    if head and len(data) > HEAD_BYTES:
-        # No encoding continues a character with a byte this low at a multiple of four.
-        data = data[: next((end for end in range(HEAD_BYTES, 0, -4) if data[end] < 0x30), -1)]
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    # A few names fit several encodings about equally, and the commonest is then the likeliest.
-    fitting = {
-        encoding
-        for match in matches
-        for encoding in match.could_be_from_charset
-        if encoding == "utf_8" or match.chaos < matches[0].chaos + NEAR_SCORES
-    }
-    if not (encoding := min(fitting.intersection(ENCODINGS), key=ENCODINGS.index, default="")):
-        raise InputError("The file is not text in a known encoding. Save it as UTF-8.")
-    return io.TextIOWrapper(io.BytesIO(data), "utf_8_sig" if encoding == "utf_8" else encoding)
+
+def open_text(path: Path) -> io.TextIOWrapper:
+    """The text of a UTF-8 file. Every line ends in a line feed."""
+    return io.TextIOWrapper(io.BytesIO(_held_bytes(path)), "utf-8-sig")
 
 
 def _held_bytes(path: Path) -> bytes:
-    remedy = "Only a tidy UTF-8 CSV, JSON or Parquet log may be larger. Mend or split the file."
+    remedy = "Only a tidy CSV, JSON or Parquet log may be larger. Mend or split the file."
     check_limit(path.stat().st_size, MAX_HELD_BYTES, "bytes of text", remedy)
     return path.read_bytes()

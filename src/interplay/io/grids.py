@@ -5,6 +5,7 @@ import csv
 import functools
 import io
 import itertools
+import math
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -18,7 +19,7 @@ from interplay.io.files import MAX_HELD_BYTES, check_expansion, open_text
 from interplay.io.rows import Row, Scanner, is_blank
 
 WORKBOOKS = frozenset(["xlsx", "xlsm", "xlsb", "xls", "ods"])
-MAX_SHEET_CELLS = 50_000_000
+MAX_SHEET_CELLS = 100_000_000  # calamine refuses more, before it allocates
 TOP_ROWS = 50
 """How far down a header is looked for."""
 # Rarest first: a file with semicolons on every line may well have decimal commas on each too.
@@ -109,6 +110,9 @@ def sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, list[Row]
     def text(value: object) -> str:
         return value.value if isinstance(value, calamine.CellError) else as_text(value)
 
+    def texts(row: Sequence[object]) -> list[str]:
+        return [cell if isinstance(cell, str) else text(cell) for cell in row]
+
     remedy = "Delete any stray cell far from the rest, or save the sheet as CSV."
     work = 100 * _unpacked_size(path)
     try:
@@ -123,15 +127,13 @@ def sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, list[Row]
         ]
         for name in chosen if sheet is None else [_named_sheet(book.sheet_names, sheet)]:
             load = functools.partial(book.get_sheet_by_name, name, load_merged_cells=False)
-            cells = interruptible(load, work)
+            cells = interruptible(load, math.inf)  # one far cell makes a small file a large sheet
             bottom, right = cells.end or (0, 0)
             check_limit((bottom + 1) * (right + 1), MAX_SHEET_CELLS, "cells in a sheet", remedy)
-            values: Sequence[Sequence[object]] = cells.to_python(
-                skip_empty_area=False, preserve_errors=True
-            )
+            margin = [""] * (cells.start or (0, 0))[1]
             rows = [
-                Row(number, [cell if isinstance(cell, str) else text(cell) for cell in row])
-                for number, row in enumerate(values, 1)
+                Row(number, [] if row.count("") == len(row) else margin + texts(row))
+                for number, row in enumerate(cells.iter_rows(preserve_errors=True), 1)
             ]
             yield name, rows, [other for other in chosen if other != name]
     except calamine.CalamineError as error:

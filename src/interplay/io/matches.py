@@ -14,8 +14,9 @@ from interplay.io import grids, logs
 from interplay.io.arrays import read_array
 from interplay.io.cells import as_key
 from interplay.io.charts import MEANINGS, read_chart, read_square
+from interplay.io.encodings import check_encoding, read_as_utf8
 from interplay.io.engine import Engine, EngineError
-from interplay.io.files import format_of, journal_bytes, open_text, plain_file
+from interplay.io.files import format_of, journal_bytes, plain_file, text_start
 from interplay.io.layouts import Columns, Layout, NotALogError, find_layout, lacking_agent
 from interplay.io.outcomes import matches_from
 from interplay.io.rows import Row, is_blank
@@ -24,6 +25,7 @@ from interplay.io.tally import UnplacedError, needs_no_database, tally_log
 from interplay.ranking.matches import Matches
 
 PARQUET = ("parquet", "pq")
+BINARY = frozenset([*PARQUET, *grids.WORKBOOKS, "npy", "npz"])
 
 
 def read_matches(
@@ -39,6 +41,7 @@ def read_matches(
     values: str | None = None,
     matches_per_pair: float | None = None,
     sheet: str | int | None = None,
+    encoding: str | None = None,
     keep_order: bool = False,
 ) -> Matches:
     """Read a log of matches, or a square table of agents against agents.
@@ -58,6 +61,8 @@ def read_matches(
         values: What a table's numbers are: "rates", "percent", "tens" or "payoffs".
         matches_per_pair: How many matches each number in a table rests on. Intervals need it.
         sheet: A worksheet's name, or its number from 1. By default, the first that holds results.
+        encoding: The code page, such as "cp1250", of text that is not Unicode. By default it is
+            inferred, and asked for if in doubt.
         keep_order: Also keep the single matches, in the source's order, for online Elo.
 
     Raises:
@@ -68,12 +73,13 @@ def read_matches(
         raise InputError(
             f"The option `values` is one of {name_some(MEANINGS)}, not {quote(values)}."
         )
+    check_encoding(encoding)
     with Engine() as engine:
         reader = _Reader(engine, columns, values, matches_per_pair, sheet, keep_order)
         if not isinstance(source, str | os.PathLike):
             return reader.frame(source)
         try:
-            return reader.file(Path(source))
+            return reader.file(Path(source), encoding)
         except InputError as error:
             error.args = (f"{os.fspath(source)}: {error}",)
             raise error from None
@@ -90,23 +96,30 @@ class _Reader:
     sheet: str | int | None
     keep_order: bool
 
-    def file(self, named: Path) -> Matches:
+    def file(self, named: Path, encoding: str | None) -> Matches:
         kind = format_of(named)
         path = plain_file(named.expanduser() if named.parts[:1] == ("~",) else named, self.engine)
         if not (size := path.stat().st_size):
             raise InputError("The file is empty.")
         row_bytes = 2 if kind in PARQUET else 40
         self.engine.expected_rows = size // row_bytes
-        if (data := journal_bytes(path)) is not None:
-            return self._journal(data)
+        if kind not in BINARY or journal_bytes(path) is not None:
+            self._refuse_sheet()
+            matches, notes = read_as_utf8(
+                path, self.engine, encoding, lambda text: self._text(text, kind), lambda m: m.names
+            )
+            return replace(matches, notes=(*notes, *matches.notes)) if notes else matches
         if kind in grids.WORKBOOKS:
             return self._workbook(path)
         self._refuse_sheet()
-        if kind in ("npy", "npz"):
-            return self._table(lambda *how: read_square(*read_array(path), *how))
         if kind in PARQUET:
             return self._log(logs.parquet_log(path, self.engine))
-        start = open_text(path, head=True).read()
+        return self._table(lambda *how: read_square(*read_array(path), *how))
+
+    def _text(self, path: Path, kind: str) -> Matches:
+        if (data := journal_bytes(path)) is not None:
+            return self._journal(data)
+        start = text_start(path)
         shown = start.lstrip()
         if kind not in ("csv", "tsv", "pgn", "json", "jsonl", "ndjson"):
             kind = "pgn" if shown.startswith("[Event") else "json" if shown[:1] in "{[" else "csv"
@@ -137,7 +150,6 @@ class _Reader:
 
     def _journal(self, data: bytes) -> Matches:
         """Read a copy of the whole records, since a run may be appending or may have died."""
-        self._refuse_sheet()
         if journal.NOISY in data and journal.EXACT in data:
             raise InputError("The file joins a journal of exact results to one of noisy results.")
         length, copy = journal.intact_length(data), self.engine.folder / "journal.csv"

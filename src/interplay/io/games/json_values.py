@@ -2,9 +2,10 @@
 
 import difflib
 import json
+import json.scanner
 import re
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def parse(text: str) -> Document:
     # A hook is slow, so it is set only if some number may be too small for a float.
     hook = _unless_lost if re.search(r"-(?<=[eE]-)\d{3}", text) or "0" * 200 in text else None
     try:
-        document = json.loads(text, object_pairs_hook=_without_repeats, parse_float=hook)
+        document = _decoder(hook).decode(text)
     except json.JSONDecodeError as error:
         near = text[max(0, error.pos - 20) : error.pos + 20]
         raise InputError(
@@ -36,6 +37,15 @@ def parse(text: str) -> Document:
     if not isinstance(document, dict):
         raise InputError('Expected a JSON object, such as {"kind": "network", …}.')
     return document
+
+
+def _decoder(parse_float: Callable[[str], float] | None) -> json.JSONDecoder:
+    """Ctrl-C cannot stop the parser in C, so that is given one item of a list at a time."""
+    decoder: Any = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=parse_float)
+    parse_list, parse_item = decoder.parse_array, decoder.scan_once
+    decoder.parse_array = lambda start, _, *hooks: parse_list(start, parse_item, *hooks)
+    decoder.scan_once = json.scanner.py_make_scanner(decoder)
+    return cast(json.JSONDecoder, decoder)
 
 
 def _unless_lost(text: str) -> float:
@@ -102,14 +112,15 @@ def document_lines(document: Mapping[str, Any]) -> Iterator[str]:
     """JSON with a line for each key, and for each item of a long list of lists or objects."""
     yield "{"
     for left, (key, value) in enumerate(document.items(), 1 - len(document)):
-        start, text, comma = f"  {_spelt(key)}: ", _spelt(value), "," * (left < 0)
+        start, comma = f"  {_spelt(key)}: ", "," * (left < 0)
         nested = isinstance(value, list) and value and isinstance(value[0], list | tuple | dict)
-        if nested and len(start + text) >= _LINE_WIDTH:
+        items = [_spelt(item) for item in value] if nested else []
+        if len(start) + sum(map(len, items)) + 2 * len(items) >= _LINE_WIDTH:
             yield f"{start}["
-            yield ",\n".join(f"    {_spelt(item)}" for item in value)
+            yield "    " + ",\n    ".join(items)
             yield f"  ]{comma}"
         else:
-            yield start + text + comma
+            yield start + _spelt(value) + comma
     yield "}"
 
 

@@ -159,7 +159,7 @@ def spell_payoffs(game: Game) -> NDArray[np.object_]:
             if game.is_rounded or max(map(len, texts.ravel().tolist())) <= SHORT + len("-.e-99"):
                 return texts
         spell = _spell_float
-    texts = np.array([spell(value) for value in distinct.tolist()], dtype=object)
+    texts = np.fromiter((spell(value) for value in distinct.data), object, len(distinct))
     return texts[places].reshape(game.payoffs.shape)
 
 

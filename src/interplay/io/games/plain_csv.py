@@ -29,7 +29,7 @@ def plain_rows(game: Game) -> Iterator[list[str]]:
         return
     corner = ONE_POPULATION if game.one_population else BETWEEN_PLAYERS.join(game.players)
     yield [as_cell(corner), *map(as_cell, game.actions[1])]
-    for name, *payoffs in zip(game.actions[0], *spell_payoffs(game).tolist(), strict=True):
+    for name, *payoffs in zip(game.actions[0], *spell_payoffs(game), strict=True):
         # In brackets, no spreadsheet takes 1/3 for a date or 3,1 for a decimal.
         yield [as_cell(name), *map("({}, {})".format, *payoffs, strict=True)]
 

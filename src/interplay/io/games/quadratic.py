@@ -204,7 +204,7 @@ def _triples(entries: Entries) -> list[list[Any]]:
 def _listed(values: Any) -> Any:
     """Arrays as lists, with fractions as text and whole numbers without a point."""
     if isinstance(values, np.ndarray | np.generic):
-        values = values.tolist()
+        values = list(values) if values.ndim > 1 else values.tolist()
     if isinstance(values, list):
         return list(map(_listed, values))
     if isinstance(values, Fraction):
