@@ -34,7 +34,7 @@ def lines(name):
 def test_agents_are_read_as_people_save_them(interplay, encoding):
     Path("agents.txt").write_bytes("Zoë\r\n\r\n 007 \r\nZoë\r\na, b\r\n=1+1".encode(encoding))
     status, output, errors = interplay(*RUN, "--budget", 6, "--log", "log.csv", "--json")
-    assert (status, errors) == (0, "")
+    assert (status, "spells 'Zoë'" in errors) == (0, encoding == "cp1252")
     names = sorted(agent["name"] for agent in json.loads(output)["agents"])
     assert names == list(ip.read_matches("log.csv").names) == ["007", "=1+1", "Zoë", "a, b"]
 

@@ -86,4 +86,4 @@ def test_games_take_an_encoding_too(tmp_path):
         with pytest.raises(InputError, match="cp1254 for 'Şahin'"):
             ip.read_game(path, symmetric=path is sheet)
     assert ip.read_game(sheet, symmetric=True, encoding="cp1254").actions[0][0] == "Şahin"
-    assert "Şahin" in ip.read_game(network, encoding="cp1254").agents
+    assert "Şahin" in ip.read_game(network, encoding="cp1254").players

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from interplay.core.errors import InputError
+from interplay.io.cells import as_text
 from interplay.io.matches import read_matches
 from interplay.io.rows import Row
 from interplay.io.tables import find_table
@@ -205,6 +206,21 @@ def test_a_spreadsheet_error_is_no_blank(tmp_path):
     book.save(path := tmp_path / "table.xlsx")
     with pytest.raises(InputError, match="Row 2 has '#REF!'"):
         read_matches(path)
+
+
+@pytest.mark.parametrize("names", [["x", "y", "z"], [7.0, 8.0, 9.5]])
+@pytest.mark.parametrize("odd", [np.nan, 0.1 + 0.2, np.inf, -1.0, 1e-300])
+def test_floats_in_a_frame_read_as_their_text_does(names, odd):
+    def outcome(frame):
+        try:
+            return totals(read_matches(frame))
+        except InputError as error:
+            return str(error)
+
+    frame = pd.DataFrame([[0.5, odd, 0.8], [0.7, 0.5, 0.6], [0.2, 0.4, 0.5]], names, names)
+    labelled = frame.reset_index().rename(columns=as_text)
+    for same in (frame, frame.astype("Float64"), labelled, pl.from_pandas(labelled)):
+        assert outcome(same) == outcome(frame.astype(object))
 
 
 def test_a_frame_whose_unnamed_rows_were_shuffled_is_refused():

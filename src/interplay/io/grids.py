@@ -1,4 +1,4 @@
-"""Delimited text, workbooks and data frames as numbered rows of text cells."""
+"""Delimited text and workbooks as numbered rows of text cells."""
 
 import contextlib
 import csv
@@ -130,10 +130,11 @@ def sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, list[Row]
             cells = interruptible(load, math.inf)  # one far cell makes a small file a large sheet
             bottom, right = cells.end or (0, 0)
             check_limit((bottom + 1) * (right + 1), MAX_SHEET_CELLS, "cells in a sheet", remedy)
+            values: Iterator[list[Any]] = cells.iter_rows(preserve_errors=True)
             margin = [""] * (cells.start or (0, 0))[1]
             rows = [
                 Row(number, [] if row.count("") == len(row) else margin + texts(row))
-                for number, row in enumerate(cells.iter_rows(preserve_errors=True), 1)
+                for number, row in enumerate(values, 1)
             ]
             yield name, rows, [other for other in chosen if other != name]
     except calamine.CalamineError as error:
@@ -163,34 +164,3 @@ def _named_sheet(names: list[str], sheet: str | int) -> str:
             f"There is no sheet {quote(sheet)}. The workbook has {name_some(names, 20)}."
         )
     return name
-
-
-def is_pandas(frame: object) -> bool:
-    """Whether a frame is from pandas and not polars, without importing either."""
-    return hasattr(frame, "iloc")
-
-
-def frame_rows(frame: Any) -> Iterator[Row]:
-    """The rows of a pandas or polars frame, numbered from 0 as those libraries do."""
-    if is_pandas(frame):
-        columns = (column.to_numpy(object, na_value=None) for _, column in frame.items())
-        values = zip(*columns, strict=True)
-    else:
-        values = frame.iter_rows()
-    return (Row(number, list(map(as_text, row))) for number, row in enumerate(values))
-
-
-def frame_grid(frame: Any) -> Iterator[Row]:
-    """A frame as it prints: its header, then its rows, led by their index if that holds labels."""
-    header, rows = list(map(as_text, frame.columns)), frame_rows(frame)
-    if is_pandas(frame):
-        labels = list(map(as_text, frame.index))
-        if frame.index.dtype.kind not in "iu" or set(labels) == set(header):
-            header = ["", *header]
-            rows = (Row(number, [labels[number], *cells]) for number, cells in rows)
-        elif len(labels) == len(header) and not frame.index.is_monotonic_increasing:
-            raise InputError(
-                "The table's rows are numbered out of order, so they may not follow its columns. "
-                "Put the agents' names in the index."
-            )
-    return itertools.chain([Row(-1, header)], rows)

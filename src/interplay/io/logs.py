@@ -19,7 +19,8 @@ from interplay.io import pgn
 from interplay.io.cells import as_key, as_text
 from interplay.io.engine import Engine, EngineError, literal
 from interplay.io.files import open_text
-from interplay.io.grids import frame_rows, is_pandas, text_rows
+from interplay.io.frames import frame_rows, is_pandas
+from interplay.io.grids import text_rows
 from interplay.io.rows import Row, is_blank
 
 MAX_ARRAY_BYTES = 1 << 29  # as Python objects, it takes ten times as much

@@ -17,6 +17,7 @@ from interplay.io.charts import MEANINGS, read_chart, read_square
 from interplay.io.encodings import check_encoding, read_as_utf8
 from interplay.io.engine import Engine, EngineError
 from interplay.io.files import format_of, journal_bytes, plain_file, text_start
+from interplay.io.frames import frame_grid
 from interplay.io.layouts import Columns, Layout, NotALogError, find_layout, lacking_agent
 from interplay.io.outcomes import matches_from
 from interplay.io.rows import Row, is_blank
@@ -146,7 +147,7 @@ class _Reader:
         self.engine.expected_rows = len(frame)
         log = logs.frame_log(frame, self.engine)
         top = [Row(0, list(log.header))]
-        return self._log_or_table(top, lambda _: log, lambda: grids.frame_grid(frame))
+        return self._log_or_table(top, lambda _: log, lambda: frame_grid(frame))
 
     def _journal(self, data: bytes) -> Matches:
         """Read a copy of the whole records, since a run may be appending or may have died."""

@@ -1,7 +1,7 @@
 """A row of cells, whose plain numbers need never become Python strings.
 
-Any sequence of texts is a row. A long line of a large file comes as a `Scanned` one, and the
-functions here then show Python only its words: the cells that the scan did not read.
+Any sequence of texts is a row. A long line of a large file, or a frame's floats, come as a
+`Scanned` one. The functions here then show Python only its words: the cells of no known number.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from interplay.core.arrays import Floats
+from interplay.io.cells import as_text
 
 Cells = Sequence[str]
 
@@ -27,19 +28,17 @@ class Row(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Scanned(Sequence[str]):
-    """Cells that are cut from their line only on demand.
+    """Cells whose numbers are known, and become text only on demand.
 
     Attributes:
-        line: The text that was scanned.
-        ends: The position in `line` after each column.
+        spell: Gives the text of a column that is not among `words`.
         values: The number in each column, or NaN for a blank or a word.
         words: By column and in order, the cells that are neither blank nor among `values`.
         digits: No number among `values` has more significant digits.
-        columns: Those that this row consists of. Many rows share `ends` and `values`.
+        columns: Those that this row consists of. Many rows share `values`.
     """
 
-    line: str
-    ends: Sequence[int]
+    spell: Callable[[int], str]
     values: Floats
     words: dict[int, str]
     digits: int
@@ -60,12 +59,10 @@ class Scanned(Sequence[str]):
             return self._text(self.columns[index])
         columns = self.columns[index]
         words = {column: word for column, word in self.words.items() if column in columns}
-        return Scanned(self.line, self.ends, self.values, words, self.digits, columns)
+        return Scanned(self.spell, self.values, words, self.digits, columns)
 
     def _text(self, column: int) -> str:
-        if column in self.words:
-            return self.words[column]
-        return self.line[self.ends[column - 1] + 1 : self.ends[column]].lstrip(" ")
+        return self.words[column] if column in self.words else self.spell(column)
 
     def _own_values(self) -> Floats:
         return self.values[self.columns.start : self.columns.stop : self.columns.step]
@@ -107,10 +104,22 @@ class Scanner:
         first, self._used = self._start - len(head), self._stop
         self._ends[self._start - 1], self._values[first : self._start] = -1, np.nan
         words, columns = dict(enumerate(head, first)), range(first, self._stop)
-        row = Scanned(self._tail, self._ends.data, self._values, words, self._digits, columns)
-        for column in self._others[: self._unread].tolist():
-            words[column] = row._text(column)
-        return row
+        line, ends = self._tail, self._ends.data
+
+        def spell(column: int) -> str:
+            return line[ends[column - 1] + 1 : ends[column]].lstrip(" ")
+
+        words |= {column: spell(column) for column in self._others[: self._unread].tolist()}
+        return Scanned(spell, self._values, words, self._digits, columns)
+
+
+def with_floats(head: Cells, floats: Floats) -> Scanned:
+    """The row of `head`, and then of numbers that are spelt only on demand. NaN is a blank."""
+    values, words = np.concatenate([np.full(len(head), np.nan), floats]), dict(enumerate(head))
+    for column in np.flatnonzero(np.isinf(values)).tolist():
+        words[column], values[column] = as_text(values.item(column)), np.nan
+    columns = range(len(values))
+    return Scanned(lambda column: as_text(values.item(column)), values, words, 17, columns)
 
 
 def scanned(cells: Cells) -> Cells:
@@ -145,7 +154,7 @@ def tidied(cells: Cells, tidy: Callable[[str], str]) -> Cells:
     if not isinstance(cells, Scanned):
         return list(map(tidy, cells))
     words = {column: tidy(word) for column, word in cells.words.items()}
-    return Scanned(cells.line, cells.ends, cells.values, words, cells.digits, cells.columns)
+    return Scanned(cells.spell, cells.values, words, cells.digits, cells.columns)
 
 
 def marked(cells: Cells, test: Callable[[str], bool]) -> bytearray:

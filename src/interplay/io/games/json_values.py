@@ -44,7 +44,7 @@ def _decoder(parse_float: Callable[[str], float] | None) -> json.JSONDecoder:
     decoder: Any = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=parse_float)
     parse_list, parse_item = decoder.parse_array, decoder.scan_once
     decoder.parse_array = lambda start, _, *hooks: parse_list(start, parse_item, *hooks)
-    decoder.scan_once = json.scanner.py_make_scanner(decoder)
+    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
     return cast(json.JSONDecoder, decoder)
 
 

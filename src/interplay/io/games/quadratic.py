@@ -203,8 +203,10 @@ def _triples(entries: Entries) -> list[list[Any]]:
 
 def _listed(values: Any) -> Any:
     """Arrays as lists, with fractions as text and whole numbers without a point."""
-    if isinstance(values, np.ndarray | np.generic):
-        values = list(values) if values.ndim > 1 else values.tolist()
+    if isinstance(values, np.ndarray) and values.ndim > 1:
+        values = list(values)  # a row at a time, so that Ctrl-C is heard
+    elif isinstance(values, np.ndarray | np.generic):
+        values = values.tolist()
     if isinstance(values, list):
         return list(map(_listed, values))
     if isinstance(values, Fraction):
