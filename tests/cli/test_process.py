@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import interplay as ip
-from interplay.plot import saving
+from interplay.cli import pictures
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="it needs signals and /dev/full")
 
@@ -122,12 +122,12 @@ def test_two_outputs_cannot_be_one_file(interplay):
     assert "one file" in errors
 
 
-@pytest.mark.parametrize("step", [(saving, "save"), (ip, "write_trajectory")], ids=["plot", "out"])
+@pytest.mark.parametrize("step", [(pictures, "save"), (ip, "write_trajectory")], ids=["plot", "out"])
 def test_if_one_output_fails_both_old_files_stay(step, interplay, monkeypatch, tmp_path):
     old = {"run.csv": "old", "run.png": "old"}
     for name, text in old.items():
         Path(name).write_text(text)
-    monkeypatch.setattr(saving, "save", lambda figure, stream, *_, **__: stream.write(b"new"))
+    monkeypatch.setattr(pictures, "save", lambda figure, stream, *_, **__: stream.write(b"new"))
     monkeypatch.setattr(*step, failing(OSError(28, "No space left on device")))
     assert interplay("simulate", "tug-of-war", "-o", "run.csv", "--plot", "run.png")[0] == 2
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == old

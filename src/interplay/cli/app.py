@@ -1,10 +1,11 @@
 """The verbs, and errors as short messages with an exit status.
 
-Verbs import the library inside their functions, so that ``--help`` does not wait for it.
+Verbs import the library lazily, so that ``--help`` does not wait for it.
 """
 
 import sys
 from typing import Annotated, Any
+lazy from importlib.metadata import version
 
 import typer
 from typer.core import TyperGroup
@@ -12,6 +13,7 @@ from typer.core import TyperGroup
 from interplay.cli import decouple, design, evaluate, game_source, rank, report, simulate, solve
 from interplay.cli import next as next_matches
 from interplay.core.errors import InputError, InterplayError
+lazy from interplay.cli.terminal import complain
 
 PIPE_CLOSED = 141  # what a shell reports of a program that SIGPIPE ends
 
@@ -46,8 +48,6 @@ app.command("report", cls=game_source.Command, epilog=report.EXAMPLE)(report.com
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         print(f"interplay {version('interplay')}")
         raise typer.Exit
 
@@ -79,7 +79,5 @@ def run() -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    from interplay.cli.terminal import complain
-
     complain(message)
     return status

@@ -9,7 +9,11 @@ from interplay.cli import game_source, typed
 from interplay.cli.pictures import check_picture, save_picture
 from interplay.cli.reading import Encoding
 from interplay.core.errors import InputError, counted, name_some
-lazy from interplay.analysis.decoupling.verdicts import Decoupling
+lazy from interplay.analysis.decoupling.verdicts import Decoupling, decoupling, node_names
+lazy from interplay.cli.terminal import print_json, print_sentences, print_table, saved
+lazy from interplay.games.quadratic import QuadraticGame
+lazy from interplay.plot.decoupling import game_graph
+lazy from interplay.report.wording.quadratic import VERDICT_HEADER, verdict_rows
 
 EXAMPLE = "Example: interplay decouple tug-of-war --step-size 0.01,0.01,0.005,0.01"
 # Past this many pairs the table has a row for each source, and the JSON gives no gains.
@@ -44,10 +48,6 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Say whose actions a disturbance of another's gradient can never move, and why."""
-    from interplay.analysis.decoupling.verdicts import decoupling, node_names
-    from interplay.cli.terminal import print_json, print_sentences, saved
-    from interplay.games.quadratic import QuadraticGame
-
     check_picture(plot, game_source.files(source))
     loaded = game_source.load(source, encoding=encoding)
     if not isinstance(game := loaded.game, QuadraticGame):
@@ -66,8 +66,6 @@ def command(
         progress=True,
     )
     if plot is not None:
-        from interplay.plot.decoupling import game_graph
-
         save_picture(game_graph(result), plot)
     pairs = (len(names) - 1) * len(result.sources)
     if as_json:
@@ -87,15 +85,10 @@ def command(
 
 
 def _print_pairs(result: Decoupling) -> None:
-    from interplay.cli.terminal import print_table
-    from interplay.report.wording.quadratic import VERDICT_HEADER, verdict_rows
-
     print_table(VERDICT_HEADER, verdict_rows(result), left=VERDICT_HEADER)
 
 
 def _print_sources(result: Decoupling) -> None:
-    from interplay.cli.terminal import print_table
-
     rows = []
     for column, source in enumerate(result.sources):
         shielded, linked = result.decoupled[:, column], result.has_path[:, column]

@@ -9,6 +9,11 @@ from typer import Argument, Option
 
 from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.io.output import check_output
+lazy import interplay as ip
+lazy from interplay.cli.equilibria import print_result
+lazy from interplay.cli.terminal import print_json, print_sentences, saved
+lazy from interplay.games.exact import exact_number
+lazy from interplay.io.games.network import network_document
 
 EXAMPLE = 'Example: interplay design "1/2,1/3,1/6" "rock=0.2,paper=0.3,scissors=0.5" --out game.nfg'
 GRAPHS = ("path", "ring", "star", "complete")
@@ -48,11 +53,6 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Build a zero-sum game in which the given strategies are an equilibrium."""
-    import interplay as ip
-    from interplay.cli.equilibria import print_result
-    from interplay.cli.terminal import print_json, print_sentences, saved
-    from interplay.io.games.network import network_document
-
     if out is not None:
         check_output(out)
         graph = graph or ("path" if out.suffix.lower() == ".json" else None)
@@ -79,8 +79,6 @@ def command(
 
 def _strategy(text: str) -> tuple[str, list[str], list[Any]]:
     """An agent's name if it has one, and the names and shares of its actions."""
-    from interplay.games.exact import exact_number
-
     name, _, rest = text.rpartition(":")
     items = re.split(r"\s*,\s*" if "=" in rest else r"[\s,]+", rest.strip("[](), "))
     pairs = [item.rpartition("=") for item in items]

@@ -16,6 +16,10 @@ from typer import Argument, Option
 from interplay.cli import reading
 from interplay.cli.scheduling import Choosing, read_agents
 from interplay.core.errors import InputError
+lazy from interplay.cli.rank import print_leaderboard
+lazy from interplay.cli.terminal import print_json
+lazy from interplay.evaluation.command import Command
+lazy from interplay.evaluation.runner import check_timeout, evaluate
 
 CONNECT_SECONDS = 10
 EXAMPLE = (
@@ -63,11 +67,6 @@ def command(
     choosing: Choosing,
 ) -> None:
     """Run a tournament that plays the matches that matter most, and rank the agents."""
-    from interplay.cli.rank import print_leaderboard
-    from interplay.cli.terminal import print_json
-    from interplay.evaluation.command import Command
-    from interplay.evaluation.runner import check_timeout, evaluate
-
     names = read_agents(agents, encoding)
     check_timeout(timeout)
     program = Command(play, timeout)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from interplay.cli.reading import number
-lazy from interplay.ranking.leaderboard import Leaderboard
+lazy from interplay.ranking.leaderboard import Leaderboard, rank
 lazy from interplay.ranking.matches import Matches
 lazy from interplay.ranking.ratings import Anchor, Prior
 
@@ -35,8 +35,6 @@ class Fitting:
 
     def rank(self, matches: Matches) -> Leaderboard:
         """Rank `matches`, with a progress bar."""
-        from interplay.ranking.leaderboard import rank
-
         parsed = {"prior": _prior(self.prior), "anchor": _anchor(self.anchor, matches.names)}
         options: dict[str, Any] = vars(self) | parsed
         return rank(matches, **options, progress=True)

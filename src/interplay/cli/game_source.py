@@ -14,6 +14,8 @@ from typer import Argument, Option
 from typer.core import TyperCommand, TyperOption
 
 lazy from interplay.io.games.draft import LoadedGame
+lazy from interplay.io.games.reading import load_game
+lazy from interplay.report.wording.games import game_sentence
 
 Source = Annotated[
     str,
@@ -66,8 +68,6 @@ def load(
     encoding: str | None = None,
 ) -> LoadedGame:
     """The game, and sentences on how it was read."""
-    from interplay.io.games.reading import load_game
-
     return load_game(
         source, second, zero_sum=zero_sum, symmetric=symmetric, sheet=sheet, encoding=encoding
     )
@@ -82,6 +82,4 @@ def files(*sources: str | Path | None) -> list[Path]:
 
 def describe(loaded: LoadedGame) -> list[str]:
     """What the game is and how it was read, to print before any result."""
-    from interplay.report.wording.games import game_sentence
-
     return [game_sentence(loaded.game), *loaded.notes]

@@ -5,11 +5,15 @@ from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+lazy import numpy as np
 
 from interplay.cli import reading
 from interplay.cli.scheduling import Choosing, read_agents
 from interplay.core.errors import InputError, counted
 from interplay.core.limits import check_limit
+lazy from interplay.cli.terminal import print_json
+lazy from interplay.core.results import printable
+lazy from interplay.evaluation.scheduler import Scheduler
 lazy from interplay.ranking.matches import Matches
 
 EXAMPLE = "Example: interplay next example -n 5"
@@ -33,10 +37,6 @@ def command(
     how: reading.Reading,
 ) -> None:
     """Name the matches to play next, most useful first: two names a line, split by a tab."""
-    from interplay.cli.terminal import print_json
-    from interplay.core.results import printable
-    from interplay.evaluation.scheduler import Scheduler
-
     check_limit(count, MAX_COUNT, "matches at once", "Play some, then ask again.")
     matches = how.read(file)
     options = choosing.keywords()
@@ -63,10 +63,6 @@ def command(
 
 def _as_played(file: Path, how: reading.Reading) -> Matches | None:
     """An exact journal's results with who went first, which its table of win rates has lost."""
-    import numpy as np
-
-    from interplay.ranking.matches import Matches
-
     try:
         ordered = how.read(file, keep_order=True)
     except InputError:  # it is a table

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+lazy from matplotlib.artist import Artist
 lazy from matplotlib.figure import Figure
 
 from interplay.core.errors import InputError
 from interplay.io.output import check_output, whole_file
+lazy from interplay.plot.saving import save
 
 FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
@@ -27,8 +29,6 @@ def hasten_matplotlib() -> None:
 
     It inspects every kind of artist as it imports it. If that hook is renamed, this does nothing.
     """
-    from matplotlib.artist import Artist
-
     Artist._update_set_signature_and_docstring = classmethod(lambda _: None)  # type: ignore[attr-defined]
 
 
@@ -41,8 +41,6 @@ def save_picture(figure: Figure, path: Path) -> None:
 @contextmanager
 def staged_picture(figure: Figure, path: Path) -> Iterator[None]:
     """Write a picture now, and put it in place only if the block succeeds."""
-    from interplay.plot.saving import save
-
     with whole_file(path) as scratch:
         with scratch.open("wb") as stream:
             save(figure, stream, path.suffix[1:].lower(), dpi=130)

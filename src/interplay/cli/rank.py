@@ -13,7 +13,10 @@ from interplay.cli.pictures import check_picture, save_picture
 from interplay.core.errors import InputError
 from interplay.io.output import write_csv
 from interplay.report.wording.leaderboard import leaderboard_cells, league_sentence
+lazy import interplay as ip
+lazy from interplay.cli.terminal import print_json, print_sentences, print_table, saved
 lazy from interplay.ranking.leaderboard import Leaderboard, Method
+lazy from interplay.ranking.online_elo import online_elo
 
 EXAMPLE = "Example: interplay rank example --top 5"
 
@@ -39,9 +42,6 @@ def command(
     how: reading.Reading,
 ) -> None:
     """Rank agents from match results or a table of win rates."""
-    import interplay as ip
-    from interplay.cli.terminal import print_json, print_sentences, saved
-
     if as_json and as_csv:
         raise InputError("Choose one of --json and --csv.")
     check_picture(plot, game_source.files(file))
@@ -64,8 +64,6 @@ def command(
 
 def print_leaderboard(board: Leaderboard, rows: list[dict[str, Any]]) -> None:
     """How the source was read, the table, and the caveats."""
-    from interplay.cli.terminal import print_sentences, print_table
-
     print_sentences([league_sentence(board), *board.matches.notes])
     print()
     grouped = bool(board.group.any())
@@ -78,8 +76,6 @@ def print_leaderboard(board: Leaderboard, rows: list[dict[str, Any]]) -> None:
 
 
 def _by_online_elo(board: Leaderboard, top: int | None) -> list[dict[str, Any]]:
-    from interplay.ranking.online_elo import online_elo
-
     elo = dict(zip(board.names, online_elo(board.matches).rating.tolist(), strict=True))
     rows = sorted(board.rows(), key=lambda row: (row["group"], -elo[row["name"]]))
     return [

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from interplay.core.errors import InputError, quote
 from interplay.io.example import example_league
+lazy from interplay.io.matches import read_matches
 lazy from interplay.ranking.matches import Matches
 
 File = Annotated[
@@ -65,8 +66,6 @@ class Reading:
 
     def read(self, file: Path, *, keep_order: bool = False) -> Matches:
         """Read `file`. The word ``example`` is the example league, unless a file has that name."""
-        from interplay.io.matches import read_matches
-
         source = example_league() if is_example(file) else file
         lists = {"scores": column_list(self.scores), "counts": column_list(self.counts)}
         options: dict[str, Any] = vars(self) | lists

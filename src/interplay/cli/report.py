@@ -13,8 +13,12 @@ from interplay.cli import game_source, reading
 from interplay.cli.fitting import Fitting
 from interplay.cli.pictures import hasten_matplotlib
 from interplay.core.errors import InputError, LimitError
+lazy import interplay as ip
+lazy from interplay.cli.terminal import print_sentences, saved
 lazy from interplay.io.games.draft import LoadedGame
+lazy from interplay.io.games.sheets import NoTableError
 lazy from interplay.ranking.matches import Matches
+lazy from interplay.report.page import Subject, check_page
 
 EXAMPLE = "Example: interplay report example -o report.html"
 # Results in a larger file are not read a second time to see if they might be a game.
@@ -44,11 +48,6 @@ def command(
     how: reading.Reading,
 ) -> None:
     """Write one web page about match results or a game. It works offline."""
-    import interplay as ip
-    from interplay.cli.terminal import print_sentences, saved
-    from interplay.io.games.draft import LoadedGame
-    from interplay.report.page import Subject, check_page
-
     source = os.path.expanduser(source)  # noqa: PTH111 - a typed matrix must stay as it is
     inputs = game_source.files(source, second_matrix)
     check_page(out, inputs)
@@ -91,8 +90,6 @@ def command(
 
 def _results_or_game(source: str, how: reading.Reading) -> Matches | LoadedGame:
     """A file is a game if it gives every player's payoffs, and match results otherwise."""
-    from interplay.io.games.sheets import NoTableError
-
     load_game = functools.partial(game_source.load, source, sheet=how.sheet, encoding=how.encoding)
     doubtful = Path(source).stat().st_size <= MOST_DOUBTFUL_BYTES
     if doubtful and source.lower().endswith(".json"):

@@ -10,6 +10,9 @@ from typer import Option
 from interplay.cli.fitting import Alpha, Population
 from interplay.cli.reading import Reading, is_example
 from interplay.core.errors import InputError, quote
+lazy from interplay.io.cells import as_name
+lazy from interplay.io.encodings import check_encoding, read_as_utf8
+lazy from interplay.io.files import Scratch, open_text, plain_file
 
 
 @dataclass(frozen=True)
@@ -62,9 +65,6 @@ def read_agents(file: Path, encoding: str | None = None) -> list[str]:
 
     The word ``example`` gives the agents of the example league, unless a file has that name.
     """
-    from interplay.io.cells import as_name
-    from interplay.io.encodings import check_encoding, read_as_utf8
-    from interplay.io.files import Scratch, open_text, plain_file
 
     def read(path: Path) -> list[str]:
         return list(dict.fromkeys(filter(None, map(as_name, open_text(path)))))

@@ -11,8 +11,19 @@ from interplay.cli.pictures import check_picture, staged_picture
 from interplay.cli.reading import Encoding
 from interplay.core.errors import InputError, counted, name_some, quote
 from interplay.io.output import check_output
+lazy import interplay as ip
+lazy from interplay.analysis.basins import coarsely, horizon, play_out
+lazy from interplay.cli import quadratic
+lazy from interplay.cli.learning import Findings
+lazy from interplay.cli.rule_names import parse_rule, rule_list, spelt_rule
+lazy from interplay.cli.terminal import print_json, print_sentences, saved
+lazy from interplay.core.arrays import as_count
+lazy from interplay.dynamics.plan import checked_starts
+lazy from interplay.dynamics.simulate import arena_of
+lazy from interplay.games.exact import exact_number
 lazy from interplay.games.network import NetworkGame
 lazy from interplay.games.normal_form import Game, Names
+lazy from interplay.io.trajectories import check_format
 lazy from interplay.report.wording.analysis import Analysis
 
 EXAMPLE = "Example: interplay simulate hawk-dove --rule replicator --start 0.9,0.1"
@@ -23,8 +34,6 @@ SAVED_NUMBERS = 500_000
 
 def _list_rules(asked: bool) -> None:
     if asked:
-        from interplay.cli.rule_names import rule_list
-
         print(*rule_list(), sep="\n")
         raise Exit
 
@@ -115,16 +124,6 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Let the players of a game learn, and say where play went."""
-    import interplay as ip
-    from interplay.analysis.basins import coarsely, play_out
-    from interplay.cli.learning import Findings
-    from interplay.cli.rule_names import parse_rule, spelt_rule
-    from interplay.cli.terminal import print_json, print_sentences
-    from interplay.core.arrays import as_count
-    from interplay.dynamics.plan import checked_starts
-    from interplay.dynamics.simulate import arena_of
-    from interplay.io.trajectories import check_format
-
     inputs = game_source.files(source, second)
     check_picture(plot, inputs)
     if out is not None:
@@ -140,8 +139,6 @@ def command(
         "runs": runs if runs > 1 else None,
     }
     if isinstance(game, ip.QuadraticGame):
-        from interplay.cli import quadratic
-
         if analyse:
             raise InputError("--analyse is for games with mixed strategies. Try interplay solve.")
         if time is not None or rtol is not None:
@@ -178,8 +175,6 @@ def command(
     findings, names = Findings.of(run, starts), list(map(spelt_rule, chosen))
     analysis = None
     if analyse:
-        from interplay.report.wording.analysis import Analysis
-
         analysis = Analysis(run, learners, time, rtol)
     saved = _save(run, out, plot, analysis)
 
@@ -207,9 +202,6 @@ def _save(
     run: Any, out: Path | None, plot: Path | None, analysis: Analysis | None = None
 ) -> list[str]:
     """Write all the files that were asked for or none, and return a sentence for each."""
-    import interplay as ip
-    from interplay.cli.terminal import saved
-
     with ExitStack() as staged:
         if plot is not None:
             figure = (
@@ -227,8 +219,6 @@ def _check_length(
     game: Game | NetworkGame, learners: Any, time: float | None, steps: float | None
 ) -> None:
     """Refuse a length of play that does not suit the rule, in the words of the options."""
-    from interplay.analysis.basins import horizon
-
     usual = horizon(game, learners, None, None)
     if "steps" in usual and time is not None:
         raise InputError("This rule is played round by round. Give --steps, and not --time.")
@@ -255,8 +245,6 @@ def _start(text: str, game: Game | NetworkGame) -> Any:
 
 
 def _strategy(text: str, actions: Names) -> list[float]:
-    from interplay.games.exact import exact_number
-
     for names in actions, [name.lower() for name in actions]:
         if (wanted := text if names is actions else text.lower()) in names:
             return [float(a == names.index(wanted)) for a in range(len(names))]

@@ -9,10 +9,18 @@ from interplay.cli import game_source
 from interplay.cli.reading import Encoding
 from interplay.core.errors import InputError, quote
 from interplay.io.output import check_output
+lazy import interplay as ip
+lazy from interplay.cli import quadratic
+lazy from interplay.cli.equilibria import print_result, print_survey, survey_document
+lazy from interplay.cli.terminal import print_json, print_sentences, print_table, saved
 lazy from interplay.core.arrays import Floats
 lazy from interplay.core.results import Result
+lazy from interplay.equilibria.survey import survey
 lazy from interplay.games.network import NetworkGame
 lazy from interplay.games.normal_form import Game
+lazy from interplay.io.games.reading import read_game
+lazy from interplay.io.games.writing import check_format
+lazy from interplay.report.wording.games import payoff_table
 
 EXAMPLE = "Example: interplay solve hawk-dove"
 OBJECTIVES = ("welfare", "worst", "entropy")
@@ -62,10 +70,6 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Find the Nash equilibria of a game, and say which are strict or an ESS."""
-    import interplay as ip
-    from interplay.cli.terminal import print_json, print_sentences, saved
-    from interplay.io.games.writing import check_format
-
     correlated, dominance = correlated or coarse, dominance or weak
     if one + correlated + (logit is not None) + dominance > 1:
         raise InputError("Choose one of --one, --correlated or --coarse, --logit and --dominance.")
@@ -91,12 +95,7 @@ def command(
             _print_payoffs(game, loaded.notes)
         print(flush=True)
     if isinstance(game, ip.QuadraticGame):
-        from interplay.cli import quadratic
-
         return quadratic.solve(game, loaded.notes, as_json)
-
-    from interplay.cli.equilibria import print_result, print_survey, survey_document
-    from interplay.equilibria.survey import survey
 
     if isinstance(game, ip.NetworkGame):
         return _solve_network(game, loaded.notes, as_json)
@@ -128,9 +127,6 @@ def command(
 
 def _print_payoffs(game: Game, notes: list[str]) -> None:
     """A small table as it was read, which shows what the names of the actions stand for."""
-    from interplay.cli.terminal import print_sentences, print_table
-    from interplay.report.wording.games import payoff_table
-
     if game.n_players == 2 and max(game.shape) <= MOST_SHOWN_ACTIONS:
         key, header, rows = payoff_table(game, MOST_SHOWN_ACTIONS)
         explained = game.one_population and any("earns against" in note for note in notes)
@@ -139,10 +135,6 @@ def _print_payoffs(game: Game, notes: list[str]) -> None:
 
 
 def _solve_network(game: NetworkGame, notes: list[str], as_json: bool) -> None:
-    import interplay as ip
-    from interplay.cli.equilibria import print_result
-    from interplay.cli.terminal import print_json, print_sentences
-
     found = ip.nash_equilibrium(game, progress=True)
     summary = "This is one Nash equilibrium; there may be others."
     if as_json:
@@ -156,8 +148,6 @@ def _solve_network(game: NetworkGame, notes: list[str], as_json: bool) -> None:
 
 def _objective(text: str, game: Game) -> str | Floats:
     """A named objective, or a matrix of scores whose labels, if it has the game's, are followed."""
-    from interplay.io.games.reading import read_game
-
     if text.lower() in OBJECTIVES:
         return text.lower()
     if text.isalpha() and not game_source.files(text):

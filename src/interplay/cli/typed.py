@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from interplay.core.errors import InputError, quote
+lazy from interplay.games.quadratic_matrices import read_numbers
 
 
 def items(text: str) -> list[str]:
@@ -14,8 +15,6 @@ def items(text: str) -> list[str]:
 
 def numbers(text: str, option: str, exact: bool = False) -> list[Any]:
     """Floats, or with `exact` the fractions that were typed, where floats would round them."""
-    from interplay.games.quadratic_matrices import read_numbers
-
     try:
         floats, fractions = read_numbers(items(text), option)
     except InputError:

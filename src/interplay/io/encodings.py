@@ -6,6 +6,8 @@ import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+lazy import chardet
+
 from interplay.core.errors import InputError, quote
 from interplay.core.limits import check_limit
 from interplay.io.files import HEAD_BYTES, MAX_HELD_BYTES, Scratch
@@ -96,8 +98,6 @@ def _foreign_words(path: Path) -> list[bytes]:
 
 def _ranked(data: bytes, encodings: Iterable[str]) -> list[tuple[str, float]]:
     """The encodings that fit, with their scores, best first."""
-    import chardet
-
     found = chardet.detect_all(
         data,
         ignore_threshold=True,

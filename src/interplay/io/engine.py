@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+lazy import duckdb
 lazy from duckdb import DuckDBPyConnection
 
 from interplay.core.errors import InputError
@@ -98,8 +99,6 @@ class Engine(Scratch):
 
 
 def _connect(**settings: Any) -> DuckDBPyConnection:
-    import duckdb
-
     return duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
@@ -123,8 +122,6 @@ def _small_database(process: int) -> DuckDBPyConnection:
 
 @contextlib.contextmanager
 def _translated_errors() -> Iterator[None]:
-    import duckdb
-
     try:
         yield
     except (duckdb.Error, RuntimeError, UnicodeError) as error:

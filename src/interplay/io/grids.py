@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+lazy import python_calamine as calamine
+
 from interplay.core.errors import InputError, LimitError, counted, name_some, quote
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
@@ -105,7 +107,6 @@ def _split(
 
 def sheets(path: Path, sheet: str | int | None) -> Iterator[tuple[str, list[Row], list[str]]]:
     """Each visible sheet, or the one named or numbered from 1: name, rows, the others' names."""
-    import python_calamine as calamine
 
     def text(value: object) -> str:
         return value.value if isinstance(value, calamine.CellError) else as_text(value)

@@ -13,6 +13,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+lazy from pandas.api.types import infer_dtype  # type: ignore[import-untyped]
+
 from interplay.core.errors import InputError, counted, quote
 from interplay.core.limits import check_limit
 from interplay.io import pgn
@@ -219,8 +221,6 @@ def _untyped_as_text(frame: Any) -> Any:
 
     DuckDB would cast them all to the type of a sample: 007 to 7, and 1.5 to 2.
     """
-    from pandas.api.types import infer_dtype  # type: ignore[import-untyped]
-
     for label, dtype in frame.dtypes.items():
         values = dtype.categories if dtype.name == "category" else frame[label]
         if dtype.name in ("object", "category") and infer_dtype(values) != "string":

@@ -12,6 +12,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats
 from interplay.io.cells import as_text
+lazy from interplay.io.decimals import scan_line  # only a large file is worth loading Numba
 
 Cells = Sequence[str]
 
@@ -72,8 +73,6 @@ class Scanner:
     """Reads the ends of lines, whose beginnings the `csv` module has split."""
 
     def __init__(self, separator: str) -> None:
-        from interplay.io.decimals import scan_line  # only a large file is worth loading Numba
-
         self._scan, self._separator = scan_line, ord(separator)
         self._reserve(0)
 
