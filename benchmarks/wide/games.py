@@ -219,7 +219,7 @@ def reading_matrix(make: Callable[..., np.ndarray], size: int) -> Call:
     pd.DataFrame(make(size, size), names, names).to_csv("game.csv")
 
     def with_pandas() -> np.ndarray:
-        matrix = pd.read_csv("game.csv", index_col=0, float_precision="round_trip").to_numpy()
+        matrix = pd.read_csv("game.csv", index_col=0).to_numpy()
         return np.stack([matrix, -matrix])
 
     rival = Rival("pandas", with_pandas, same_payoffs)

@@ -122,7 +122,9 @@ def test_two_outputs_cannot_be_one_file(interplay):
     assert "one file" in errors
 
 
-@pytest.mark.parametrize("step", [(pictures, "save"), (ip, "write_trajectory")], ids=["plot", "out"])
+@pytest.mark.parametrize(
+    "step", [(pictures, "save"), (ip, "write_trajectory")], ids=["plot", "out"]
+)
 def test_if_one_output_fails_both_old_files_stay(step, interplay, monkeypatch, tmp_path):
     old = {"run.csv": "old", "run.png": "old"}
     for name, text in old.items():
