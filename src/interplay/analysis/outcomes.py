@@ -163,7 +163,8 @@ def _all_kinds(
     for first in range(0, len(paths), width):
         some = paths[first : first + width]
         # With the runs last, every reduction is over long rows, which is many times quicker.
-        shares, gains = (np.ascontiguousarray(own.T) for own in (some, gain.map(some)))
+        shares = np.ascontiguousarray(some.T)
+        gains = gain.map(shares.reshape(arena.rows, -1).T).T.reshape(shares.shape)
         gains /= stakes[:, None, None]
         kinds[first : first + width] = _kinds(shares, gains, tolerance, leapers, means)
         pulse(first + len(some))

@@ -108,7 +108,8 @@ def in_pieces(function: Callable[..., Floats], *points: Floats, spare: int = 0) 
     for first in range(0, len(flat[0]) or 1, lanes):
         found = function(*(np.ascontiguousarray(own[first : first + lanes].T) for own in flat)).T
         if not first:
-            out = np.empty((len(flat[0]), *found.shape[1:]))
+            order: Any = "F" if np.isfortran(flat[0]) else "C"  # a block's transpose stays one
+            out = np.empty((len(flat[0]), *found.shape[1:]), order=order)
         out[first : first + lanes] = found
     return out.reshape(points[0].shape[:-1] + out.shape[1:])
 
