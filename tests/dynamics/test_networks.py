@@ -10,6 +10,7 @@ from scipy.integrate import solve_ivp
 from scipy.special import softmax
 
 from interplay import Game, InputError, NetworkGame, energy, rules, simulate
+from interplay.dynamics.network import small
 from tests.networks import (
     MP,
     RPS,
@@ -29,9 +30,14 @@ def apart(ours, theirs):
     return max(np.abs(x - y).max() for x, y in zip(ours, theirs, strict=True))
 
 
-@given(SEEDS)
-@settings(max_examples=10)
-def test_agrees_with_scipy_on_any_shapes(seed):
+@pytest.fixture(params=["as one product", "link by link"])
+def either_way(request, monkeypatch):
+    """A small network is also played as a large one is."""
+    monkeypatch.setattr(small, "MOST_PAYOFFS", 10**4 if request.param == "as one product" else -1)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_agrees_with_scipy_on_any_shapes(seed, either_way):
     rng = np.random.default_rng(seed)
     edges, sizes, rates = random_edges(rng, 6), rng.integers(1, 10, 6), rng.uniform(0.5, 2, 6)
     A, B = ([rng.normal(size=sizes[ends]) for ends in edges] for _ in range(2))
@@ -53,7 +59,7 @@ def test_agrees_with_scipy_on_any_shapes(seed):
 
 
 @pytest.mark.parametrize("actions", [2, 3, 5])
-def test_one_matrix_plays_as_a_matrix_for_each_edge(actions):
+def test_one_matrix_plays_as_a_matrix_for_each_edge(actions, either_way):
     rng = np.random.default_rng(actions)
     edges, start = random_edges(rng, 9), random_strategies(rng, [actions] * 9)
     (A, B), weights = rng.normal(size=(2, actions, actions)), rng.normal(size=len(edges))
@@ -91,7 +97,7 @@ def test_each_agent_has_its_regulariser_and_rate():
     assert apart(named.strategies, replicator.strategies) < 1e-9
 
 
-def test_unlike_rules_meet():
+def test_unlike_rules_meet(either_way):
     game, start = balanced_network(np.random.default_rng(2), np.ones(4))[0], None
     each = [rules.Smith(), rules.Replicator(2), rules.Logit(), rules.Replicator(0.5)]
     run, expected = (simulate(g, each, start, 2) for g in (game, game.to_normal_form()))
@@ -110,7 +116,7 @@ def test_many_agents_take_turns_as_a_few_do():
     )
 
 
-def test_an_offset_rounds_nothing_away():
+def test_an_offset_rounds_nothing_away(either_way):
     plain, shifted = (NetworkGame.zero_sum([(0, 1), (1, 2)], RPS + c) for c in (0, 1e12))
     runs = [simulate(g, rules.FTRL(), "random", 5, seed=1).profiles for g in (plain, shifted)]
     assert np.array_equal(*runs)
@@ -210,7 +216,7 @@ def test_agents_who_differ_slightly_are_kept_apart():
     assert simulate(game, rules.FTRL(), "random", 1, seed=0, reduce=True).dimension == 6
 
 
-def test_a_huge_unplayed_payoff_does_not_merge_agents():
+def test_a_huge_unplayed_payoff_does_not_merge_agents(either_way):
     hidden = np.array([[1e18, -1e18], [0, 0], [0, 0]])
     A = [hidden + np.vstack([[0, 0], own]) for own in (MP, np.eye(2) * [2, 0.1])]
     game = NetworkGame([(0, 1), (0, 2)], np.vstack([[0, 0], -MP]), A)

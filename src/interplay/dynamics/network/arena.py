@@ -11,13 +11,14 @@ from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.interrupts import interruptible
 from interplay.dynamics.arena import Arena, Cohort, Stakes, setting_up
 from interplay.dynamics.network.cohorts import agent_stakes, seat_agents
-from interplay.dynamics.network.transfer import Seating, link_players, padded, transfer
+from interplay.dynamics.network.small import is_small, product
+from interplay.dynamics.network.transfer import Seating, Tour, link_player, padded, tours, transfer
 from interplay.dynamics.routine import Routine, call, routine, window
 from interplay.dynamics.rule import Rule
 from interplay.equilibria.network_profiles import as_stacked
 from interplay.games.network import NetworkGame
 from interplay.games.network_agents import PerAgent
-from interplay.games.network_edges import leads
+from interplay.games.network_edges import Bundle, leads
 from interplay.games.normal_form import Names
 
 
@@ -48,21 +49,21 @@ class NetworkArena(Arena):
         self.link_cost = game.n_link_payoffs
         self.cost = 4 * self.rows + self.link_cost
         self._links: dict[tuple[bool, bool], list[Routine]] = {}
+        self._toured: list[tuple[Tour, Bundle]] = []
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_links": {}}
+        return vars(self) | {"_links": {}, "_toured": []}
 
     def payoffs(self, relative: bool | None = None) -> Routine:
         """See `Arena.payoffs`. If any rule needs the payoffs as they are, all get them so."""
         rates = self.game.rates
         if relative is None:
             relative, rates = all(c.rule.relative for c in self.cohorts), rates * self.paces
-        return self._earnings(self._played(relative), self.layout, self.order, rates)
+        return self._of_everyone(rates, relative)
 
     def payoff_bounds(self) -> Routine:
         """Relative `payoffs` with every term made positive, which bound their rounding."""
-        links = self._played(relative=True, absolute=True)
-        return self._earnings(links, self.layout, self.order, np.abs(self.game.rates))
+        return self._of_everyone(np.abs(self.game.rates), relative=True, absolute=True)
 
     def payoffs_of(self, agents: Ints, layout: Sequence[int], factors: Floats) -> Routine:
         """Relative `payoffs` of only some agents, in their own `layout`, times each one's factor.
@@ -72,7 +73,7 @@ class NetworkArena(Arena):
         game, heard = self.game, np.zeros(len(self._slots), bool)
         heard[game.groups[agents]] = True
         wanted = heard[game.links[:, 0]] | heard[game.links[:, 1]]
-        links = self._link_players(relative=True, absolute=False, wanted=wanted)
+        links = self._link_players(self._tours(wanted), relative=True)
         return self._earnings(links, layout, agents, game.rates * factors)
 
     def sparse_payoffs(self) -> Routine:
@@ -147,30 +148,39 @@ class NetworkArena(Arena):
         receivers = Seating(layout, slots[game.groups[agents]] + slots[-1])
         return transfer(senders, receivers, rates[agents], 2 * int(slots[-1]), links)
 
-    def _played(self, relative: bool, absolute: bool = False) -> list[Routine]:
-        """`_link_players` for all links. They are large, so only the last are kept."""
+    def _of_everyone(self, rates: Floats, relative: bool, absolute: bool = False) -> Routine:
+        if is_small(game := self.game):
+            weights = np.abs(game.weights) if absolute else game.weights
+            return product(game, self.spans, weights, rates, partial(_prepared, relative, absolute))
         if (links := self._links.get((relative, absolute))) is None:
-            links = self._link_players(relative, absolute)
-            self._links = {(relative, absolute): links}
-        return links
+            self._toured = self._toured or self._tours()
+            links = self._link_players(self._toured, relative, absolute)
+            self._links = {(relative, absolute): links}  # they are large, so only the last are kept
+        return self._earnings(links, self.layout, self.order, rates)
 
     @setting_up
-    def _link_players(
-        self, relative: bool, absolute: bool, wanted: Bools | None = None
-    ) -> list[Routine]:
-        def prepare(tables: Floats) -> Floats:
-            tables = leads(tables) if relative else tables
-            return np.abs(tables) if absolute else tables
-
-        game, players = self.game, list[Routine]()
+    def _tours(self, wanted: Bools | None = None) -> list[tuple[Tour, Bundle]]:
+        game, found = self.game, list[tuple[Tour, Bundle]]()
         for whole in game.bundles:
             bundle = whole if wanted is None else whole.part(np.flatnonzero(wanted[whole.links]))
             if len(bundle.links):
                 ends = self._slots[game.links.take(bundle.links, axis=0)]
-                weights = game.weights[bundle.links]
-                weights = np.abs(weights) if absolute else weights
-                players += link_players(ends, int(self._slots[-1]), weights, bundle, prepare)
-        return players
+                both = tours(ends, int(self._slots[-1]), game.weights[bundle.links], bundle)
+                found += [(tour, bundle) for tour in both]
+        return found
+
+    @setting_up
+    def _link_players(
+        self, toured: list[tuple[Tour, Bundle]], relative: bool, absolute: bool = False
+    ) -> list[Routine]:
+        weights = np.abs(self.game.weights) if absolute else self.game.weights
+        prepare = partial(_prepared, relative, absolute)
+        return [link_player(tour, weights, bundle, prepare) for tour, bundle in toured]
+
+
+def _prepared(relative: bool, absolute: bool, tables: Floats) -> Floats:
+    tables = leads(tables) if relative else tables
+    return np.abs(tables) if absolute else tables
 
 
 @routine

@@ -23,6 +23,7 @@ from interplay.dynamics.network.classes import (
     misfits,
     rule_rates,
 )
+from interplay.dynamics.network.small import is_small
 from interplay.dynamics.network.transfer import Seating, transfer
 from interplay.dynamics.ode.system import System
 from interplay.dynamics.plan import Plan
@@ -45,6 +46,8 @@ def run_reduced(plan: Plan, insist: bool) -> Trajectory | None:
             raise InputError(
                 "reduce=True needs a NetworkGame, and FTRL or Replicator for everyone."
             )
+        return None
+    if is_small(arena.game) and not insist:
         return None
     plan.saved_times()  # a mistake should not wait for the search
     classes = likely_classes(arena)

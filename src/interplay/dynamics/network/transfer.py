@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, Ints
 from interplay.dynamics.crew import share
@@ -71,10 +72,22 @@ def transfer(
     return Routine(_transfer, (), [pool], parts=parts, rows=rows, scratch=scratch)
 
 
-def link_players(
-    slots: Ints, paid: int, weights: Floats, bundle: Bundle, prepare: Callable[[Floats], Floats]
-) -> Iterator[Routine]:
-    """Two routines ``(pool)``, which add what some links pay to their first and second ends.
+class Tour(NamedTuple):
+    """The order in which some links pay one of their ends.
+
+    Attributes:
+        end: 0 for the first, and 1 for the second.
+        order: Their places in their bundle; only one if all have the same weight and matrices.
+        indices: For `_play_links`.
+    """
+
+    end: int
+    order: NDArray[np.int32]
+    indices: Ints
+
+
+def tours(slots: Ints, paid: int, weights: Floats, bundle: Bundle) -> Iterator[Tour]:
+    """One for each end of some links.
 
     Strategies and payoffs are `padded`, and lie apart: threads then read all of the one, and each
     writes its own stretch of the other, so that little passes between their caches.
@@ -84,12 +97,10 @@ def link_players(
         paid: How much further on the payoffs are.
         weights: A factor for each link.
         bundle: Their matrices.
-        prepare: Applied to each of `Bundle.own_tables`.
     """
     width = (int(slots.max()) + 1) / _TILES
     tiles, tiles_in_a_band = (slots / width).astype(np.uint16), min(_TILES, 1 + int(_BAND / width))
     weighted = bool((weights != weights[0]).any())
-    start = len(slots) if weighted else 1
     for own, other in ((0, 1), (1, 0)):
         # Band by band, the paid ends stay in the cache, and yet seldom follow each other, which
         # would make them wait.
@@ -97,19 +108,28 @@ def link_players(
         order = np.argsort(bands * _TILES + tiles[:, other], kind="stable")
         firsts = np.append(0, np.bincount(bands).cumsum())
         cuts = firsts[np.searchsorted(firsts, np.linspace(0, len(slots), _PIECES + 1))]
-        tables = len(bundle.B if own and bundle.B is not None else bundle.A)
+        several = len(bundle.B if own and bundle.B is not None else bundle.A) > 1
         m, n = bundle.A.shape[1 + own], bundle.A.shape[1 + other]
-        numbers = np.zeros(start + tables * m * n + VECTOR)  # the last vector may overhang
-        numbers[:start] = weights[order[:start]]
-        by_column, at_once = numbers[start:-VECTOR].reshape(tables, n, m), 1 + _PREPARED // (m * n)
-        for first in range(0, tables, at_once):
-            some = slice(first, first + at_once)
-            table = bundle.part(order[some]).own_tables()[own]
-            by_column[some] = prepare(np.asfortranarray(table)).swapaxes(1, 2)
         ends = ((slots[:, own] + paid) << 32 | slots[:, other])[order]
-        header = [m, n, weighted, start, m * n * (tables > 1)]
+        header = [m, n, weighted, len(slots) if weighted else 1, m * n * several]
         indices = np.concatenate([header, cuts, ends, ends[-1:].repeat(_LOOK_AHEAD)])
-        yield Routine(_play_links, numbers, indices)
+        yield Tour(own, order[: None if weighted or several else 1].astype(np.int32), indices)
+
+
+def link_player(
+    tour: Tour, weights: Floats, bundle: Bundle, prepare: Callable[[Floats], Floats]
+) -> Routine:
+    """The routine ``(pool)`` that adds what a tour pays. `prepare` is for `Bundle.own_tables`."""
+    m, n, _, start, stride = tour.indices[:_CUTS].tolist()
+    tables = len(tour.order) if stride else 1
+    numbers = np.zeros(start + tables * m * n + VECTOR)  # the last vector may overhang
+    numbers[:start] = weights[bundle.links[tour.order[:start]]]
+    by_column, at_once = numbers[start:-VECTOR].reshape(tables, n, m), 1 + _PREPARED // (m * n)
+    for first in range(0, tables, at_once):
+        some = slice(first, first + at_once)
+        table = bundle.part(tour.order[some].astype(np.int64)).own_tables()[tour.end]
+        by_column[some] = prepare(np.asfortranarray(table)).swapaxes(1, 2)
+    return Routine(_play_links, numbers, tour.indices)
 
 
 @routine
