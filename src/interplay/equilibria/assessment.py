@@ -3,10 +3,12 @@
 import math
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import VECTORISE, kernel
 from interplay.games.normal_form import Game
 
@@ -14,6 +16,12 @@ PAYOFF_ROUNDING = 2 * float(np.finfo(np.float64).eps)
 # A loss of this share of the terms summed, for an action and the leader, needs no closer look.
 CLEAR_LOSS = 1e-6
 HEADROOM = 8.0
+MANY_PAYOFFS = 200_000  # from here on, BLAS repays the cost of calling it
+CLEAR_SPREAD = 100 * CLEAR_LOSS
+LEAST_NORM = 1e-100  # the squares that a smaller one sums may have underflowed
+NO_PRODUCTS = np.empty((2, 0))
+
+_norms: WeakKeyDictionary[Game, list[float]] = WeakKeyDictionary()
 
 
 class Assessment(NamedTuple):
@@ -41,12 +49,40 @@ def assess(game: Game, x: Floats) -> Assessment:
     payoffs, populations = game.payoffs, 1 if game.one_population else len(game.payoffs)
     shares, expected = np.empty(len(x)), np.empty(populations)
     table, shape = payoffs.reshape(len(payoffs), -1), shape_array(payoffs.shape[1:])
-    worst, gap = _assess(table, shape, x, shares, expected)
+    if table.size < MANY_PAYOFFS:
+        worst, gap = _assess(table, shape, x, NO_PRODUCTS, shares, expected)
+    else:
+        worst, gap = interruptible(
+            lambda: _assess(table, shape, x, _products(game, x), shares, expected), 5 * table.size
+        )
     if not math.isfinite(worst + gap):  # the difference of two payoffs may have overflowed
         (smaller := table / HEADROOM).setflags(write=False)
-        worst, gap = _assess(smaller, shape, x, shares, expected)
+        worst, gap = _assess(smaller, shape, x, NO_PRODUCTS, shares, expected)
         expected, gap = expected * HEADROOM, gap * HEADROOM
     return Assessment(x, shares, expected, worst, gap)
+
+
+def _products(game: Game, x: Floats) -> Floats:
+    """Two rows: what each action earns, by BLAS, and a bound on the terms of any one's lead.
+
+    There are none unless most leads stand clear of that bound, as they do not beside an offset or
+    one huge payoff. The differences of payoffs must then be summed instead.
+    """
+    if game.n_players != 2:
+        return NO_PRODUCTS
+    A, B = game.payoffs
+    sides = [(A, x[-len(B.T) :]), (B.T, x[: len(A)])][: len(game.sizes)]
+    products, end = np.empty((2, len(x)), np.float64), 0
+    with np.errstate(all="ignore"):
+        if game not in _norms:
+            _norms[game] = [math.sqrt(np.vdot(own, own)) for own in game.payoffs[: len(sides)]]
+        for (own, other), norm in zip(sides, _norms[game], strict=True):
+            earned, terms = products[:, end : (end := end + len(own))]
+            np.matmul(own, other, out=earned)
+            terms[:] = bound = 2 * norm * math.sqrt(other @ other)  # by Cauchy and Schwarz
+            if not LEAST_NORM < bound < np.ptp(earned) / CLEAR_SPREAD:
+                return NO_PRODUCTS
+    return products
 
 
 @lru_cache(maxsize=64)
@@ -57,7 +93,7 @@ def shape_array(shape: tuple[int, ...]) -> Ints:
 
 @kernel
 def _assess(
-    payoffs: Floats, shape: Ints, x: Floats, shares: Floats, expected: Floats
+    payoffs: Floats, shape: Ints, x: Floats, products: Floats, shares: Floats, expected: Floats
 ) -> tuple[float, float]:
     players, profiles = payoffs.shape
     one_population = len(expected) < players
@@ -82,7 +118,12 @@ def _assess(
         for i in range(size):
             usual = i if x[own + i] > x[own + usual] else usual
         leads, sizes = np.zeros(size), np.zeros(size)
-        _compare_with(usual, table, stride, chance, leads, sizes)
+        if products.size:
+            for i in range(size):
+                leads[i] = products[0, own + i] - products[0, own + usual]
+                sizes[i] = products[1, own + i]
+        else:
+            _compare_with(usual, table, stride, chance, leads, sizes)
         front, level, blur, count = 0, 0.0, 0.0, 0
         for i in range(size):
             front = i if leads[i] > leads[front] else front
