@@ -198,3 +198,12 @@ def test_refusals(monkeypatch):
         ip.nash_equilibria(ip.Game([np.eye(11)] * 2))
     with pytest.raises(ip.InputError, match="two players"):
         ip.nash_equilibria(ip.catalogue.jordan_pennies())
+
+
+def test_a_sample_keeps_only_what_the_whole_game_keeps():
+    rng, trend = np.random.default_rng(0), np.arange(12)[:, None]
+    for slope in np.linspace(-1, 1, 40):
+        matrices = rng.integers(0, 6, (2, 12, 12)) + (slope * trend).round()
+        sample, whole = possible_replies(matrices, 6), possible_replies(matrices)
+        for part, kept in zip(sample, whole, strict=True):
+            assert set(part) <= set(kept) or not all(map(len, sample))

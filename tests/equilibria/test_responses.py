@@ -1,10 +1,12 @@
 import itertools
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import given
 
 import interplay as ip
+from interplay.equilibria import responses
 from interplay.equilibria.assessment import assess
 from interplay.equilibria.responses import payoff_vectors
 from tests.small_games import earnings, in_units, own_units, seeds, tied_games
@@ -56,6 +58,8 @@ def test_joint_gaps_match_sums_over_profiles(game, seed):
             gains[at[p], k] += joints[1][at] * (switched - game.payoffs[p][at])
         fine, coarse = max(fine, gains.max()), max(coarse, gains.sum(axis=0).max())
     assert ip.ce_gap(game, joints)[1] == pytest.approx(fine)
+    with mock.patch.object(responses, "PRODUCTS_AT_ONCE", 0):
+        assert ip.ce_gap(game, joints)[1] == pytest.approx(fine)
     assert ip.cce_gap(game, joints)[1] == pytest.approx(coarse)
 
 
@@ -65,6 +69,22 @@ def test_best_responses_keep_ties_in_any_units(game, units):
     for p, replies in enumerate(ip.best_responses(in_units(game, units), uniform)):
         earned = earnings(game, uniform, p)
         assert replies.tolist() == np.flatnonzero(earned > earned.max() - 1e-9).tolist()
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1, 1e15), (1e-170, 0), (1e300, 0)])
+@pytest.mark.parametrize("one_population", [False, True])
+def test_a_large_game_is_judged_as_closely(scale, shift, one_population):
+    rng = np.random.default_rng(0)
+    A, B = rng.integers(-9, 10, (2, 400, 400 if one_population else 300))
+    A[:2], B[:, :2] = rng.integers(1, 9, A.shape[1]), rng.integers(1, 9, (400, 1))  # tied for best
+    x, y = (rng.integers(1, 9, size) for size in A.shape)
+    sides = [(A @ x, x, x)] if one_population else [(A @ y, x, y), (x @ B, y, x)]
+    payoffs = np.array([A, B]) * scale + shift
+    game = ip.Game.symmetric(payoffs[0]) if one_population else ip.Game(payoffs)
+    strategies = [own / own.sum() for _, own, _ in sides]
+    gain = sum((u.max() - u) @ own / own.sum() / other.sum() for u, own, other in sides)
+    assert ip.exploitability(game, strategies) / scale == pytest.approx(gain, rel=1e-13)
+    assert [own.tolist() for own in ip.best_responses(game, strategies)] == [[0, 1]] * len(sides)
 
 
 def test_a_huge_penalty_does_not_blur_best_responses():

@@ -15,6 +15,7 @@ from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.exact_programme import exact_distribution
 from interplay.equilibria.incentives import Incentives
+from interplay.equilibria.integer_tables import to_floats
 from interplay.equilibria.one_nash import one_equilibrium
 from interplay.equilibria.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
 from interplay.equilibria.programme import best_distribution
@@ -23,7 +24,6 @@ from interplay.equilibria.responses import (
     joint_gap,
     require_game,
     tied_payoffs,
-    to_floats,
 )
 from interplay.games.normal_form import Game, Names
 
@@ -159,7 +159,7 @@ def _score(game: Game, objective: str | ArrayLike) -> Floats | None:
         )
     # Summed exactly, so that an offset, or payoffs that cancel, leave no noise to be maximised.
     common = math.lcm(*(own.unit.denominator for own in game.integer_payoffs))
-    total = sum(own.integers * int(own.unit * common) for own in game.integer_payoffs)
+    total: Any = sum(own.integers * int(own.unit * common) for own in game.integer_payoffs)
     welfare = to_floats(total, game.payoffs.sum(axis=0))
     return welfare.ravel() if objective == "welfare" else -welfare.ravel()
 

@@ -33,9 +33,7 @@ class Contest:
         self.game, self.player, self.weak, self.mixed = game, player, weak, mixed
         self._payoffs, self._blur = game.payoffs[player], np.inf
         if not (weak or game.is_rounded):
-            ranked = by_action(self._payoffs, player).T.copy()
-            ranked.sort()
-            self._blur = _blur(ranked)
+            self._blur = interruptible(self._misreading, 30 * self._payoffs.size)
         if not self._blur < MOST_BLUR:
             self._read_exactly()
 
@@ -55,19 +53,27 @@ class Contest:
                     mixture, _ = self._mixture(payoffs := self._among(surviving), place)
                 yield place, mixture
 
+    def _misreading(self) -> float:
+        ranked = by_action(self._payoffs, self.player).T.copy()
+        ranked.sort()
+        return _blur(ranked)
+
     def _read_exactly(self) -> None:
         self._payoffs, self._blur = tied_payoffs(self.game, self.player), 0.0
 
     def _among(self, surviving: tuple[Ints, ...]) -> Floats:
         """The surviving actions by the others' surviving profiles, which are the situations."""
-        payoffs = self._payoffs
-        for axis, kept in enumerate(surviving * 2 if self.game.one_population else surviving):
-            payoffs = payoffs.take(kept, axis)
-        return np.ascontiguousarray(by_action(payoffs, self.player))
+
+        def gather(payoffs: Floats = self._payoffs) -> Floats:
+            for axis, kept in enumerate(surviving * 2 if self.game.one_population else surviving):
+                payoffs = payoffs.take(kept, axis)
+            return np.ascontiguousarray(by_action(payoffs, self.player))
+
+        return interruptible(gather, 10 * self._payoffs.size)
 
     def _mixture(self, payoffs: Floats, place: int) -> tuple[Floats | None, bool]:
         """A mixture that dominates an action, if any does, and whether the safest one ties."""
-        rivals, leads, best = _leads(payoffs, place)
+        rivals, leads, best = interruptible(partial(_leads, payoffs, place), 5 * payoffs.size)
         if not len(rivals):
             return None, False
         tolerance = TIE_TOLERANCE + self._blur

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from interplay.equilibria.integer_tables import row_slices
 from interplay.games.exact import Exact
 
 
 def equaliser(A: Exact, rows: Sequence[int], support: Sequence[int]) -> Exact | None:
     """Whole weights on some columns against which as many rows earn alike, if just one mix does."""
-    size, block = len(support), A.take(rows, 0).take(support, 1)
+    size, first = len(support), A[rows[0]].take(support)
     system = np.ones((size, size + 1), dtype=object)
-    system[1:, :size], system[1:, size] = block[1:] - block[0], 0
+    for i in range(1, size):
+        system[i, :size], system[i, size] = A[rows[i]].take(support) - first, 0
     determinant = 1
     for k in range(size):
         if not system[k, k]:
@@ -27,6 +29,8 @@ def equaliser(A: Exact, rows: Sequence[int], support: Sequence[int]) -> Exact | 
 def eliminate(matrix: Exact, k: int, determinant: int) -> int:
     """Do step k of Gauss-Jordan elimination on the later columns; return the pivot."""
     pivot, row = matrix[k, k], matrix[k, k + 1 :].copy()
-    matrix[:, k + 1 :] = (matrix[:, k + 1 :] * pivot - matrix[:, k, None] * row) // determinant
+    for rows in row_slices(matrix):
+        part = matrix[rows]
+        part[:, k + 1 :] = (part[:, k + 1 :] * pivot - part[:, k, None] * row) // determinant
     matrix[k, k + 1 :] = row
     return int(pivot)

@@ -17,8 +17,9 @@ from interplay.equilibria.complementary import Vertex, complementary_vertices
 from interplay.equilibria.components import Compatibility, Groups, members
 from interplay.equilibria.elimination import equaliser
 from interplay.equilibria.equilibrium import Equilibrium, readable
+from interplay.equilibria.integer_tables import ranks
 from interplay.equilibria.minors import Basis, exact_bases, rounded_equilibria
-from interplay.equilibria.never_best import possible_replies, ranks
+from interplay.equilibria.never_best import possible_replies
 from interplay.equilibria.responses import population_names, require_game
 from interplay.games.exact import Exact
 from interplay.games.normal_form import Game, Names
@@ -38,6 +39,7 @@ NOUNS = {
 FEW_PAYOFFS = 100
 # Past this many, reading the payoffs exactly takes too long to come before a refusal.
 MANY_PAYOFFS = 20_000
+SAMPLE = 48  # so many actions a side mostly suffice to show that too many are undominated
 
 
 class Found(NamedTuple):
@@ -201,7 +203,9 @@ def extreme_equilibria(
         report(1, 1)
         return
     if game.payoffs[0].size > MANY_PAYOFFS:
-        _check_size(possible_replies([game.payoffs[0], game.payoffs[1].T][:populations]))
+        floats = [game.payoffs[0], game.payoffs[1].T][:populations]
+        _check_size(possible_replies(floats, SAMPLE), "At least ")
+        _check_size(possible_replies(floats))
     matrices = _matrices(game, populations)
     if matrices[0].size <= FEW_PAYOFFS:
         yield from complementary_vertices(matrices[::-1], report)
@@ -229,7 +233,7 @@ def spelt(strategy: Sequence[Any], names: Names) -> str:
     return ", ".join(f"{name}: {readable(weight)}" for name, weight in played)
 
 
-def _check_size(kept: Sequence[Ints]) -> None:
+def _check_size(kept: Sequence[Ints], prefix: str = "") -> None:
     sizes = list(map(len, kept))
     if len(sizes) == 1:
         fits, limit = sizes[0] <= MAX_SYMMETRIC_ACTIONS, f"{MAX_SYMMETRIC_ACTIONS}"
@@ -239,8 +243,8 @@ def _check_size(kept: Sequence[Ints]) -> None:
         limit = f"{MAX_SQUARE}×{MAX_SQUARE} (or 10×96, or 5×{MAX_ACTIONS:,})"
     if not fits:
         raise LimitError(
-            f"{'×'.join(f'{size:,}' for size in sizes)} undominated actions is past the limit of "
-            f"{limit} for listing every equilibrium. {REMEDY}"
+            f"{prefix}{'×'.join(f'{size:,}' for size in sizes)} undominated actions is past the "
+            f"limit of {limit} for listing every equilibrium. {REMEDY}"
         )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, name_some
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.equilibria.responses import TIE_TOLERANCE, by_action, require_game
 from interplay.games.normal_form import Game, Names
@@ -55,18 +56,19 @@ def indifference_set(
         doubt = TIE_TOLERANCE * np.abs(game.payoffs[seat]).max()
         _check_corners(int((first - second > doubt).sum() * (second - first > doubt).sum()))
     payoffs = by_action(game.integer_payoffs[seat].integers, seat)
-    leads = payoffs[chosen[0]] - payoffs
+    own = payoffs[chosen[0]]
     everywhere = (1 << situations) - 1
     corners: list[Corner] = [({s: 1}, everywhere ^ (1 << s)) for s in range(situations)]
     for action in chosen[1:]:
-        corners = cut(corners, leads[action], 0)
-    for action in range(len(leads) if best else 0):
-        corners = cut(corners, leads[action], 1 << (situations + action))
+        corners = cut(corners, own - payoffs[action], 0)
+    for action in range(len(payoffs) if best else 0):
+        corners = cut(corners, own - payoffs[action], 1 << (situations + action))
     beliefs = np.zeros((len(corners), situations))
     for belief, (weights, _) in zip(beliefs, corners, strict=True):
         total = sum(weights.values())
         belief[list(weights)] = [weight / total for weight in weights.values()]
-    return beliefs[np.lexsort(-beliefs.T[::-1])].reshape(-1, *shape)
+    order = interruptible(lambda: np.lexsort(-beliefs.T[::-1]), 30 * beliefs.size)
+    return beliefs[order].reshape(-1, *shape)
 
 
 def cut(corners: list[Corner], lead: Any, bit: int) -> list[Corner]:

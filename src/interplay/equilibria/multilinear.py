@@ -6,6 +6,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.core.limits import check_limit
 from interplay.equilibria.assessment import shape_array
@@ -30,25 +31,31 @@ class Multilinear:
         sizes, shape = game.sizes, shape_array(game.shape)
         self.starts = np.array([0, *accumulate(sizes)])
         self.owner = np.arange(len(sizes)).repeat(sizes)
-        with np.errstate(over="ignore"):
-            tables = np.array(
-                [by_action(advantages(game, p), p).T.ravel() for p in range(len(sizes))]
-            )
-        self.units = -tables.min(axis=1)
-        if self.units.max() == np.inf:
-            raise InputError("The payoffs differ by more than a float can hold. Scale them down.")
-        tables /= np.where(self.units > 0, self.units, 1.0)[:, None]
+        tables, self.units = interruptible(lambda: _losses(game), 10 * game.payoffs.size)
         self.arrays = tables, shape, np.zeros(2, np.int64) if game.one_population else self.starts
 
     def __call__(self, x: Floats) -> tuple[Floats, Floats]:
         """What each action earns, at most zero, and its derivatives by each probability."""
         earned, slopes = np.empty(len(x)), np.empty((len(x), len(x)))
-        differentiate(*self.arrays, x, earned, slopes)
+        interruptible(lambda: differentiate(*self.arrays, x, earned, slopes), self.arrays[0].size)
         return earned, slopes
 
     def totals(self, values: Floats) -> Floats:
         """For each action, the sum of the values over its population."""
         return np.asarray(np.add.reduceat(values, self.starts[:-1])[self.owner])
+
+
+def _losses(game: Game) -> tuple[Floats, Floats]:
+    """Each population's advantages as shares of its greatest loss, and that loss."""
+    with np.errstate(over="ignore"):
+        tables = np.array(
+            [by_action(advantages(game, p), p).T.ravel() for p in range(len(game.sizes))]
+        )
+    units = -tables.min(axis=1)
+    if units.max() == np.inf:
+        raise InputError("The payoffs differ by more than a float can hold. Scale them down.")
+    tables /= np.where(units > 0, units, 1.0)[:, None]
+    return tables, units
 
 
 @kernel(fastmath={"contract"})

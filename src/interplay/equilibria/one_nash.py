@@ -9,6 +9,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError, SolverError
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress, Report, track
 from interplay.equilibria.assessment import Assessment, assess
 from interplay.equilibria.equilibrium import Equilibrium
@@ -139,16 +140,22 @@ def _if_opposed(game: Game, report: Report) -> Iterator[Floats]:
     """The minimax strategies, if the game is zero-sum once each player's units are changed."""
     if min(game.shape) <= SHORT_PATHS:
         return
+    if not interruptible(lambda: _is_opposed(game), 5 * game.payoffs.size):
+        return
+    with contextlib.suppress(SolverError):
+        x, y, *_ = solve_matrix(game.payoffs[0], report)
+        yield y if game.one_population else np.concatenate([x, y])
+
+
+def _is_opposed(game: Game) -> bool:
     A, B = game.payoffs
     # Neither range is zero, since there is no pure equilibrium.
     low, high = game.payoffs.min(axis=(1, 2)), game.payoffs.max(axis=(1, 2))
     for rows in (slice(1), slice(None)):  # the first row alone gives most games away
         total = (A[rows] - low[0]) / (high[0] - low[0]) + (B[rows] - high[1]) / (high[1] - low[1])
         if np.abs(total).max() > OPPOSED:
-            return
-    with contextlib.suppress(SolverError):
-        x, y, *_ = solve_matrix(A, report)
-        yield y if game.one_population else np.concatenate([x, y])
+            return False
+    return True
 
 
 def _by_logit_paths(game: Game, report: Report) -> Assessment | None:

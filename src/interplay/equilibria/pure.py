@@ -1,13 +1,16 @@
 """Equilibria in which nobody mixes."""
 
+from functools import partial
+
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.core.limits import check_limit
 from interplay.equilibria.assessment import shape_array
 from interplay.equilibria.equilibrium import Equilibrium
-from interplay.equilibria.never_best import ranks
+from interplay.equilibria.integer_tables import ranks
 from interplay.equilibria.responses import population_names, require_game
 from interplay.games.normal_form import Game
 
@@ -67,7 +70,8 @@ def _at(game: Game, cell: int, strict: bool | None, shared: Strategies | None) -
 
 def _stable_cells(game: Game, payoffs: Floats, doubt: float) -> tuple[Ints, Bools, int, bool]:
     table, shape = payoffs.reshape(len(payoffs), -1), shape_array(payoffs.shape[1:])
-    return _scan(table, shape, game.one_population, doubt, game.is_rounded)
+    scan = partial(_scan, table, shape, game.one_population, doubt, game.is_rounded)
+    return interruptible(scan, 10 * table.size)
 
 
 @kernel

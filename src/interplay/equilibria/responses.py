@@ -6,6 +6,7 @@ functions take arrays as they are. Wherever a shape begins with ``...``, batch a
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from interplay.core.arrays import Floats, Ints, as_finite, as_floats
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.equilibria.assessment import assess
+from interplay.equilibria.integer_tables import to_floats
+from interplay.games.exact import count_entries
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game, Names
 from interplay.games.quadratic import QuadraticGame
@@ -23,6 +27,7 @@ from interplay.games.quadratic import QuadraticGame
 SUM_TOLERANCE = 1e-5
 # Payoffs tie if they differ by less than this share of the terms summed to find the difference.
 TIE_TOLERANCE = 1e-12
+PRODUCTS_AT_ONCE, ENTRIES_AT_ONCE = 4 * 10**9, 10**7  # between which Ctrl-C is heard
 
 
 def payoff_vectors(game: Game, strategies: Sequence[Floats]) -> tuple[Floats, ...]:
@@ -63,13 +68,6 @@ def tied_payoffs(game: Game, player: int) -> Floats:
     return to_floats(game.integer_payoffs[player].integers, game.payoffs[player])
 
 
-def to_floats(integers: Any, payoffs: Floats) -> Floats:
-    """The Python integers, from 0 up, that stand for these payoffs, as floats within ±1."""
-    # Measured from the payoff nearest zero, they shed an offset and keep every digit they had.
-    centred = integers - integers.flat[np.abs(payoffs).argmin()]
-    return np.asarray(centred / (1 << integers.max().bit_length()), np.float64)
-
-
 def by_action(table: NDArray[Any], player: int) -> NDArray[Any]:
     """A table over the profiles as a matrix: the player's actions by the others' profiles."""
     others = (axis for axis in range(table.ndim) if axis != player)
@@ -88,16 +86,25 @@ def deviation_gains(game: Game, strategies: Sequence[Floats]) -> Floats:
 
 def joint_gap(game: Game, joint: Floats, coarse: bool) -> Any:
     """`cce_gap` if `coarse`, and else `ce_gap`, of a ``(..., n1, …, nN)`` array."""
-    gap, batch = 0.0, joint.shape[: -game.n_players]
-    for player in range(game.n_players):
+    gap: Any = 0.0
+    batch = joint.shape[: -game.n_players]
+
+    def seen_by(player: int) -> tuple[Floats, Floats]:
         own = by_action(advantages(game, player), player)
-        told = np.moveaxis(joint, len(batch) + player, len(batch)).reshape(*batch, *own.shape)
+        return own, np.moveaxis(joint, len(batch) + player, len(batch)).reshape(*batch, *own.shape)
+
+    for player in range(game.n_players):
+        own, told = interruptible(partial(seen_by, player), 10 * joint.size)
         if coarse:
             gain = (told.sum(axis=-2) @ own.T).max(axis=-1) - np.einsum("...is,is", told, own)
-        else:
-            earned = told @ own.T  # at [..., i, k], by playing k whenever the joint says i
-            gain = (earned.max(axis=-1) - earned.diagonal(0, -2, -1)).max(axis=-1)
-        gap = np.maximum(gap, gain)
+            gap = np.maximum(gap, gain)
+            continue
+        step = min(PRODUCTS_AT_ONCE // max(told.size, 1), ENTRIES_AT_ONCE // len(own)) + 1
+        for low in range(0, len(own), step):
+            # At [..., i, k], by playing k whenever the joint says low + i.
+            earned = told[..., low : low + step, :] @ own.T
+            gain = (earned.max(axis=-1) - earned.diagonal(low, -2, -1)).max(axis=-1)
+            gap = np.maximum(gap, gain)
     return gap
 
 
@@ -144,7 +151,8 @@ def exploitability(game: Game | NetworkGame, strategies: ArrayLike | Sequence[Ar
     profile = as_strategies(game, strategies)
     if profile[0].ndim == 1:
         return np.float64(assess(game, np.concatenate(profile)).gap)
-    return deviation_gains(game, profile).sum(axis=-1)
+    work = game.payoffs.size * (10 + math.prod(profile[0].shape[:-1]))
+    return interruptible(lambda: deviation_gains(game, profile).sum(axis=-1), work)
 
 
 def ce_gap(game: Game, joint: ArrayLike) -> Any:
@@ -197,7 +205,8 @@ def as_strategies(game: Game, strategies: Any, counts: bool = False) -> tuple[Fl
 def as_joint(game: Game, joint: ArrayLike) -> Floats:
     """Check a user's distribution over the pure profiles."""
     require_game(game)
-    return _as_distribution(joint, game.shape, "The joint distribution")
+    check = partial(_as_distribution, joint, game.shape, "The joint distribution")
+    return interruptible(check, 10 * count_entries(joint))
 
 
 def population_names(game: Game) -> tuple[tuple[Names, ...], Names]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import SolverError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Report
 from interplay.equilibria.certificate import measure, payoff_offset
@@ -155,7 +156,8 @@ def _first_certified(A: Floats, shift: float, attempts: Iterator[Attempt]) -> At
     if error <= WORST_ERROR:
         return best
     _, gap, best = min(tried, key=lambda outcome: outcome[1])
-    if gap <= NEGLIGIBLE_GAP * np.median(np.abs(A[shift != A] - shift)):
+    median = interruptible(lambda: np.median(np.abs(A[shift != A] - shift)), 20 * A.size)
+    if gap <= NEGLIGIBLE_GAP * median:
         return best
     if math.comb(sum(A.shape), len(A)) <= EXACT_SUPPORTS:
         return _exact_strategies(A), True

@@ -26,6 +26,7 @@ from interplay.equilibria.enumeration import (
     spelt,
 )
 from interplay.equilibria.equilibrium import Equilibrium, Fractions, whole_weights
+from interplay.equilibria.integer_tables import by_rows, greatest
 from interplay.equilibria.responses import as_strategies, require_game
 from interplay.games.exact import Exact, exact_number, read_floats
 from interplay.games.normal_form import Game, Names
@@ -106,7 +107,7 @@ def is_ess(game: Game, strategy: Any) -> Stability:
     _require_symmetric(game)
     A, names = game.integer_payoffs[0].integers, game.actions[0]
     x = _resident(game, strategy)
-    earned = A @ x
+    earned = _earned(A, x)
     best_reply = earned == earned.max()
     if not (nash := _is_nash(A, x)):
         mutant = _unit(len(x), int(earned.argmax()))
@@ -114,7 +115,7 @@ def is_ess(game: Game, strategy: Any) -> Stability:
     elif (direction := _invading_direction(A, x, best_reply)) is not None:
         step = min(Fraction(w, -d) for w, d in zip(x, direction, strict=True) if d < 0)
         mutant = x + step * direction
-        margin = "better" if direction @ A @ direction > 0 else "as well"
+        margin = "better" if direction @ _earned(A, direction) > 0 else "as well"
         advantage = f"does as well against it, and {margin} against mutants"
     else:
         reason = "Every rare mutant earns less than the residents."
@@ -167,8 +168,12 @@ def _resident(game: Game, strategy: Any) -> Exact:
     return x
 
 
+def _earned(A: Exact, x: Exact) -> Exact:
+    return np.asarray(by_rows(lambda rows: rows @ x, A))
+
+
 def _is_nash(A: Exact, x: Exact) -> bool:
-    earned = A @ x
+    earned = _earned(A, x)
     return bool((earned[x != 0] == earned.max()).all())
 
 
@@ -184,10 +189,11 @@ def _invading_direction(A: Exact, x: Any, best_reply: Any) -> Exact | None:
         action for action, weight in enumerate(x) if best_reply[action] and not weight
     ]
     # In the coordinates t of d = Σ t[i] (e[i] − e[base]), this is the form −2 dᵀA d.
-    form = (
-        A[actions, base][:, None] + A[base, actions] - A[base, base] - A[np.ix_(actions, actions)]
-    )
-    t = _nonpositive_point(form + form.T, len(free))
+    form = np.empty((len(actions), len(actions)), object)
+    edges = A[actions, base] + A[base, actions] - A[base, base]
+    for i, action in enumerate(actions):
+        form[i] = edges[i] + edges - A[action].take(actions) - A[:, action].take(actions)
+    t = _nonpositive_point(form, len(free))
     if t is None:
         return None
     direction = np.zeros(len(A), dtype=object)
@@ -216,7 +222,8 @@ def _nonpositive_point(form: Exact, free: int) -> Exact | None:
 
 def _is_clearly_definite(form: Exact) -> bool:
     """Whether the least eigenvalue is positive by far more than rounding could make it."""
-    scaled = np.array(form / (np.abs(form).max() or 1), np.float64)
+    unit = greatest(form) or 1
+    scaled = by_rows(lambda rows: (rows / unit).astype(np.float64), form)
     least = interruptible(lambda: np.linalg.eigvalsh(scaled)[0], len(form) ** 3)
     return bool(least > 1e-12 * len(form) ** 2)
 

@@ -29,14 +29,15 @@ class Tableau:
         self.m, self.n = m, n = A.shape
         self.K, self.T = np.empty((m + 1, n + 1)), np.empty((m + 2, n + 2))
         self.labels = np.empty(m + n, np.int64)
-        self.first = border(A, shift, self.K)
+        self.first = interruptible(partial(border, A, shift, self.K), 10 * A.size)
         self.report = report
         self.stalled = False  # whether rounding has sent the pivots round in circles
 
     def solve_cold(self, slop: float) -> None:
         """Pivot from a pure profile until nothing is infeasible by more than `slop`."""
         row, column, feasible = self.first
-        start_pure(self.K, row, column, self.T, self.labels)
+        start = partial(start_pure, self.K, row, column, self.T, self.labels)
+        interruptible(start, 5 * self.K.size)
         if feasible:
             self._pivot(slop, slop, True)
         self._pivot(slop, slop, False)

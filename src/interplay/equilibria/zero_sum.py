@@ -1,5 +1,6 @@
 """Optimal play in two-player zero-sum and constant-sum games."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,12 +8,14 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.core.progress import Progress, track
 from interplay.equilibria.equilibrium import Equilibrium
 from interplay.equilibria.responses import population_names
 from interplay.equilibria.simplex import solve_matrix
 from interplay.equilibria.tableau import EPSILON
+from interplay.games.exact import count_entries
 from interplay.games.normal_form import Game, Names, numbered_actions
 
 # Win rates kept in single precision add up to one only this closely.
@@ -58,6 +61,11 @@ def solve_by_pivoting(game: Game | ArrayLike, progress: Progress) -> Equilibrium
 
 def matrix_game(game: Any) -> tuple[Floats, Seats]:
     """The finite, C-ordered matrix to solve. A data frame's labels, if distinct, name actions."""
+    payoffs = game.payoffs if isinstance(game, Game) else game
+    return interruptible(partial(_matrix_game, game), 5 * count_entries(payoffs))
+
+
+def _matrix_game(game: Any) -> tuple[Floats, Seats]:
     plain = type(game) is np.ndarray and game.dtype.char in "dlib?" and game.ndim == 2
     if plain and 0 < game.size == np.count_nonzero(np.isfinite(game)):
         return np.ascontiguousarray(game, np.float64), UNNAMED  # a `Game` would copy it twice over
