@@ -17,6 +17,10 @@ LEAGUES = {
     "200 agents, 600 matches, spread 520": {"agents": 200, "matches": 600, "spread": 3},
     "ladder of 20, 1,000 matches": {"agents": 20, "matches": 1000, "band": 1, "spread": 3},
     "60 agents who meet near equals, 1,000 matches": {"agents": 60, "matches": 1000, "band": 10},
+    "60 agents who meet neighbours, 600 matches": {"agents": 60, "matches": 600, "band": 3},
+    "a ladder of 60, 600 matches": {"agents": 60, "matches": 600, "band": 1, "spread": 3},
+    "matchmaking, 1,500 matches": {"agents": 60, "matches": 1500, "window": 0.3, "spread": 1.5},
+    "12 divisions, 1,500 matches": {"agents": 72, "matches": 1500, "division": 6, "spread": 1.5},
 }
 RUNS = 500
 

@@ -18,11 +18,15 @@ def simulate_league(
     advantage=0.0,
     cyclic=0.0,
     band=0,
+    window=0.0,
+    division=0,
 ):
     """Random pairings, or a round robin with `per_pair`; returns Matches and strengths in logits.
 
     `draws` is the draw rate between equals, and `cyclic` the size of a rank-2 cyclic term.
-    With `band`, agents meet only those that many places from them.
+    With `band`, agents meet only those that many places from them. With `window`, pairs meet
+    ever less often as their gap exceeds it, but any pair may. With `division`, nine matches in ten
+    are within groups of that size, whose members have a fifth of the spread.
     """
     strength = spread * rng.standard_normal(agents)
     if per_pair:
@@ -33,6 +37,19 @@ def simulate_league(
         strength.sort()
         first = rng.integers(agents - 1, size=matches)
         second = np.minimum(first + rng.integers(1, band + 1, size=matches), agents - 1)
+    elif window:
+        odds = np.exp(-np.abs(strength[:, None] - strength) / window) + 0.01
+        np.fill_diagonal(odds, 0)
+        first, second = np.divmod(
+            rng.choice(odds.size, matches, p=odds.ravel() / odds.sum()), agents
+        )
+    elif division:
+        strength = strength[::division].repeat(division) + spread / 5 * rng.standard_normal(agents)
+        first, among = (
+            rng.integers(agents, size=matches),
+            np.where(rng.random(matches) < 0.9, division, agents),
+        )
+        second = first // among * among + (first + rng.integers(1, among)) % among
     else:
         first = rng.integers(agents, size=matches)
         second = (first + rng.integers(1, agents, size=matches)) % agents

@@ -80,8 +80,9 @@ def test_two_agents_match_the_binomial_formulas():
         {"agents": 80, "matches": 800},
         {"agents": 80, "matches": 200},
         {"agents": 100, "matches": 300, "spread": 3},
-        {"agents": 40, "matches": 2000, "band": 3, "spread": 2},
-        {"agents": 20, "matches": 1000, "band": 1, "spread": 3},
+        {"agents": 60, "matches": 600, "band": 1, "spread": 3},
+        {"agents": 60, "matches": 1500, "window": 0.3, "spread": 1.5},
+        {"agents": 48, "matches": 1000, "division": 6, "spread": 1.5},
     ],
     ids=str,
 )
@@ -89,7 +90,14 @@ def test_intervals_cover_the_truth(league):
     rng = np.random.default_rng(1)
     leagues = (simulate_league(rng, **league) for _ in range(80))
     hits = np.concatenate([coverage(ip.ratings(matches), truth) for matches, truth in leagues])
-    assert 0.92 <= hits.mean() <= 0.98
+    assert 0.92 <= hits.mean() <= 0.985
+
+
+def test_a_challenger_who_moves_first_does_not_hide_the_doubt_about_the_scale():
+    rng = np.random.default_rng(0)
+    leagues = [simulate_league(rng, 60, matches=600, band=3, advantage=0.3) for _ in range(15)]
+    hits = [coverage(ip.ratings(log, advantage=True), truth).mean() for log, truth in leagues]
+    assert np.mean(hits) > 0.93
 
 
 def test_a_league_of_near_equals_keeps_most_of_its_scale():

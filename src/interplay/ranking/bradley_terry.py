@@ -11,6 +11,7 @@ agents meet only their neighbours. The posterior is summarised at its mode (Lapl
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -33,6 +34,7 @@ class Fit:
 
     Attributes:
         strength: θ, with mean 0.
+        mode: Where the curvature was taken. Only `matchmaking` moves `strength` away from it.
         covariance: Of θ in Laplace's approximation, given σ; its rows sum to 0.
         widening: The factor by which each agent's true error exceeds that approximation.
         skew: The posterior's mean less its mode.
@@ -43,6 +45,7 @@ class Fit:
     """
 
     strength: Floats
+    mode: Floats
     covariance: Floats
     widening: Floats
     skew: Floats
@@ -100,10 +103,14 @@ class League:
         self.size = len(matches.names)
         self.hessian = Laplacian(self.size, matches.first, matches.second)
         self.offset = advantage * matches.sided
-        # ω. The entries of a pair that met on several grounds share it.
+
+    @cached_property
+    def bond(self) -> Floats:
+        """ω. The entries of a pair that met on several grounds share it."""
+        matches = self.matches
         share = matches.played / sum_by(matches.pair_index, matches.played)[matches.pair_index]
-        opponents = self.opponents = self.credit(share, 1.0)
-        self.bond = share * (1 / opponents[matches.first] + 1 / opponents[matches.second]) / 2
+        opponents = self.credit(share, 1.0)
+        return share * (1 / opponents[matches.first] + 1 / opponents[matches.second]) / 2
 
     def lead(self, strength: Floats) -> Floats:
         """``θ[first] - θ[second]`` for each pairing."""
@@ -138,18 +145,19 @@ class League:
     def fit(self, spread: float, start: Floats | None = None) -> Fit:
         """The posterior for a given σ, starting from earlier strengths if there are any."""
         strength = np.zeros(self.size) if start is None else start
+        pull = np.zeros(len(self.matches.first))
         if spread == np.inf:
-            strength = self.mode(np.zeros_like(self.bond), strength)
+            strength = self.mode(pull, strength)
         elif start is None:
             strength = self.mode(self.pull(self.dispersion(strength), spread), strength)
         dispersion = self.dispersion(strength)
-        pull = self.pull(dispersion, spread)
         if spread < np.inf:
+            pull = self.pull(dispersion, spread)
             strength = self.mode(pull, strength)
         covariance = self.hessian.inverse(self.moments(strength)[2] + pull, self.tick)
         covariance *= dispersion
         widening, skew, drifts = np.ones(self.size), np.zeros(self.size), np.empty((0, self.size))
-        fit = Fit(strength, covariance, widening, skew, dispersion, spread, drifts)
+        fit = Fit(strength, strength, covariance, widening, skew, dispersion, spread, drifts)
         return self._beyond_laplace(fit) if spread < np.inf else fit
 
     def _beyond_laplace(self, fit: Fit) -> Fit:

@@ -122,7 +122,7 @@ def _first_move(board: Leaderboard) -> Iterator[str]:
         yield f"Moving first or playing at home is worth {value:.0f} points{interval}."
         return
     _, largest = board.matches.split()[0]
-    _, surplus, weight = League(largest).moments(board.fits[0].strength)
+    _, surplus, weight = League(largest).moments(board.fits[0].mode)
     excess, variance = surplus[largest.sided].sum(), weight[largest.sided].sum()
     if excess**2 > 9 * variance * board.fits[0].dispersion:
         yield (

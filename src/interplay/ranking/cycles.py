@@ -130,10 +130,10 @@ def _share_and_p_value(matches: Matches, fitted: Ratings) -> tuple[float, float]
 
 def _residuals(league: League, fit: Fit) -> _Residuals:
     matches, pairs = league.matches, league.matches.pairs
-    win, surplus, weight = league.moments(fit.strength)
+    win, surplus, weight = league.moments(fit.mode)
     squares = matches.squares - 2 * win * matches.score + matches.played * win**2
     absorbed = weight / fit.dispersion * league.lead_variance(fit.covariance)
-    lead = fit.strength[pairs.first] - fit.strength[pairs.second]
+    lead = fit.mode[pairs.first] - fit.mode[pairs.second]
     signed = np.where(matches.first < matches.second, surplus, -surplus)
     surplus, squares, variance, leverage = (
         sum_by(matches.pair_index, column)

@@ -1,14 +1,11 @@
 """The default prior of ratings, whose spread σ is fitted to the results. See `bradley_terry`."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import expit
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError
 from interplay.ranking.bradley_terry import MAX_STEPS, TYPICAL_SPREAD, Fit, League
-from interplay.ranking.laplacian import centred
 
 # Above this many agents, inverting the Hessian is the main cost, and is done as seldom as possible.
 MANY_AGENTS = 300
@@ -49,40 +46,6 @@ def fit_with_best_spread(league: League, earlier: Fit | None = None) -> Fit:
         if not low < log_spread < high:
             log_spread = (low + high) / 2
     raise SolverError("The prior of the ratings did not settle. Give prior= a number.")
-
-
-def decompressed(league: League, fit: Fit) -> Fit:
-    """Undo the shift that a fitted prior gives to whole regions of the league.
-
-    Where agents meet only near equals, its pulls add up, and can halve the scale. The shift is
-    the prior's first-order effect, as far as it survives averaging with one's opponents, with
-    three more terms of its series. The posterior does not foresee it, so it counts as error.
-
-    Among few opponents, chance alone forms regions, and those are rightly shrunk. Under random
-    pairing with d opponents each, no pattern is smoother than ``1 - 2 √(d - 1) / d`` (Friedman
-    2008), so the shift is undone by the share that it falls below that.
-    """
-    bonds, precision = league.credit(league.bond, 1.0), league.pull(1.0, fit.spread)
-
-    def effect(pattern: Floats) -> Floats:
-        force = league.credit(precision * league.lead(pattern))
-        return np.asarray(np.einsum("ij,j", fit.covariance, force))
-
-    shift = effect(fit.strength)
-    for _ in range(6):
-        shift -= league.credit(league.bond * league.lead(shift)) / (2 * bonds)
-    term = shift
-    for _ in range(3):
-        term = effect(term)
-        shift = shift + term
-    size = bonds * (shift - bonds @ shift / bonds.sum()) ** 2
-    shift, undone = centred(shift), 0.0
-    if size.sum() > 1e-100:
-        roughness = league.bond @ league.lead(shift) ** 2 / size.sum()
-        opponents = max(float(size @ league.opponents / size.sum()), 2.0)
-        least = 1 - 2 * np.sqrt(opponents - 1) / opponents
-        undone = 1 - roughness / least if roughness < least else 0.0
-    return replace(fit, strength=fit.strength + undone * shift).with_drift(shift)
 
 
 def _rough_spread(league: League) -> tuple[float, Floats]:

@@ -1,6 +1,7 @@
 """Bradley-Terry ratings on the Elo scale, with their uncertainty."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Real
@@ -15,8 +16,9 @@ from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.ranking.bradley_terry import Fit, League
 from interplay.ranking.components import components
-from interplay.ranking.fitted_prior import decompressed, fit_with_best_spread
+from interplay.ranking.fitted_prior import fit_with_best_spread
 from interplay.ranking.matches import Matches, require_matches
+from interplay.ranking.matchmaking import joined, loosened
 from interplay.ranking.names import index_of
 from interplay.ranking.stopping import stoppable
 
@@ -154,15 +156,18 @@ def _rated(
     members, parts = zip(*matches.split(), strict=True)
     steps = itertools.count(1)
     leagues = [League(part, tick=lambda: report(next(steps), None)) for part in parts]
-    if advantage:
-        fits, first_move = _fit_with_advantage(leagues, spread)
-    else:
-        fits, first_move = [_fit(league, spread) for league in leagues], None
+    fits, first_move = _fit_all(leagues, [spread] * len(leagues), advantage)
     if spread is None:
-        fits = [
-            decompressed(league, fit) if league.size > 1 else fit
-            for league, fit in zip(leagues, fits, strict=True)
-        ]
+        wide = [loosened(league, fit) for league, fit in zip(leagues, fits, strict=True)]
+        if any(wide):
+            narrow = [fit.strength for fit in fits]
+            del fits  # their covariances make room for the next
+            leagues = [plan[0] if plan else one for plan, one in zip(wide, leagues, strict=True)]
+            spreads = [plan[1] if plan else None for plan in wide]
+            fits, first_move = _fit_all(leagues, spreads, advantage)
+            fits = [
+                joined(leagues[k], fit, narrow[k]) if wide[k] else fit for k, fit in enumerate(fits)
+            ]
     report(last := next(steps), last)
 
     size = len(matches.names)
@@ -187,24 +192,29 @@ def _rated(
 
 def _fit(league: League, spread: float | None, earlier: Fit | None = None) -> Fit:
     if league.size == 1:
-        return Fit(
-            np.zeros(1), np.zeros((1, 1)), np.ones(1), np.zeros(1), 1.0, np.nan, np.empty((0, 1))
-        )
+        zero = np.zeros(1)
+        return Fit(zero, zero, np.zeros((1, 1)), np.ones(1), zero, 1.0, np.nan, np.empty((0, 1)))
     if spread is None:
         return fit_with_best_spread(league, earlier)
     return league.fit(spread, earlier.strength if earlier else None)
 
 
-def _fit_with_advantage(leagues: list[League], spread: float | None) -> tuple[list[Fit], Estimate]:
-    """Newton's method on the one advantage that all groups share, with their ratings profiled out.
+def _fit_all(
+    leagues: Sequence[League], spreads: Sequence[float | None], with_advantage: bool
+) -> tuple[list[Fit], Estimate | None]:
+    """Fit each group. An advantage is shared by all, and is set on the leagues.
 
-    Unless the fit is plain maximum likelihood, the advantage has the prior N(0, 1) in log-odds.
+    It is found by Newton's method, with the ratings profiled out. Unless the fit is plain maximum
+    likelihood, it has the prior N(0, 1) in log-odds.
     """
-    precision = 0.0 if spread == np.inf else 1.0
+    if not with_advantage:
+        return list(map(_fit, leagues, spreads, strict=True)), None
+    precision = 0.0 if np.inf in spreads else 1.0
     advantage, fits = 0.0, list[Fit]()
     for _ in range(50):
-        leagues = [League(one.matches, advantage, one.tick) for one in leagues]
-        fits = [_fit(one, spread, fits[k] if fits else None) for k, one in enumerate(leagues)]
+        for league in leagues:
+            league.offset = advantage * league.matches.sided
+        fits = [_fit(one, spreads[k], fits[k] if fits else None) for k, one in enumerate(leagues)]
         slope, curvature, information = -precision * advantage, precision, precision
         confounded = []
         for league, fit in zip(leagues, fits, strict=True):
