@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammaincc
 
 from interplay.core.arrays import Floats, Ints, as_count, sum_by
@@ -13,8 +12,8 @@ from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.ranking.bradley_terry import Fit, League
 from interplay.ranking.cycle_search import Cycle, strongest_cycles
-from interplay.ranking.laplacian import SLICE_OPERATIONS
 from interplay.ranking.matches import Matches, require_matches
+from interplay.ranking.paths import path_moments
 from interplay.ranking.ratings import ELO_PER_LOGIT, Ratings, ratings
 from interplay.ranking.stopping import stoppable
 
@@ -171,41 +170,24 @@ def _loop_statistic(left: _Residuals, agents: int, spread: float) -> Floats:
     With ``paths = X X'``, a loop is two different two-step paths between the same ends. The mean
     is not zero, because fitting b's rating correlates the residuals of a-b and b-c.
     """
-
-    def two_step_paths(outward: Floats, backward: Floats) -> tuple[Floats, float]:
-        """`_path_moments` for these weights of the edges, and the summed weight of all loops."""
-        matrix = np.zeros((agents, agents), np.float32)
-        matrix[left.first, left.second], matrix[left.second, left.first] = outward, backward
-        moments = _path_moments(matrix)
-        squares = np.concatenate([outward, backward]) ** 2
-        at_middle = np.bincount(np.concatenate([left.second, left.first]), squares)
-        retraced = np.sum(at_middle**2) - np.sum(squares**2)
-        return moments, (moments[0] - retraced) / 8
-
     scale = 1 / np.sqrt(left.variance + 1)
-    _, observed = two_step_paths(left.surplus * scale, -left.surplus * scale)
-    ends = np.concatenate([left.first, left.second])
+    ends = np.concatenate([left.second, left.first])
     reach = np.sqrt(1 / (np.bincount(ends, np.tile(left.variance, 2)) + spread**-2))
-    pull = left.variance * scale
-    _, fitted = two_step_paths(pull * reach[left.second], pull * reach[left.first])
-    noise = (left.surplus * scale) ** 2  # the variance given the residuals' sizes
-    (paths_squared, paths_cubed), second = two_step_paths(noise, noise)
+    residual, pull = left.surplus * scale, left.variance * scale
+    noise = residual**2  # the variance given the residuals' sizes
+    outward = np.array([residual, pull * reach[left.second], noise])
+    backward = np.array([-residual, pull * reach[left.first], noise])
+    moments = path_moments(agents, left.first, left.second, outward, backward)
+    retraced = [
+        np.sum(np.bincount(ends, squares) ** 2) - squares @ squares
+        for squares in np.hstack([outward, backward]) ** 2
+    ]
+    observed, fitted, second = (moments[:, 0] - retraced) / 8
+    paths_squared, paths_cubed = moments[2]
     # Skewness comes from three different paths between the same ends.
     different = 8 * second / max(paths_squared, 1e-300)
     third = paths_cubed / 2 * different * max(2 * different - 1, 0.1)
     return np.array([observed, 2 * fitted, second, third])
-
-
-def _path_moments(matrix: NDArray[np.float32]) -> Floats:
-    """The sums of the squares and of the cubes of ``matrix @ matrix.T``, off its diagonal."""
-    size, moments = len(matrix), np.zeros(2)
-    height = min(max(SLICE_OPERATIONS // size**2, 32), 256)
-    for start in range(0, size, height):
-        paths = (matrix[start : start + height] @ matrix[: start + height].T).astype(np.float64)
-        paths[:, start:] = np.tril(paths[:, start:], -1)
-        squares = paths * paths
-        moments += squares.sum(), np.vdot(squares, paths)
-    return 2 * moments
 
 
 def _upper_tail(observed: float, mean: float, variance: float, third: float) -> float:

@@ -7,8 +7,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError
-from interplay.games.normal_form import Game
-from interplay.ranking.alpharank import alpharank, alpharank_log_mass
+from interplay.ranking.alpharank import alpharank_log_mass
 from interplay.ranking.model.posterior import promise
 from interplay.ranking.nash_averaging import nash_weights
 from interplay.ranking.win_rates import WinRates
@@ -57,7 +56,7 @@ def shares(
 
     `effort` is this group's share of `DRAWN_ENTRIES`.
     """
-    log_mass = alpharank(Game.symmetric(rates.edge), alpha, population).log_mass
+    log_mass = alpharank_log_mass(rates.edge, alpha, population)
     weight = (estimated_weights if rates.model.link else nash_weights)(rates.edge)
     score = np.where(weight > 0, 0.0, np.minimum(rates.edge @ weight, 0.0))
     point, size = np.array([np.exp(log_mass), weight]), len(weight)

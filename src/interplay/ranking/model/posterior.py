@@ -12,10 +12,10 @@ from interplay.ranking.low_rank.vectors import turn
 from interplay.ranking.model.factors import Evidence, Factors, turned_moments
 from interplay.ranking.model.links import expect
 from interplay.ranking.model.pairs import PairLaw, fit_tie_share, pair_law
-from interplay.ranking.stationary.chain import row_slices
 
 # Rows factored, and draws solved for, in one call to LAPACK, which does not hear Ctrl-C.
 ROWS_AT_ONCE, DRAWS_AT_ONCE = 512, 40
+ROWS_IN_CACHE = 64
 
 
 def promise(factors: Factors) -> Floats:
@@ -74,16 +74,19 @@ class Posterior:
         blur, moment = turned_moments(traits, covariance)
         own, reach = covariance.reshape(size, -1), moment - blur / 2
         edge, variance = np.empty((2, size, size))
-        for rows in row_slices(size, size):  # large leagues cannot afford more whole tables
-            doubt = np.maximum(own[rows] @ reach.T + reach[rows] @ own.T, 0)
-            rate, slope, unit = expect(factors.link, traits[rows] @ turn(traits).T, doubt)
-            if strength is not None:
-                rate = expit(np.clip(strength[rows, None] - strength, -20, 20))  # never certain
-            np.clip(rate - 0.5, -0.5, 0.5, out=edge[rows])
+        turned = turn(traits)
+        for start in range(0, size, ROWS_IN_CACHE):  # up to the diagonal, and then mirrored
+            rows, seen = slice(start, start + ROWS_IN_CACHE), slice(start + ROWS_IN_CACHE)
+            doubt = np.maximum(own[rows] @ reach[seen].T + reach[rows] @ own[seen].T, 0)
+            rate, slope, unit = expect(factors.link, traits[rows] @ turned[seen].T, doubt)
+            if strength is not None:  # never certain
+                rate = expit(np.clip(strength[rows, None] - strength[seen], -20, 20))
+            lead = np.clip(rate - 0.5, -0.5, 0.5)
+            lead[:, start:] = (lead[:, start:] - lead[:, start:].T) / 2
             doubt *= factors.inflation  # only now, as the traits were fitted without it
-            variance[rows] = np.minimum(slope**2 * doubt + factors.deviation * unit, unit)
-        edge -= edge.T
-        edge /= 2
+            spread = np.minimum(slope**2 * doubt + factors.deviation * unit, unit)
+            edge[seen, rows], variance[seen, rows] = -lead.T, spread.T
+            edge[rows, seen], variance[rows, seen] = lead, spread
 
         i, j = self._met
         mean, left = self._rate - 0.5, np.zeros(len(i))
