@@ -91,7 +91,7 @@ class EdgeSampler:
         self.direction = np.zeros(edges)
         self._risk = (1 - plan.confidence) / max(cells * layout.players, 1)
         self._cells = layout.scores // layout.players
-        self._known = np.tile([0.0, 0.5, 1.0], (cells * layout.players, 1))
+        self._known = np.full((cells * layout.players, 3), [0.0, 0.5, 1.0])
         self._playable = np.ones(edges, np.bool_)
         self._live: Ints | None = None  # the open, playable edges; None when out of date
         self._valence = np.zeros(0, np.int64)

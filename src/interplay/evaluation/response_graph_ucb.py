@@ -31,6 +31,7 @@ from interplay.games.normal_form import Game
 from interplay.ranking.alpharank import AlphaRank, alpharank
 from interplay.ranking.leaderboard import Leaderboard
 from interplay.ranking.response_graph import ResponseGraph, response_graph
+from interplay.ranking.stopping import stoppable
 
 MAX_EDGES = 10_000_000
 MAX_PLAYERS = 24
@@ -187,7 +188,10 @@ def response_graph_ucb(
     Game(np.zeros((len(sizes), *sizes)), actions)
     count, total, squares = np.zeros((3, profiles, len(sizes)))
     cells, rng = np.arange(profiles), as_generator(seed)
-    edges = EdgeSampler(Layout.of_profiles(sizes), plan, np.zeros(profiles), rng)
+    edges = stoppable(
+        lambda: EdgeSampler(Layout.of_profiles(sizes), plan, np.zeros(profiles), rng),
+        profiles * sum(sizes),
+    )
     actions_at, handed_out = list(itertools.product(*actions)), 0
 
     def next_match() -> tuple[int, partial[Any]] | None:

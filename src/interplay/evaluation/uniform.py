@@ -5,6 +5,7 @@ import numpy as np
 from interplay.core.arrays import Ints
 from interplay.evaluation.policy import Policy, Settings
 from interplay.evaluation.tally import Tally
+from interplay.ranking.stopping import stoppable
 
 DEFAULT_ROUNDS = 10
 
@@ -36,10 +37,14 @@ class Uniform(Policy):
         return size * (size - 1) // 2 * (DEFAULT_ROUNDS if self.settings.noisy else 1)
 
     def _start_round(self, tally: Tally) -> None:
-        cells = np.flatnonzero(np.triu(tally.available(self.settings.noisy)))
-        counts = tally.committed().ravel()[cells]
-        self._size, self._fewest = tally.size, counts.min(initial=np.inf)
-        self._round = self.settings.rng.permutation(cells[counts == self._fewest])
+        def least_played() -> tuple[float, Ints]:
+            cells = np.flatnonzero(np.triu(tally.available(self.settings.noisy)))
+            counts = tally.committed().ravel()[cells]
+            fewest = counts.min(initial=np.inf)
+            return fewest, self.settings.rng.permutation(cells[counts == fewest])
+
+        self._fewest, self._round = stoppable(least_played, tally.size**2)
+        self._size = tally.size
 
     def _is_due(self, tally: Tally, a: int, b: int) -> bool:
         """False if, since the round began, the pair was given up on or played unasked."""
