@@ -84,3 +84,11 @@ def test_too_many_agents_are_refused_before_allocating():
     refuses_under_cap(
         lambda: ip.Matches.from_results(names, names[::-1], table[0]), "100,000 agents"
     )
+
+
+def test_long_lists_are_read_in_pieces(monkeypatch):
+    monkeypatch.setattr("interplay.ranking.tables.PIECE", 2)
+    assert ip.Matches.from_results("aaa", "bbb", [1, 0.5, 1]).score.tolist() == [2.5]
+    assert ip.Matches.from_win_rates([[0.5, 0.75], [0.25, 0.5]]).score.tolist() == [0.75]
+    with pytest.raises(ip.InputError, match="rectangular"):
+        ip.Matches.from_win_rates([[0.5, 0.75], [0.25]])

@@ -20,6 +20,7 @@ from interplay.core.arrays import Floats, sum_by
 from interplay.core.errors import SolverError
 from interplay.ranking.laplacian import Laplacian, centred
 from interplay.ranking.matches import Matches
+from interplay.ranking.pairings import leads, moments, totals
 
 MAX_STEPS = 200
 # ln σ has the hyperprior N(ln 2, 1): 350 Elo points, give or take a factor of e. Without it, a
@@ -102,7 +103,7 @@ class League:
         self.matches, self.tick = matches, tick
         self.size = len(matches.names)
         self.hessian = Laplacian(self.size, matches.first, matches.second)
-        self.offset = advantage * matches.sided
+        self.offset = np.where(matches.sided, advantage, 0.0)
 
     @cached_property
     def bond(self) -> Floats:
@@ -114,23 +115,18 @@ class League:
 
     def lead(self, strength: Floats) -> Floats:
         """``θ[first] - θ[second]`` for each pairing."""
-        return strength[self.matches.first] - strength[self.matches.second]
+        return leads(self.matches.first, self.matches.second, strength)
 
     def credit(self, values: Floats, sign: float = -1.0) -> Floats:
         """Add each pairing's value to its first agent, and `sign` times it to its second."""
-        first = sum_by(self.matches.first, values, self.size)
-        return first + sign * sum_by(self.matches.second, values, self.size)
+        return totals(self.matches.first, self.matches.second, values, sign, self.size)
 
     def moments(self, strength: Floats) -> tuple[Floats, Floats, Floats]:
         """For each pairing: p, the score less its expectation, and the weight ``n p (1 - p)``."""
         return self._moments_at(self.lead(strength) + self.offset)
 
     def _moments_at(self, log_odds: Floats) -> tuple[Floats, Floats, Floats]:
-        against = np.exp(np.minimum(-log_odds, 700))
-        win = 1 / (1 + against)
-        loss = against * win  # not 1 - win, which would lose the digits of a near certainty
-        played, score = self.matches.played, self.matches.score
-        return win, score * loss - (played - score) * win, played * win * loss
+        return moments(log_odds, self.matches.played, self.matches.score)
 
     def lead_variance(self, covariance: Floats) -> Floats:
         """The variance of `lead`."""

@@ -11,6 +11,7 @@ from scipy.linalg import blas, lapack
 from interplay.core.arrays import Floats, Ints, sum_by
 from interplay.core.errors import SolverError
 from interplay.core.interrupts import interruptible
+from interplay.ranking.pairings import totals
 
 # Above this many nodes, conjugate gradients solve a system sooner than a factorisation.
 DIRECT_NODES = 300
@@ -65,7 +66,7 @@ class Laplacian:
         return matrix.T
 
     def _degree(self, weight: Floats) -> Floats:
-        return sum_by(self.first, weight, self.size) + sum_by(self.second, weight, self.size)
+        return totals(self.first, self.second, weight, 1.0, self.size)
 
     def _dense(self, weight: Floats) -> tuple[Floats, float]:
         """The lower triangle in Fortran's order, made definite by a constant in every entry."""

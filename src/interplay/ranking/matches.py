@@ -17,7 +17,7 @@ from interplay.games.normal_form import Game
 from interplay.ranking.components import components
 from interplay.ranking.names import check_agents, number_agents
 from interplay.ranking.stopping import stoppable
-from interplay.ranking.tables import PairRates, rates_of_pairs, rates_of_payoffs, shape_of
+from interplay.ranking.tables import PairRates, as_table, rates_of_pairs, rates_of_payoffs, shape_of
 
 
 class Pairs(NamedTuple):
@@ -85,14 +85,16 @@ class Matches(Result):
         size = len(names)
         check_agents(size)
         notes = tuple(notes)
-        if self_play := played[first == second].sum():
+        rivals = first != second
+        if self_play := played[~rivals].sum():
             notes += (f"Set aside {counted(self_play, 'match', 'matches')} of self-play.",)
-        kept = (first != second) & (played > 0)
+        kept = _marked(rivals & (played > 0))
         keys = 2 * (first.astype(np.int64) * size + second) + sided
         keys, entry = _distinct(keys[kept], 2 * size**2)
-        first, second = np.divmod(keys // 2, max(size, 1))
+        first = keys // (2 * size)
+        second = keys // 2 - first * size
         played, score, squares = (sum_by(entry, total[kept]) for total in (played, score, squares))
-        return cls(tuple(names), first, second, keys % 2 == 1, played, score, squares, notes=notes)
+        return cls(tuple(names), first, second, keys & 1 == 1, played, score, squares, notes=notes)
 
     @classmethod
     def from_results(
@@ -100,7 +102,7 @@ class Matches(Result):
     ) -> Self:
         """One match per position: two names and the first one's score in [0, 1]."""
         names, (a, b) = number_agents(first, second)
-        scores = as_finite(score, "Scores")
+        scores = as_finite(as_table(score, "Scores"), "Scores")
         if not a.shape == b.shape == scores.shape:
             raise InputError("Give two names and one score for each match.")
         if (outside := np.flatnonzero((scores < 0) | (scores > 1))).size:
@@ -111,7 +113,7 @@ class Matches(Result):
     @classmethod
     def _from_history(cls, names: list[str], a: Ints, b: Ints, scores: Floats) -> Self:
         matches = cls.from_totals(names, a, b, np.ones(len(a)), scores, scores**2, sided=True)
-        rivals = a != b
+        rivals = _marked(a != b)
         return replace(matches, history=History(a[rivals], b[rivals], scores[rivals]))
 
     @classmethod
@@ -272,6 +274,11 @@ def require_matches(matches: object) -> None:
         )
     if not matches.first.size:
         raise InputError(" ".join(["There is no result between two agents.", *matches.notes]))
+
+
+def _marked(marks: Bools) -> Bools | slice:
+    """An index of the marked entries, which copies nothing if that is all of them."""
+    return slice(None) if marks.all() else marks
 
 
 def _distinct(keys: Ints, span: int) -> tuple[Ints, Ints]:

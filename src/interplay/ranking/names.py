@@ -53,6 +53,8 @@ def _codes(side: Iterable[object], seen: defaultdict[object, int]) -> Ints:
 
 def _runs(side: Any) -> Iterator[list[object]]:
     """Short lists, between which Ctrl-C is heard. An array is several times slower to walk."""
+    if isinstance(side, list):
+        return (side[start : start + RUN] for start in range(0, len(side), RUN))
     if getattr(getattr(side, "dtype", None), "kind", None) in ("U", "O", "i", "u"):
         array = np.asarray(side)
         return (array[start : start + RUN].tolist() for start in range(0, len(array), RUN))

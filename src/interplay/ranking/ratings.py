@@ -213,7 +213,7 @@ def _fit_all(
     advantage, fits = 0.0, list[Fit]()
     for _ in range(50):
         for league in leagues:
-            league.offset = advantage * league.matches.sided
+            league.offset = np.where(league.matches.sided, advantage, 0.0)
         fits = [_fit(one, spreads[k], fits[k] if fits else None) for k, one in enumerate(leagues)]
         slope, curvature, information = -precision * advantage, precision, precision
         confounded = []

@@ -12,7 +12,7 @@ from interplay.core.arrays import Floats, Ints, as_floats
 from interplay.core.errors import InputError, name_some
 from interplay.core.limits import MAX_AGENTS, check_limit
 
-LONG_ROW = 1_000
+PIECE = 2**20
 
 
 class PairRates(NamedTuple):
@@ -32,10 +32,14 @@ def shape_of(values: Any) -> tuple[int, ...]:
 
 
 def as_table(values: ArrayLike, what: str) -> Floats:
-    """`as_floats`, a row at a time for long lists, as NumPy holds the GIL while it reads them."""
-    if isinstance(values, list | tuple) and math.prod(shape_of(values)[1:]) > LONG_ROW:
-        return as_floats([as_floats(row, what) for row in values], what)
-    return as_floats(values, what)
+    """`as_floats`, in pieces for long lists, as NumPy holds the GIL while it reads them."""
+    if not isinstance(values, list | tuple) or math.prod(shape := shape_of(values)) <= PIECE:
+        return as_floats(values, what)
+    step = max(PIECE // math.prod(shape[1:]), 1)
+    pieces = [as_floats(values[at : at + step], what) for at in range(0, len(values), step)]
+    if len({piece.shape[1:] for piece in pieces}) > 1:
+        raise InputError(f"{what} must be a rectangular array, but its rows differ in length.")
+    return np.concatenate(pieces)
 
 
 def _square_table(

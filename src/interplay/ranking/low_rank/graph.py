@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints, sum_by
+from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
 from interplay.core.jit import VECTORISE, kernel
+from interplay.ranking.pairings import leads, totals
 
 # BLAS does about this many multiplications in the time that a kernel does one.
 DENSE_ADVANTAGE = 3
@@ -35,11 +36,11 @@ class PairGraph:
 
     def lead(self, values: Floats) -> Floats:
         """``values[first] - values[second]``."""
-        return values.take(self.first) - values.take(self.second)
+        return leads(self.first, self.second, np.ascontiguousarray(values))
 
     def credit(self, values: Floats, sign: float = -1.0) -> Floats:
         """Add each pair's value to its first node, and `sign` times it to its second."""
-        return sum_by(self.first, values, self.size) + sign * sum_by(self.second, values, self.size)
+        return totals(self.first, self.second, values, sign, self.size)
 
     def spread(self, values: Floats, rows: Floats, sign: float) -> Floats:
         """``W @ rows``, where W has `values` above the diagonal and `sign` times them below."""
