@@ -1,6 +1,7 @@
 import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -66,6 +67,11 @@ def test_a_forked_leader_stands_in_for_its_helpers():
         child.start()
         child.join(30)
     assert child.exitcode == 0
+
+
+def test_the_leader_stands_in_for_helpers_that_cannot_start():
+    with mock.patch.object(threading.Thread, "start", side_effect=RuntimeError), crew(3):
+        assert ranges() == [0, 0, 2, 2, 4, 4]
 
 
 def test_shared_links_are_each_played_once(network):

@@ -7,6 +7,8 @@ change is ``Σ wᵢ δᵢᵀ Aⁱʲ δⱼ``, in which the two terms of each bala
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from operator import itemgetter
 from typing import Any, cast
 
 import numpy as np
@@ -182,8 +184,8 @@ def ftrl_scores(run: Trajectory) -> tuple[NetworkArena, Floats, Floats]:
         _require_ftrl(arena)
         return arena, run.profiles, run.state_profiles
     network = ftrl_arena(arena.game, [cohort.rule for cohort in arena.cohorts])
-    rows = network.stacked_rows
-    return network, run.profiles[..., rows], run.state_profiles[..., rows]
+    reorder = partial(in_pieces, itemgetter(network.stacked_rows))
+    return network, reorder(run.profiles), reorder(run.state_profiles)
 
 
 def _require_ftrl(arena: NetworkArena) -> None:

@@ -22,6 +22,7 @@ from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary, plain
 from interplay.dynamics.network.classes import Classes, confirmed, likely_classes, rule_rates
+from interplay.dynamics.routine import in_pieces
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.trajectory import Trajectory
 from interplay.equilibria.lapack import pivoted_qr
@@ -67,10 +68,8 @@ class LinearInvariants(Result):
         arena, _, scores = ftrl_scores(run)
         if not np.array_equal(arena.game.sizes, self.game.sizes):
             raise InputError("This run is of another game than these invariants.")
-        stacked = np.empty_like(scores)
-        stacked[..., arena.stacked_rows] = scores
-        z = _differences(self.game.sizes) @ stacked.reshape(-1, arena.rows).T
-        return np.asarray(self.coefficients @ z).T.reshape(*scores.shape[:-1], len(self))
+        to_z = _differences(self.game.sizes)[:, arena.stacked_rows]
+        return in_pieces(lambda block: self.coefficients @ (to_z @ block), scores)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, with each invariant as the ``scores`` that it uses and their ``weights``."""

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.dynamics.arena import Arena
@@ -166,7 +168,8 @@ def _all_kinds(
         shares = np.ascontiguousarray(some.T)
         gains = gain.map(shares.reshape(arena.rows, -1).T).T.reshape(shares.shape)
         gains /= stakes[:, None, None]
-        kinds[first : first + width] = _kinds(shares, gains, tolerance, leapers, means)
+        sort = partial(_kinds, shares, gains, tolerance, leapers, means)
+        kinds[first : first + width] = interruptible(sort, 50 * shares.size)
         pulse(first + len(some))
     return kinds
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from interplay.analysis.chaos.orbits import Orbits
 from interplay.core.arrays import Floats, Seed
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress
 from interplay.core.results import Result, Summary
 from interplay.dynamics.rule import Rule
@@ -75,8 +76,13 @@ def time_average(
         totals = means * times[:, None]
         return np.asarray((totals[:, 1:] - totals[:, :1]) / spans[:, None])
 
-    shares, payoffs = since_transient(run.average_profiles), since_transient(run.average_payoffs)
-    error = np.abs(shares - shares[:, -1:]).max(axis=(1, 2))
-    strategies = arena.split(orbits.batched(shares[:, -1].clip(0, 1)))
-    rest = orbits.batched(payoffs[:, -1]), orbits.batched(error)
-    return TimeAverage(strategies, *rest, orbits.time, *arena.names())
+    means = run.average_profiles, run.average_payoffs
+
+    def judged() -> TimeAverage:
+        shares, payoffs = map(since_transient, means)
+        error = np.abs(shares - shares[:, -1:]).max(axis=(1, 2))
+        strategies = arena.split(orbits.batched(shares[:, -1].clip(0, 1)))
+        rest = orbits.batched(payoffs[:, -1]), orbits.batched(error)
+        return TimeAverage(strategies, *rest, orbits.time, *arena.names())
+
+    return interruptible(judged, 50 * run.profiles.size)

@@ -12,6 +12,7 @@ from interplay.analysis.chaos.tangents import tangent_system, with_vectors
 from interplay.analysis.chaos.verdict import FINDINGS, findings
 from interplay.core.arrays import Floats, Seed, as_count
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
 from interplay.core.results import Result, Summary
@@ -126,14 +127,18 @@ def lyapunov_spectrum(
         saved[block] = output.T.reshape(-1, SAVED, count + 1)
 
     orbits.in_blocks(job, LAYERS * system.field.rows + system.field.scratch + saved[0].size)
-    growth, speeds = saved[..., :-1], saved[..., -1] / orbits.speed
-    found = findings(growth[..., 0], speeds, orbits.speed * orbits.time, dimensions)
-    verdicts, reasons = (np.array(column)[found] for column in zip(*FINDINGS, strict=True))
-    growth = np.take_along_axis(growth, np.argsort(-growth[:, -1:], axis=-1), axis=-1)
-    running = growth / times[:, None]
-    exponents, error = running[:, -1], _error(growth, running, orbits.time)
-    results = map(orbits.batched, (exponents, error, verdicts, reasons))
-    return LyapunovSpectrum(*results, dimension, times, orbits.batched(running))  # type: ignore[call-arg]
+
+    def judged() -> LyapunovSpectrum:
+        growth, speeds = saved[..., :-1], saved[..., -1] / orbits.speed
+        found = findings(growth[..., 0], speeds, orbits.speed * orbits.time, dimensions)
+        verdicts, reasons = (np.array(column)[found] for column in zip(*FINDINGS, strict=True))
+        growth = np.take_along_axis(growth, np.argsort(-growth[:, -1:], axis=-1), axis=-1)
+        running = growth / times[:, None]
+        exponents, error = running[:, -1], _error(growth, running, orbits.time)
+        results = map(orbits.batched, (exponents, error, verdicts, reasons))
+        return LyapunovSpectrum(*results, dimension, times, orbits.batched(running))  # type: ignore[call-arg]
+
+    return interruptible(judged, 50 * saved.size)
 
 
 def _error(growth: Floats, running: Floats, time: float) -> Floats:

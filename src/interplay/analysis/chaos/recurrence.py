@@ -10,6 +10,7 @@ from interplay.analysis.chaos.crossings import find_crossings
 from interplay.analysis.chaos.orbits import Orbits
 from interplay.core.arrays import Floats, Ints, Seed
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress
 from interplay.core.results import Result, Summary
 from interplay.dynamics.rule import Rule
@@ -90,15 +91,19 @@ def recurrence(
 
     same = observer(orbits.arena, Statistic.STRATEGY)  # a copy: these planes cut the state itself
     run, times, states = find_crossings(orbits, same, planes, direction=1)
-    shares = flow.choice.map(np.where(alive, origins, -np.inf))
-    distances = np.abs(flow.choice.map(states) - shares[run]).max(axis=1)
-    misses = np.abs(orbits.centred(states - origins[run], alive[run])).max(axis=1)
-    allowed = np.minimum(_CLOSED * orbits.rtol, _CLOSED_SHARE * np.minimum(sizes, 1.0))
-    periods, closed = np.full(total, np.nan), misses <= allowed[run]
-    np.fmin.at(periods, run[closed], times[closed])
 
-    near, means = distances <= radius, np.full(total, np.nan)
-    np.fmax.at(means, run[near], times[near])
-    means /= np.bincount(run[near], minlength=total).clip(1)
-    per_run = orbits.batched(periods), orbits.batched(means)
-    return Recurrence(*per_run, run[near], times[near], distances[near])
+    def judged() -> Recurrence:
+        shares = flow.choice.map(np.where(alive, origins, -np.inf))
+        distances = np.abs(flow.choice.map(states) - shares[run]).max(axis=1)
+        misses = np.abs(orbits.centred(states - origins[run], alive[run])).max(axis=1)
+        allowed = np.minimum(_CLOSED * orbits.rtol, _CLOSED_SHARE * np.minimum(sizes, 1.0))
+        periods, closed = np.full(total, np.nan), misses <= allowed[run]
+        np.fmin.at(periods, run[closed], times[closed])
+
+        near, means = distances <= radius, np.full(total, np.nan)
+        np.fmax.at(means, run[near], times[near])
+        means /= np.bincount(run[near], minlength=total).clip(1)
+        per_run = orbits.batched(periods), orbits.batched(means)
+        return Recurrence(*per_run, run[near], times[near], distances[near])
+
+    return interruptible(judged, 50 * states.size)

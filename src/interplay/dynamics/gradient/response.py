@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Seed, as_finite
 from interplay.core.errors import InputError, SolverError
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress
 from interplay.core.results import Result, Summary
 from interplay.dynamics.rules.gradient import GradientPlay, Noise
@@ -101,12 +102,16 @@ def noise_response(
     )
     if calm.diverged or np.any(run.diverged):
         raise SolverError("Play diverges at these steps. See converging_steps.")
-    # Play is linear, so weaker noise moves every action in proportion.
-    shares, gaps = levels / (loudest.size or 1), run.profiles[:, -1] - calm.profiles[-1]
-    errors = np.outer(shares, np.sqrt((game.norms(gaps) ** 2).mean(axis=0)))
-    costs, spread = np.empty((2, len(levels), game.n_players))
-    for k, share in enumerate(shares):
-        paid = game.costs(calm.profiles[-1] + share * gaps)
-        costs[k], spread[k] = paid.mean(axis=0), paid.std(axis=0)
-    name = game.players[source]
-    return NoiseResponse(name, levels, errors, costs, spread, calm.costs[-1], game.players)
+
+    def compared() -> NoiseResponse:
+        # Play is linear, so weaker noise moves every action in proportion.
+        shares, gaps = levels / (loudest.size or 1), run.profiles[:, -1] - calm.profiles[-1]
+        errors = np.outer(shares, np.sqrt((game.norms(gaps) ** 2).mean(axis=0)))
+        costs, spread = np.empty((2, len(levels), game.n_players))
+        for k, share in enumerate(shares):
+            paid = game.costs(calm.profiles[-1] + share * gaps)
+            costs[k], spread[k] = paid.mean(axis=0), paid.std(axis=0)
+        name = game.players[source]
+        return NoiseResponse(name, levels, errors, costs, spread, calm.costs[-1], game.players)
+
+    return interruptible(compared, 50 * len(levels) * run.profiles.size)

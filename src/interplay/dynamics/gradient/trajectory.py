@@ -1,5 +1,6 @@
 """The result of gradient play."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.results import Result, Summary, plain
 from interplay.equilibria.quadratic import quadratic_equilibrium, spelt_action
 from interplay.games.normal_form import Names
@@ -68,14 +70,22 @@ class GradientTrajectory(Result):
     @cached_property
     def gradient_norms(self) -> Floats:
         """The length of each player's undisturbed gradient: ``(..., times, players)``."""
-        return self.game.norms(self.game.gradients(self.profiles))
+        return self._norms(self.game.gradients)
 
     @cached_property
     def errors(self) -> Floats:
         """Each player's distance from the nearest equilibrium: ``(..., times, players)``."""
         found = quadratic_equilibrium(self.game)
-        gaps = self.profiles - found.profile
-        return self.game.norms(gaps - gaps @ found.directions.T @ found.directions)
+
+        def away(actions: Floats) -> Floats:
+            gaps = actions - found.profile
+            return np.asarray(gaps - gaps @ found.directions.T @ found.directions)
+
+        return self._norms(away)
+
+    def _norms(self, vectors: Callable[[Floats], Floats]) -> Floats:
+        work = 50 * self.profiles.size
+        return interruptible(lambda: self.game.norms(vectors(self.profiles)), work)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, the names, the actions and their means, and any costs, ready for JSON."""
