@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 
 import interplay as ip
 from interplay import catalogue, plot
+from interplay.plot.figures import curve
 
 NAMED = ip.Game.symmetric([[0, 6, -4], [-3, 0, 5], [-1, 3, 0]], ["_a", r"$\nope$", "c"])
 
@@ -112,3 +113,24 @@ def test_the_ce_gap_of_a_large_game_is_drawn_only_on_request(monkeypatch):
     run = ip.simulate(ip.catalogue.hawk_dove(), ip.rules.Replicator(), [0.4, 0.6], times=1)
     assert len(ip.plot.gaps(run, ax=Figure().subplots()).lines) == 3
     assert len(ip.plot.gaps(run, "ce", ax=Figure().subplots()).lines) == 1
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1.0])
+def test_noise_about_an_equilibrium_is_not_drawn_as_a_gap(unit, ax):
+    game = ip.Game.symmetric(unit * np.array([[0, 3], [1, 2.3]]))
+    run = ip.simulate(game, ip.rules.Replicator(), [7 / 17, 10 / 17], 300 / unit)
+    assert legend(plot.gaps(run, "nash", ax=ax))[0].endswith("0)")
+    assert ax.get_yscale() == "linear"
+    assert run.nash_gap.max() < 1e-6 * ax.get_ylim()[1]
+
+
+def test_a_long_curve_keeps_its_ends_and_spikes(ax):
+    times, values = np.arange(123_457), np.zeros(123_457)
+    values[[50_001, 50_002, -1]] = 3, -2, 1
+    x, y = curve(ax, times, values).get_data()
+    assert len(x) < 20_000
+    assert (x[0], x[y != 0].tolist(), y[y != 0].tolist()) == (
+        0,
+        [50_001, 50_002, 123_456],
+        [3, -2, 1],
+    )

@@ -21,6 +21,7 @@ from interplay.plot.figures import (
     COLOURS,
     MUTED,
     axes_or_new,
+    curve,
     entitle,
     finish,
     label,
@@ -56,7 +57,8 @@ def energy(run: Trajectory, values: ArrayLike | None = None, *, ax: Axes | None 
         )
     ax = axes_or_new(ax, SIZE)
     ax.axhline(0, color=MUTED, lw=0.8)
-    ax.plot(run.times, (paths - paths[:, :1]).T, color=COLOURS[0], lw=1.2 / len(paths) ** 0.3)
+    for path in paths:
+        curve(ax, run.times, path - path[0], color=COLOURS[0], lw=1.2 / len(paths) ** 0.3)
     first = f"\nfrom {paths[0, 0]:.6g}" * (len(paths) == 1)
     return _tidy(ax, "time", f"change in energy{first}")
 
@@ -70,11 +72,11 @@ def exponents(spectrum: LyapunovSpectrum, *, log: bool = False, ax: Axes | None 
     ax, entries = axes_or_new(ax, SIZE), {}
     if spectrum.exponents.ndim == 1:
         curves = spectrum.running.T[:MOST_EXPONENTS]
-        for k, curve in enumerate(curves):
+        for k, own in enumerate(curves):
             named = k < len(COLOURS)
-            (line,) = ax.plot(spectrum.times, curve, color=COLOURS[k] if named else MUTED, lw=1.3)
-            if named and not (log and curve[-1] <= 0):
-                entries[f"{curve[-1]:.3g} ± {spectrum.error[k]:.1g}"] = line
+            (line,) = ax.plot(spectrum.times, own, color=COLOURS[k] if named else MUTED, lw=1.3)
+            if named and not (log and own[-1] <= 0):
+                entries[f"{own[-1]:.3g} ± {spectrum.error[k]:.1g}"] = line
         entitle(ax, str(spectrum.verdict), fontsize=10)
     else:
         curves = spectrum.running[..., 0].reshape(-1, len(spectrum.times))

@@ -16,9 +16,11 @@ from interplay.plot.figures import (
     COLOURS,
     MUTED,
     axes_or_new,
+    curve,
     finish,
     label,
     log_scale,
+    outline,
     side_legend,
 )
 
@@ -28,6 +30,8 @@ MOST_CURVES = 200
 SAMPLE_RUNS = 20
 # Gaps below these shares of the largest may be only noise, in rounds and in continuous time.
 ROUNDING, INTEGRATION_ERROR = 1e-10, 1e-6
+# Where play starts near an equilibrium, the largest is taken to be this share of a typical payoff.
+LEAST_TOP = 0.01
 STYLES = ("-", "--", ":", "-.")
 GAPS = {
     "nash": ("nash_gap", "Nash gap of play"),
@@ -56,7 +60,7 @@ def time_series(
     weights = {(p, a): w for p in shown for a, w in enumerate(played[p].mean(axis=0))}
     ranked = sorted(weights, key=lambda key: -weights[key])
     for p, a in ranked[MOST_NAMED:MOST_CURVES]:
-        ax.plot(run.times, means[p][:, a], color=MUTED, lw=0.6)
+        curve(ax, run.times, means[p][:, a], color=MUTED, lw=0.6)
     entries = {}
     for place, (p, own) in enumerate(
         itertools.groupby(sorted(ranked[:MOST_NAMED]), lambda k: k[0])
@@ -67,9 +71,10 @@ def time_series(
                 run.actions[p][a], 24
             )
             colour, paths = COLOURS[k % len(COLOURS)], _runs(shares[p][..., a])
-            if len(paths) > 1:  # they may part ways, which a band would hide
-                ax.plot(run.times, paths[:SAMPLE_RUNS].T, color=colour, lw=0.5, alpha=0.2)
-            entries[name] = ax.plot(run.times, means[p][:, a], style, color=colour, lw=1.5)[0]
+            # Runs may part ways, which a band would hide.
+            for path in paths[:SAMPLE_RUNS] if len(paths) > 1 else ():
+                curve(ax, run.times, path, color=colour, lw=0.5, alpha=0.2)
+            entries[name] = curve(ax, run.times, means[p][:, a], style, color=colour, lw=1.5)
     ax.set_ylim(-0.02, 1.02)
     return _finish(ax, run, entries, "average share" if average else "share", "mean of runs")
 
@@ -85,7 +90,7 @@ def regret(run: Trajectory, *, swap: bool = False, ax: Axes | None = None) -> Ax
         run.players[:MOST_NAMED], itertools.cycle(COLOURS), itertools.cycle(STYLES), strict=False
     )
     entries = {
-        label(name): _curve(ax, run, values[..., p], colour, style)
+        label(name): _median(ax, run, values[..., p], colour, style)
         for p, (name, colour, style) in enumerate(looks)
     }
     ax.axhline(0, color=MUTED, lw=0.8, zorder=0)
@@ -110,17 +115,21 @@ def gaps(
     ax, entries = axes_or_new(ax, SIZE), {}
     values = {key: getattr(run, GAPS[key][0]) for key in chosen}
     top = max(own.max() for own in values.values())
-    floor = top * (ROUNDING if clock(run) == "round" else INTEGRATION_ERROR)
+    typical = max(run.arena.stakes(cohort).typical for cohort in run.arena.cohorts)
+    noise = ROUNDING if clock(run) == "round" else INTEGRATION_ERROR
+    floor = noise * max(top, LEAST_TOP * typical)
     for key, colour, style in zip(GAPS, COLOURS, STYLES, strict=False):
         if key in values:
-            line = _curve(ax, run, values[key], colour, style)
+            line = _median(ax, run, values[key], colour, style)
             last = line.get_ydata()[-1]
             end = " (ends at 0)" if last == 0 else " (ends near 0)" * bool(last < floor)
             entries[GAPS[key][1] + end] = line
-    if top > 0:
+    if top > floor:
         least = min(own.min(initial=top, where=own > floor) for own in values.values())
         ax.set_ylim(least / 2, top * 2)
         log_scale(ax, "y")
+    elif typical:
+        ax.set_ylim(-0.05 * typical, typical)
     return _finish(ax, run, entries, "gap")
 
 
@@ -134,12 +143,13 @@ def _runs(values: Floats, axes: int = 1) -> Floats:
     return values.reshape(-1, *values.shape[-axes:])
 
 
-def _curve(ax: Axes, run: Trajectory, values: Floats, colour: str, style: str) -> Any:
+def _median(ax: Axes, run: Trajectory, values: Floats, colour: str, style: str) -> Any:
     if values.size > len(run.times):
         ranks = partial(np.quantile, _runs(values), [0.1, 0.5, 0.9], axis=0)
         low, values, high = interruptible(ranks, 50 * values.size)
-        ax.fill_between(run.times, low, high, color=colour, alpha=0.18, lw=0)
-    return ax.plot(run.times, values.ravel(), style, color=colour, lw=1.5)[0]
+        kept = outline(low, high)
+        ax.fill_between(run.times[kept], low[kept], high[kept], color=colour, alpha=0.18, lw=0)
+    return curve(ax, run.times, values.ravel(), style, color=colour, lw=1.5)
 
 
 def _finish(

@@ -5,18 +5,22 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any, Literal
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
+from numpy.typing import NDArray
 
+from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.results import printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 MUTED = "#b8b8b8"
-POINTS_AT_ONCE = 20_000  # of a line, in one call of the renderer
+POINTS_AT_ONCE = 10_000  # of a line, in one call of the renderer
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -49,6 +53,29 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes
 def new_figure(width: float, height: float) -> Figure:
     """A figure that pyplot does not keep."""
     return Figure(figsize=(width, height), layout="constrained")
+
+
+def outline(*curves: Floats) -> Ints | slice:
+    """The points to draw of some curves: all or, of long ones, each stretch's lowest and highest.
+
+    The opening is kept whole, for a logarithmic axis. The renderer is deaf to Ctrl-C for as long as
+    one line takes, and the picture is the same.
+    """
+    if (count := len(curves[0])) <= POINTS_AT_ONCE:
+        return slice(None)
+    width = -(-2 * count // POINTS_AT_ONCE)
+    firsts = np.arange(0, count - width, width)
+    kept = [np.arange(POINTS_AT_ONCE // 2), np.arange(firsts[-1], count)]
+    for values in curves:
+        stretches = values[: len(firsts) * width].reshape(-1, width)
+        kept += [firsts + stretches.argmin(axis=1), firsts + stretches.argmax(axis=1)]
+    return np.unique(np.concatenate(kept))
+
+
+def curve(ax: Axes, times: NDArray[Any], values: Floats, *style: str, **options: Any) -> Line2D:
+    """`Axes.plot` for the `outline` of one curve."""
+    kept = outline(values)
+    return ax.plot(times[kept], values[kept], *style, **options)[0]
 
 
 def finish(ax: Axes, across: str, up: str) -> Axes:

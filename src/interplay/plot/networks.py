@@ -1,5 +1,7 @@
 """A network game as a graph, and its agents' play as a raster."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -25,6 +27,7 @@ MOST_TICKS = 12
 # Whether the two ends' incentives are in proportion, and with which sign.
 KINDS = {1: ("opposed", COLOURS[1]), -1: ("aligned", COLOURS[0]), 0: ("neither", "#888888")}
 _SWEEPS = 100
+_EDGES_AT_ONCE = 5_000  # so that Ctrl-C need not wait for the renderer
 
 
 def network(
@@ -67,11 +70,11 @@ def network(
     weights = np.abs(game.weights[links])
     widths = (0.3 + 0.7 * weights / (weights.max(initial=0) or 1)) * 6 / (4 + len(edges)) ** 0.35
     for kind, (word, colour) in KINDS.items():
-        if (own := kinds == kind).any():
-            segments = list(places[edges[own]])
-            ax.add_collection(
-                LineCollection(segments, colors=colour, lw=widths[own], alpha=0.75, label=word)
-            )
+        own = np.flatnonzero(kinds == kind)
+        for first in range(0, len(own), _EDGES_AT_ONCE):
+            some = own[first : first + _EDGES_AT_ONCE]
+            look: Any = {"lw": widths[some], "alpha": 0.75, "label": "" if first else word}
+            ax.add_collection(LineCollection(list(places[edges[some]]), colors=colour, **look))
     x, y = places.T
     area = 270 if len(agents) <= MOST_LABELLED else 4000 / len(agents)
     dots = ax.scatter(x, y, area, c="white", ec="#333333", lw=0.7, zorder=3, clip_on=False)

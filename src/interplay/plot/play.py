@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.dynamics.gradient.response import NoiseResponse
 from interplay.dynamics.gradient.trajectory import GradientTrajectory, require_gradient_play
 from interplay.games.normal_form import Names
@@ -17,6 +18,7 @@ from interplay.games.quadratic_control import LinearQuadraticGame
 from interplay.plot.figures import (
     COLOURS,
     MUTED,
+    curve,
     entitle,
     finish,
     label,
@@ -81,7 +83,7 @@ def disturbed_play(calm: GradientTrajectory, disturbed: GradientTrajectory) -> F
     ends = runs[:SAMPLE_RUNS, -1]
     if isinstance(game, LinearQuadraticGame):
         _state_paths(plane[0], game, calm.profiles[-1], ends)
-    gaps = game.norms(runs - calm.profiles).max(axis=0)
+    gaps = interruptible(lambda: game.norms(runs - calm.profiles).max(axis=0), 50 * runs.size)
     side_legend(ax, _curves(ax, calm.times, _on_log_axis(ax, gaps), game.players))
     finish(ax, "step", "distance from the calm action" + "\n(largest of runs)" * (len(runs) > 1))
 
@@ -142,8 +144,8 @@ def _curves(
     ax: Axes, x: Any, values: Floats, players: Names, marked: bool = False
 ) -> dict[str, Line2D]:
     """A curve for each column. Later ones are thinner or broken, so that none hides another."""
-    if values.shape[1] > len(COLOURS):
-        ax.plot(x, values[:, len(COLOURS) : MOST_CURVES], color=MUTED, lw=0.6)
+    for own in values.T[len(COLOURS) : MOST_CURVES]:
+        curve(ax, x, own, color=MUTED, lw=0.6)
     entries = {}
     for p, (name, colour) in enumerate(zip(players, COLOURS, strict=False)):
         marks: dict[str, Any] = (
@@ -154,7 +156,7 @@ def _curves(
             "lw": max(1.2, 2.6 - 0.4 * p),
             "ls": ":" if p % 3 == 2 else "-",
         }
-        entries[label(name)] = ax.plot(x, values[:, p], **look | marks)[0]
+        entries[label(name)] = curve(ax, x, values[:, p], **look | marks)
     return entries
 
 

@@ -25,6 +25,7 @@ from interplay.ranking.ratings import Ratings
 
 # More names than this cannot be read along one axis.
 MOST_NAMES = 40
+MOST_CELLS = 2_000  # along a heat map, which then shows evenly spaced agents
 
 
 def leaderboard(board: Leaderboard, by: Method = "rating", top: int | None = None) -> Figure:
@@ -115,11 +116,13 @@ def win_rates(
     agents = _best(board, by, top, group)
     ax = axes_or_new(ax, (8, 7))
     local = np.searchsorted(np.flatnonzero(board.group == group), agents)
+    local = local[:: -(-len(local) // MOST_CELLS)]
     table = 0.5 + board.edges[group][np.ix_(local, local)]
     np.fill_diagonal(table, np.nan)
     reach = max(np.nanmax(table, initial=0.5) - 0.5, 0.05)
     colours = colormaps["RdBu"].with_extremes(bad=MUTED)
     image = ax.imshow(table, colours, vmin=0.5 - reach, vmax=0.5 + reach, aspect="auto")
+    image.set_extent((-0.5, len(agents) - 0.5, len(agents) - 0.5, -0.5))
     ax.figure.colorbar(image, ax=ax, format=PercentFormatter(1, 0), fraction=0.04, pad=0.02)
     title = "Win rate of row against column"
     if len(agents) <= 3 * MOST_NAMES:

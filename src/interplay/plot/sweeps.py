@@ -17,10 +17,13 @@ from interplay.dynamics.sweep import Sweep
 from interplay.plot.figures import COLOURS, MUTED, axes_or_new, label, side_legend
 
 MOST_TICKS = 12
+MOST_POINTS, THINNED_SIDE = 1_000_000, 1_000
 
 
 def sweep(result: Sweep, *, name: str = "value", log: bool = False, ax: Axes | None = None) -> Axes:
     """A heat map of a sweep of two parameters, the first across; or curves of a sweep of one.
+
+    Past a million points, only a thousand evenly spaced values of each parameter are drawn.
 
     Args:
         result: With one number at each point. With one parameter, a vector gives a curve an entry.
@@ -36,6 +39,8 @@ def sweep(result: Sweep, *, name: str = "value", log: bool = False, ax: Axes | N
     ax, values, parameters = axes_or_new(ax), np.ma.masked_invalid(result.values), {}
     for axis, (parameter, own) in enumerate(result.parameters.items()):
         order = np.argsort(np.array(own, np.float64)) if _numeric(own) else np.arange(len(own))
+        if result.values.size > MOST_POINTS:
+            order = order[:: -(-len(own) // THINNED_SIDE)]
         values, parameters[parameter] = values.take(order, axis), [own[k] for k in order]
     if log and not (values > 0).any():
         raise InputError("No value is positive, so there is no logarithmic scale.")
