@@ -36,7 +36,7 @@ LENGTH, WIDTH, ENTERED, OPENED, PENDING, DRAWS, CLIPPED, WORK = range(8)
 PAUSED, STOPPED, SETTLED = range(3)
 
 
-@kernel
+@kernel(_nrt=False)
 def advance(
     edges: tuple[Ints, Ints, Bools, Floats, Ints],
     primes: Floats,
@@ -135,7 +135,7 @@ def advance(
     return PAUSED
 
 
-@kernel
+@kernel(_nrt=False)
 def _slide(
     old: Ints, new: Ints, distances: Ints, by_distance: Ints, nearest: int, counters: Ints
 ) -> None:
@@ -156,7 +156,7 @@ def _slide(
     counters[WIDTH], counters[ENTERED] = width, entered
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@kernel(_nrt=False, fastmath={"contract"}, forceinline=True)
 def _send(
     edges: tuple[Ints, Ints, Bools, Floats, Ints],
     primes: Floats,
@@ -197,7 +197,7 @@ def _send(
     counters[WORK] += starts[tail + 1] - starts[tail]
 
 
-@kernel(forceinline=True)
+@kernel(_nrt=False, forceinline=True)
 def _shrinkage(powers: int) -> float:
     """``RADIX ** -powers``, or zero where that would leave nothing to notice."""
     factor = 1.0 if powers < 6 else 0.0
@@ -206,14 +206,14 @@ def _shrinkage(powers: int) -> float:
     return factor
 
 
-@kernel(forceinline=True)
+@kernel(_nrt=False, forceinline=True)
 def _rescale(sums: Floats, v: int, factor: float) -> None:
     for lane in range(SQUARES):
         sums[v, lane] *= factor
     sums[v, SQUARES] = sums[v, SQUARES] * factor * factor
 
 
-@kernel(forceinline=True)
+@kernel(_nrt=False, forceinline=True)
 def _weigh(sums: Floats, powers: Ints, v: int, normals: Floats, draw: int) -> float:
     """Finish a float sum, and return its size over its sensitivity."""
     variance, latest = sums[v, SQUARES], math.sqrt(sums[v, SQUARES])
