@@ -16,6 +16,7 @@ from interplay.core.jit import VECTORISE, kernel
 SLICE_WORK = 20_000_000
 # Comparisons made at once when stumps vote: few enough to stay in the cache.
 BLOCK_CELLS = 2**16
+STRETCHES_PER_REPLY = 2
 
 
 class Stump(NamedTuple):
@@ -73,9 +74,10 @@ class StumpSearch:
         return self.leading(weights, 1)[0]
 
     def leading(self, weights: Floats, count: int) -> list[Reply]:
-        """The best stumps of the `count` best runs, best first; the constant counts as a run."""
-        totals = _gather_pulls(weights, self.y, self.pulls)
-        edges, places = np.empty(len(self.starts) - 1), np.empty(len(self.starts) - 1, np.int64)
+        """Up to `count` stumps, best first: the constant, and the best of stretches of the runs."""
+        totals, runs = _gather_pulls(weights, self.y, self.pulls), len(self.starts) - 1
+        stretches = 1 + STRETCHES_PER_REPLY * (count - 1) // runs
+        edges, places = np.empty(runs * stretches), np.empty(runs * stretches, np.int64)
         for first, last in zip(self.slices[:-1], self.slices[1:], strict=True):
             _scan(self.pulls, totals, self.rows, self.cuts, self.starts, first, last, edges, places)
         constant = np.abs(totals).sum()
@@ -85,11 +87,12 @@ class StumpSearch:
                 replies.append(self._reply(0, -np.inf, self._values(0)))
                 constant = -1.0
             else:
-                run = int(np.argmax(edges >= top - TIE))
+                stretch = int(np.argmax(edges >= top - TIE))
+                run = stretch // stretches
                 values = self._values(run // 2)
-                threshold = self._threshold(run, places[run], values)
+                threshold = self._threshold(run, places[stretch], values)
                 replies.append(self._reply(run // 2, threshold, values))
-                edges[run] = -1.0
+                edges[stretch] = -1.0
         return replies
 
     def column(self, stump: Stump) -> Signs:
@@ -189,27 +192,32 @@ def _scan(
 ) -> None:
     """For runs `first` to `last`, find the split with the most ``Σ_k |pull before − after|``.
 
-    That sum is proportional to the edge. A run with no split gets −1.
+    That sum is proportional to the edge. Each run is cut into as many stretches as `edges` has room
+    for, which are listed by rising threshold. One with no split gets −1.
     """
-    width = pulls.shape[1]
+    width, stretches = pulls.shape[1], len(edges) // (len(starts) - 1)
     halves, flat = np.empty(width), pulls.ravel()
     for run in range(first, last):
         for k in range(width):
             halves[k] = -totals[k] / 2
         # A tie goes to the lower threshold, which a descending run meets later.
         slack = -TIE / 2 if run % 2 else TIE / 2
-        half, best, bar, place = halves[0], -0.5, -0.5, np.uint64(0)
-        # Unsigned indices spare the test for a negative one.
-        for at in range(np.uint64(starts[run]), np.uint64(starts[run + 1])):
-            if width == 1:  # the sum stays in a register
-                half += flat[rows[at]]
-                score = abs(half)
-            else:
-                score, row = 0.0, rows[at]
-                for k in range(width):
-                    halves[k] += pulls[row, k]
-                    score += abs(halves[k])
-            if score > bar and cuts[at]:
-                best, place = max(best, score), np.uint64(at)
-                bar = best + slack
-        edges[run], places[run] = 2 * best, place
+        half, length, end = halves[0], starts[run + 1] - starts[run], starts[run]
+        for stretch in range(stretches):
+            begin, end = end, starts[run] + length * (stretch + 1) // stretches
+            best, bar, place = -0.5, -0.5, np.uint64(0)
+            # Unsigned indices spare the test for a negative one.
+            for at in range(np.uint64(begin), np.uint64(end)):
+                if width == 1:  # the sum stays in a register
+                    half += flat[rows[at]]
+                    score = abs(half)
+                else:
+                    score, row = 0.0, rows[at]
+                    for k in range(width):
+                        halves[k] += pulls[row, k]
+                        score += abs(halves[k])
+                if score > bar and cuts[at]:
+                    best, place = max(best, score), np.uint64(at)
+                    bar = best + slack
+            listed = run * stretches + (stretches - 1 - stretch if run % 2 else stretch)
+            edges[listed], places[listed] = 2 * best, place

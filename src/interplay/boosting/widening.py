@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from interplay.boosting.rounds import Reply, Rounds, Signs
-from interplay.core.arrays import Floats
+from interplay.core.arrays import Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Report
 from interplay.equilibria.simplex import solve_matrix
 
@@ -15,8 +16,10 @@ MARGIN_GAP = 1e-9
 FIRST_ROWS = 64
 NEW_ROWS = 48
 NEW_COLUMNS = 24
+# Noisy labels need hundreds of voters, so this many of each may come in for every voter so far.
+GROWTH = 0.5
 # A row or hypothesis leaves the subgame after this many solutions without it.
-PATIENCE = 5
+PATIENCE = 3
 
 
 class Search(Protocol):
@@ -56,7 +59,7 @@ def widen(search: Search, start: Rounds, most: float, report: Report) -> Widest:
     margins = _margins(columns, vote)
     best, ceiling = (list(hypotheses), vote, float(margins.min())), 1.0
     # The iteration at which each row of the subgame, and each hypothesis, was last of use.
-    row_used = dict.fromkeys(np.argsort(margins, kind="stable")[:FIRST_ROWS].tolist(), 0)
+    row_used = dict.fromkeys(_least(margins, FIRST_ROWS).tolist(), 0)
     column_used = [0] * len(columns)
     for iteration in itertools.count(1):
         report(iteration - 1, None)
@@ -65,8 +68,8 @@ def widen(search: Search, start: Rounds, most: float, report: Report) -> Widest:
         hardest, vote, loss, _, _, _ = solve_matrix(losses)
         margins = _margins(columns, vote)
         weights = np.zeros(len(margins))
-        weights[rows] = hardest
-        replies = search.leading(weights, NEW_COLUMNS)
+        weights[rows], intake = hardest, int(GROWTH * np.count_nonzero(vote))
+        replies = search.leading(weights, max(NEW_COLUMNS, intake))
         edges = [float(hardest @ column[rows]) for _, column in replies]
 
         narrowed = margins.min() > best[2] + MARGIN_GAP or max(edges) < ceiling - MARGIN_GAP
@@ -74,7 +77,7 @@ def widen(search: Search, start: Rounds, most: float, report: Report) -> Widest:
         if margins.min() > best[2]:
             voters = np.flatnonzero(vote)
             best = [hypotheses[j] for j in voters], vote[voters], float(margins.min())
-        worst = np.argsort(margins, kind="stable")[:NEW_ROWS]
+        worst = _least(margins, max(NEW_ROWS, intake))
         worst = worst[margins[worst] < -loss - MARGIN_GAP / 2]
         better = [r for r, e in zip(replies, edges, strict=True) if e > MARGIN_GAP / 2 - loss]
         settled = not (len(worst) or better) or max(ceiling, best[2]) <= MARGIN_GAP
@@ -93,6 +96,10 @@ def widen(search: Search, start: Rounds, most: float, report: Report) -> Widest:
             columns.append(column)
             column_used.append(iteration)
     return Widest(*best, ceiling, settled, iteration)
+
+
+def _least(margins: Floats, count: int) -> Ints:
+    return interruptible(lambda: margins.argsort(kind="stable"), 100 * len(margins))[:count]
 
 
 def _margins(columns: list[Signs], vote: Floats) -> Floats:
