@@ -35,6 +35,21 @@ def test_an_exact_game_that_only_looks_singular():
     assert found.profile.tolist() == [big - 1, -big]
 
 
+def test_a_large_game_near_singular_has_one_equilibrium():
+    rng = np.random.default_rng(0)
+    axes, x = np.linalg.qr(rng.normal(size=(301, 301)))[0], rng.normal(size=301)
+    J = axes * np.logspace(0, -12, 301) @ axes.T
+    found = ip.nash_equilibrium(QuadraticGame(J, -J @ x))
+    assert found.unique
+    assert found.profile == pytest.approx(x, abs=1e-3)
+
+
+def test_iterations_keep_the_digits_that_elimination_would():
+    links = sparse.random_array((301, 301), density=0.03, rng=0)
+    J, x = sparse.diags_array(links.sum(axis=1) + 1e-9) - links, np.cos(np.arange(301))
+    assert ip.nash_equilibrium(QuadraticGame(J, -J @ x)).profile == pytest.approx(x, abs=1e-6)
+
+
 def test_directions_stay_apart_in_units_far_apart():
     J, units = np.outer([1, 1, -2], [5, 1, -2]), np.array([1e20, 1e-25, 3.0])
     found = ip.nash_equilibrium(QuadraticGame(J * units, [2, 2, -4]))

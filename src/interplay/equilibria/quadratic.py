@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,9 @@ MAX_EXACT = 60
 SMALL = 200
 # The largest gradient of a certified answer, as a share of the terms that were summed for it.
 WORST_RESIDUAL = 1e-10
+# Unless its diagonal dominates, J may magnify a residual, which is then refined as far as this.
+ROUNDED_RESIDUAL = 4e-15
+REACHED = 1e-5  # a standard normal vector that is missed by no more than this is in the range
 SHOWN_COORDINATES = 4
 _EPSILON = np.finfo(float).eps
 
@@ -81,13 +85,15 @@ def quadratic_equilibrium(game: QuadraticGame) -> QuadraticEquilibrium:
         SolverError: No answer could be certified.
     """
     game.require_costs()
-    convex, regular = proven(game)
+    convex, dominant = proven(game)
     if not convex:
         _require_convex(game)
     with np.errstate(all="ignore"):  # what overflows fails its certificate
         whole = System(game.jacobian)
-        regular = regular or all(_is_regular(part, whole) for part in components(game.jacobian))
-        for x, error, directions in _of_regular(game, whole) if regular else _of_singular(game):
+        regular = dominant or all(_is_regular(part, whole) for part in components(game.jacobian))
+        goal = WORST_RESIDUAL if dominant else ROUNDED_RESIDUAL
+        candidates = _of_regular(game, whole, goal) if regular else _of_singular(game)
+        for x, error, directions in candidates:
             if error <= WORST_RESIDUAL and np.isfinite(x).all():
                 unique = not len(directions)
                 return QuadraticEquilibrium(
@@ -125,17 +131,22 @@ def _is_regular(part: Components, whole: System) -> bool:
             return bool((values[:, -1] > 4 * part.size * _EPSILON * values[:, 0]).all())
         # Almost no vector is in the range of a singular matrix.
         probe = np.random.default_rng(0).standard_normal(part.members.size)
-        tries = system.solutions(probe, rtol=1e-6 / np.linalg.norm(probe))
-        return any(np.abs(system.matrix @ y - probe).max() < 1e-5 for y in tries)
+
+        def miss(y: Floats) -> float:
+            return float(np.abs(system.matrix @ y - probe).max())
+
+        tries = system.solutions(probe, 1e-6 / np.linalg.norm(probe), miss, REACHED)
+        return any(missed <= REACHED for _, missed in tries)
 
     quick = whole if part.size == len(whole.left) else System(part.matrix)
     return passes(quick) or passes(System(part.matrix, thorough=True))
 
 
-def _of_regular(game: QuadraticGame, system: System) -> Iterator[Candidate]:
+def _of_regular(game: QuadraticGame, system: System, goal: float) -> Iterator[Candidate]:
     wanted, none = -system.left * game.offset, np.empty((0, game.dimension))
-    for x in system.solutions(wanted, rtol=1e-12):
-        yield x * system.right + 0.0, residual(system.matrix, x, wanted), none
+    measure = partial(residual, system.matrix, wanted=wanted)
+    for x, error in system.solutions(wanted, 1e-12, measure, goal):
+        yield x * system.right + 0.0, error, none
 
 
 def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
@@ -149,7 +160,7 @@ def _of_singular(game: QuadraticGame) -> Iterator[Candidate]:
     both, units = dense(balanced), factors[:-1] / factors[-1]
     matrix, wanted = both[:, :-1], both[:, -1]
     left, values, right = decomposed(np.linalg.svd, matrix)
-    rank = min(int((values > 4 * size * _EPSILON * values[0]).sum()), size - 1)
+    rank = int((values > 4 * size * _EPSILON * values[0]).sum())  # a close call may be regular
     x = right[:rank].T @ (left[:, :rank].T @ wanted / values[:rank])
     if residual(matrix, x, wanted) > WORST_RESIDUAL:
         player = game.players[game.owners[np.abs(matrix @ x - wanted).argmax()]]

@@ -48,7 +48,7 @@ class Components(NamedTuple):
 
 
 def component_labels(matrix: Matrix) -> Ints:
-    """The number of each row's strongly connected component."""
+    """The number of each row's strongly connected component: no less than its columns'."""
     room = np.zeros((6, matrix.shape[0]), np.int64)
     interruptible(partial(_label, rows_of(matrix), room), 30 * matrix.size)  # SciPy holds the GIL
     return np.asarray(room[0])

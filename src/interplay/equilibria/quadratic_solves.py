@@ -13,7 +13,7 @@ from interplay.equilibria.quadratic_units import balance
 from interplay.games.quadratic_matrices import DENSE_ROWS, Matrix, dense
 from interplay.games.quadratic_rows import Rows, row, rows_of
 
-_ROUNDS = 3  # a solve and its refinements
+_REFINEMENTS = 2
 _SINGLE_ROUNDS = 8
 # Single precision is kept while each round cuts the residual to this share, until it is rounding.
 _WORTH_REFINING, _ROUNDED = 0.01, 4 * np.finfo(float).eps
@@ -29,16 +29,23 @@ class System:
         self.matrix, self.left, self.right = balance(kept, thorough)
         self._factored: dict[type, Solver | None] = {}
 
-    def solutions(self, wanted: Floats, rtol: float) -> Iterator[Floats]:
-        """Ever more laborious tries at ``matrix @ x = wanted``. Iterations stop at `rtol`."""
+    def solutions(
+        self, wanted: Floats, rtol: float, measure: Callable[[Floats], float], goal: float
+    ) -> Iterator[tuple[Floats, float]]:
+        """Ever more laborious tries at ``matrix @ x = wanted``, each with its error by `measure`.
+
+        Iterations stop at `rtol`. A try is refined a few times, or until its error meets `goal`.
+        """
         for solve in self._solvers(rtol):
-            x = solve(wanted)
-            for refined in range(1, _ROUNDS + 1):
-                if not np.isfinite(x).all():
+            error = measure(x := solve(wanted))
+            best = x, error
+            for _ in range(_REFINEMENTS):
+                if not goal < error < np.inf:
                     break
-                yield x
-                if refined < _ROUNDS:
-                    x = x + solve(wanted - self.matrix @ x)
+                x = x + solve(wanted - self.matrix @ x)
+                if (error := measure(x)) < best[1]:
+                    best = x, error
+            yield best
 
     def _solvers(self, rtol: float) -> Iterator[Solver]:
         if not isinstance(self.matrix, np.ndarray):
