@@ -65,6 +65,15 @@ def sparse_games(rng: np.random.Generator) -> dict[str, sparse.csr_array]:
     return {"random links": own + links, "a chain": own + sparse.eye_array(count, k=-1) / np.pi}
 
 
+def two_halves(rng: np.random.Generator) -> sparse.csr_array:
+    """The first player moves two copies of a network, and the last hears their difference."""
+    count, one = SPARSE_PLAYERS // 2 - 1, sparse.eye_array(1)
+    half = sparse.eye_array(count) + sparse.random_array((count, count), density=3 / count, rng=rng)
+    told, heard = (sparse.random_array((count, 1), density=0.002, rng=rng) for _ in range(2))
+    rows = [[one, None, None, None], [told, half, None, None], [told, None, half, None]]
+    return sparse.block_array([*rows, [None, heard.T, -heard.T, one]], format="csr")
+
+
 def run() -> Iterator[Row]:
     rng = np.random.default_rng(0)
     games = dense_games(rng)
@@ -91,3 +100,7 @@ def run() -> Iterator[Row]:
         wrong = (ours.first_step[:, 0] != np.where(np.isinf(hops), 0, hops + 1)).sum()
         check = f"{wrong} first steps differ from the graph's distances"
         yield Row(f"decoupling, one source of 10,000 players, {kind}", seconds, check=check)
+    J = two_halves(rng)
+    seconds, ours = timed(lambda: decoupling(QuadraticGame(J), STEP, sources=0), budget=0.5)
+    check = f"for the last player, {ours.verdict(SPARSE_PLAYERS - 1, 0).explanation}"
+    yield Row("decoupling, one source of 10,000 players, two halves", seconds, check=check)

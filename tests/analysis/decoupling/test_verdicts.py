@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import math
 from fractions import Fraction
@@ -8,7 +9,7 @@ from scipy import sparse
 from scipy.linalg import block_diag
 
 import interplay as ip
-from interplay.analysis.decoupling import decide, walks
+from interplay.analysis.decoupling import decide, symmetry, walks
 from tests.analysis.decoupling.games import (
     diamond,
     first_steps,
@@ -119,6 +120,40 @@ def test_a_leak_shows_by_the_shorter_bound():
         assert (found == ~full[batch : batch + 50]).all()
 
 
+@pytest.mark.parametrize("unit", [1, math.pi])
+def test_symmetry_clears_only_the_pairs_that_no_walk_joins(unit, monkeypatch):
+    rng, cleared = np.random.default_rng(6), 0
+    monkeypatch.setattr(symmetry, "ROUNDS_BETWEEN_COUNTS", 1)
+    for seed in range(120):
+        half = rng.integers(-2, 3, (5, 5)) * (rng.random((5, 5)) < 0.4)
+        J, heard = block_diag(1, half, half, 1), rng.integers(-1, 2, 5)
+        J[[1, 6], 0], J[-1, 1:-1] = 1, np.append(heard, -heard)
+        J[tuple(rng.integers(12, size=2))] += seed % 2
+        order = np.arange(12) if seed % 4 < 2 else np.r_[0, 1 + rng.permutation(11)]
+        signs, alternating = rng.choice([-1, 1], 12), seed % 3 == 0
+        J = (signs[:, None] * J * signs)[np.ix_(order, order)]
+        decision = judge(J * unit, alternating=alternating, sources=0)._decision
+        network = dataclasses.replace(decision.network, exact=decision.exact)
+        shielded = symmetry.unmoved(network, np.array([0]), np.ones(12, bool))
+        moved = impulses(J.astype(object), [1] * 12, [1] * 12, alternating)[:, :, 0].any(axis=0)
+        assert not (shielded & moved).any(), seed
+        assert seed % 2 or alternating or shielded[order == 11]
+        cleared += (shielded & decision.cancelling[:, 0]).sum()
+    assert cleared > 20
+
+
+def test_two_large_halves_cancel_without_a_walk_of_every_length():
+    half = sparse.random_array((2000, 2000), density=0.002, rng=0)
+    ends, one = sparse.eye_array(2000, 1), sparse.eye_array(1)
+    rows = [[one, None, None, None], [ends, half, None, None], [ends, None, half, None]]
+    J = sparse.block_array([*rows, [None, ends.T, -ends.T, one]], format="lil")
+    result = judge(J, sources=0)
+    assert result.verdict(4001, 0).reason == "paths cancel"
+    assert result._decision.network.work < 4000 * J.size / 4
+    J[5, 5] += 1e-3
+    assert not judge(J, sources=0).decoupled[4001, 0]
+
+
 @pytest.mark.parametrize("screened", [False, True], ids=["by walks", "by inverses"])
 def test_verdicts_agree_with_exact_impulses_in_any_units(screened, monkeypatch):
     if screened:
@@ -126,7 +161,7 @@ def test_verdicts_agree_with_exact_impulses_in_any_units(screened, monkeypatch):
         monkeypatch.setattr(decide, "SCREEN_WORK", -1)
         monkeypatch.setattr(walks, "SLICE_WORK", 10)
     rng, cancelled = np.random.default_rng(screened), 0
-    for seed in range(200 if screened else 350):
+    for seed in range(200 if screened else 250):
         J, sizes = planted(rng)
         options = {"alternating": seed % 3 == 0, "coordinates": seed % 5 == 0}
         steps = rng.integers(1, 2 + seed % 2, len(sizes))

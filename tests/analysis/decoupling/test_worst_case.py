@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.optimize import minimize
+from scipy.sparse.csgraph import shortest_path
 
 import interplay as ip
+from interplay.analysis.decoupling.gain import _convolution_norm
+from interplay.analysis.decoupling.routes import between
 from tests.analysis.decoupling.games import diamond, impulses
 
 SIZES = [2, 1, 2]
@@ -34,6 +38,25 @@ def test_the_gain_over_a_horizon_is_the_norm_of_the_simulated_map(horizon, alter
     found = ip.worst_case_gain(game, steps, **PAIR, horizon=horizon, alternating=alternating)
     assert found.gain == pytest.approx(np.linalg.norm(matrix, 2))
     assert np.linalg.norm(matrix @ found.disturbance.ravel()) == pytest.approx(found.gain)
+
+
+@pytest.mark.parametrize("height", [0.0, 0.032, 0.034, 0.036])
+def test_the_gain_is_that_of_the_better_of_two_resonances(height):
+    """The sharper one is higher for all time, but may lose over this horizon."""
+    lags, rounds = np.arange(200)[:, None, None], []
+    response = 0.1 * 0.9**lags * np.cos(lags) + height * 0.97**lags * np.cos(2 * lags)
+    gain, _ = _convolution_norm(response, lambda: rounds.append(1))
+    assert gain == pytest.approx(np.linalg.norm(toeplitz(response), 2), rel=1e-10)
+    assert 0 < len(rounds) < 40
+
+
+def test_only_the_coordinates_between_two_players_count():
+    for seed in range(30):
+        links = sparse.random_array((30, 30), density=0.02 + seed / 500, rng=seed, format="csr")
+        reach = np.isfinite(shortest_path(links))
+        expected = reach[:, :2].any(axis=1) & reach[5:9].any(axis=0)
+        for matrix in links, links.toarray():
+            assert (between(matrix, np.arange(2), np.arange(5, 9)) == expected).all()
 
 
 @pytest.mark.parametrize("seed", range(8))

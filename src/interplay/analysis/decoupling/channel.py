@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from interplay.analysis.decoupling.play import Play
-from interplay.analysis.decoupling.routes import EDGE_WORK, Graph
+from interplay.analysis.decoupling.routes import EDGE_WORK, between
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.interrupts import interruptible
@@ -41,12 +41,21 @@ class Channel:
     watch: Matrix
 
     @staticmethod
-    def between(play: Play, inputs: Ints, outputs: Ints) -> Channel:
-        """From a disturbance of some coordinates to others."""
-        rows, columns, _ = play.game.entries
-        kept = Graph.of(columns, rows, play.instant, play.game.dimension).between(inputs, outputs)
+    def between(play: Play, inputs: Ints, outputs: Ints, for_ever: bool = False) -> Channel:
+        """From a disturbance of some coordinates to others, with a horizon unless `for_ever`."""
+        kept = between(play.game.jacobian, inputs, outputs)
+        if for_ever:
+            what = "coordinates between the two players"
+            check_limit(int(kept.sum()), MAX_SETTLING, what, "Give a horizon.")
         check_limit(int(kept.sum()) * len(inputs), MAX_RESPONSE, "numbers in one step's response")
-        places, size, inside = kept.cumsum() - 1, int(kept.sum()), kept[rows] & kept[columns]
+        work = EDGE_WORK * play.game.jacobian.size
+        return interruptible(partial(Channel._on, kept, play, inputs, outputs), work)
+
+    @staticmethod
+    def _on(kept: Bools, play: Play, inputs: Ints, outputs: Ints) -> Channel:
+        rows, columns, _ = play.game.entries
+        places, size = kept.cumsum() - 1, np.count_nonzero(kept)
+        inside = kept[rows] & kept[columns]
 
         def part(own: Bools) -> Any:
             entries = Entries(places[rows[own]], places[columns[own]], play.weights[own])
@@ -60,10 +69,7 @@ class Channel:
 
         heard = inside & play.instant
         entry = -dense(picks(inputs)).T * play.rates[inputs]
-        A, L = interruptible(
-            lambda: (part(inside), part(heard) if heard.any() else None), EDGE_WORK * len(rows)
-        )
-        return Channel(A, L, entry, picks(outputs))
+        return Channel(part(inside), part(heard) if heard.any() else None, entry, picks(outputs))
 
     @property
     def size(self) -> int:
@@ -108,8 +114,6 @@ class Channel:
     @cached_property
     def drift(self) -> Floats:
         """``W - I``, densely."""
-        remedy = "Give a horizon."
-        check_limit(self.size, MAX_SETTLING, "coordinates between the two players", remedy)
         return self.hear(dense(self.A))
 
     def require_stable(self) -> Complexes:

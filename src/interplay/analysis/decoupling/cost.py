@@ -97,9 +97,9 @@ def worst_case_cost(
     felt = np.flatnonzero((np.diff(hessian.indptr) > 0) | (linear != 0))
     ways = min(len(felt), (steps or 1) * game.sizes[i])
     check_limit(ways, MAX_DIRECTIONS, "directions of change", "Shorten the horizon.")
+    channel = Channel.between(play, play.coordinates(i), felt, not steps)
     profile = _base(game, around)
     cost = float(game.costs(profile)[j])
-    channel = Channel.between(play, play.coordinates(i), felt)
     with track(progress, "Seeking the worst case") as report:
         report(0, 3)
         if steps:

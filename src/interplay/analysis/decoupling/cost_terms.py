@@ -8,16 +8,17 @@ from scipy import sparse
 from interplay.core.arrays import Floats
 from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_control import LinearQuadraticGame
+from interplay.games.quadratic_matrices import nonzero
 
 
 def cost_terms(game: QuadraticGame, player: int) -> tuple[sparse.csr_array, Floats]:
     """H and h of the cost ``½ x'Hx + h'x``, less its constant."""
     if isinstance(game, LinearQuadraticGame):
         return _steering_terms(game, player)
-    rows, columns, values = game.entries
-    mine, shape = game.owners[rows] == player, (game.dimension,) * 2
+    mine, shape = game.coordinates(player), (game.dimension,) * 2
+    rows, columns, values = nonzero(game.jacobian[mine])
     halved = np.where(game.owners[columns] == player, values / 2, values)
-    form: Any = sparse.csr_array((halved[mine], (rows[mine], columns[mine])), shape=shape)
+    form: Any = sparse.csr_array((halved, (mine.start + rows, columns)), shape=shape)
     linear = np.where(game.owners == player, game.offset, 0.0)
     if extra := game.externalities:
         own = np.flatnonzero(extra.player == player)

@@ -2,13 +2,13 @@
 
 1. Most pairs have no path, or a shortest one that does not cancel.
 2. The rest are searched at ever greater lengths: exactly if the input allows, else in floats.
-3. If that grows dear, a few inverses clear the pairs that are decoupled, all together.
+3. If that grows dear, a few inverses clear all the decoupled pairs together, or symmetry some.
 4. In floats, the pairs still standing are searched for leaks that rounding could have hidden.
 """
 
 import dataclasses
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from interplay.analysis.decoupling.rational import ExactWeights, exact_weights
 from interplay.analysis.decoupling.resolvent import MAX_SCREENED, Screen, screen
 from interplay.analysis.decoupling.rounding import dust, far_nodes, through
 from interplay.analysis.decoupling.routes import EDGE_WORK, UNREACHED
+from interplay.analysis.decoupling.symmetry import unmoved
 from interplay.analysis.decoupling.walk_kernel import NEVER, OPENING
 from interplay.analysis.decoupling.walks import Network
 from interplay.core.arrays import Bools, Floats, Ints
@@ -62,12 +63,9 @@ class Decision:
         report: Report,
         enough: int | None = None,
     ) -> None:
-        self._play, self._step_size, (rows, columns, _) = play, step_size, play.game.entries
-        dusty = interruptible(partial(dust, play), EDGE_WORK * len(rows))
-        kept = np.arange(len(rows)) if dusty.any() and self.exact else (~dusty).nonzero()[0]
-        network = Network.of(play, kept, columns[kept], rows[kept], nodes)
-        self.network, self.sources = network, sources
-        self.ignored = len(rows) - len(kept)
+        self._play, self._step_size, self.sources = play, step_size, sources
+        network = interruptible(partial(self._build, nodes), EDGE_WORK * play.game.jacobian.size)
+        self.network, self.ignored = network, len(play.game.entries.rows) - len(network.entries)
         shape = len(network.sizes), len(sources)
         self.distances: Ints = np.empty(shape, np.int64, order="F")
         self.lengths: Ints = np.full(shape, NEVER, order="F")
@@ -92,6 +90,13 @@ class Decision:
         """The pairs with a path on which no leak has been found."""
         return np.asarray((self.distances != UNREACHED) & (self.lengths == NEVER))
 
+    def _build(self, nodes: Ints) -> Network:
+        (rows, columns, _), dusty = self._play.game.entries, dust(self._play)
+        kept = np.arange(len(rows))
+        if dusty.any() and not self.exact:
+            kept, rows, columns = kept[~dusty], rows[~dusty], columns[~dusty]
+        return Network.of(self._play, kept, columns, rows, nodes)
+
     def _try_the_rest(self, report: Report) -> None:
         network, exact, count = self.network, self.exact, len(self.sources)
         self._searched = dataclasses.replace(network, exact=exact) if exact else network
@@ -113,8 +118,9 @@ class Decision:
         distances, lengths = self.distances[:, column], self.lengths[:, column]
         margins = self.margins[:, column]
         members = self.network.members(self.sources[column])
-        cleared: Callable[[], Bools | None] = partial(self._cleared, column)
         wanted = (distances != UNREACHED) & (lengths == NEVER)
+        mirrored = cache(partial(unmoved, self._searched, members, wanted.copy()))
+        cleared = partial(self._cleared, column, mirrored)
         found, sizes = self._searched.search(members, distances, wanted, cleared)
         lengths[wanted] = found[wanted]
         margins[wanted] = (np.where(found == NEVER, 0, np.nan) if self.exact else sizes)[wanted]
@@ -128,14 +134,17 @@ class Decision:
             lengths[sooner], margins[sooner] = found[sooner], sizes[sooner]
             np.maximum(margins, sizes, out=margins, where=lengths == NEVER)
 
-    def _cleared(self, column: int) -> Bools | None:
-        """The targets that the inverses clear, once the search has cost as much as they would."""
+    def _cleared(self, column: int, mirrored: Callable[[], Bools]) -> Bools | None:
+        """The targets that the inverses clear, once the search has cost as much as they would.
+
+        Until then, in a large game, those that are `mirrored`.
+        """
         if self._screen is None:
             work = self._searched.work - self._work_before
-            if work < FREE_WORK or not SCREEN_WORK * self._involved_size**3 < work:
+            if work < FREE_WORK:
                 return None
-            if self._involved_size > MAX_SCREENED:
-                return None
+            if (size := self._involved_size) > MAX_SCREENED or work <= SCREEN_WORK * size**3:
+                return mirrored() if size > ALWAYS_SCREENED else None
             self._screen = self._invert(self._searched)
         return self._screen.cleared[:, column]
 

@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 from interplay.analysis.decoupling.cost_terms import externalities_of
 from interplay.analysis.decoupling.design_search import Search
 from interplay.analysis.decoupling.play import Play
-from interplay.analysis.decoupling.routes import Graph
+from interplay.analysis.decoupling.rounding import plainly_leaks
+from interplay.analysis.decoupling.routes import EDGE_WORK, Graph, between
 from interplay.analysis.decoupling.verdicts import Verdict, decoupling
-from interplay.core.arrays import Floats, Ints, Seed, as_generator
+from interplay.core.arrays import Bools, Floats, Ints, Seed, as_generator
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.games.quadratic import QuadraticGame
-from interplay.games.quadratic_matrices import Entries, compress, dense
+from interplay.games.quadratic_matrices import Entries, compress, dense, pack
 
 MAX_COORDINATES = 100
 MAX_SLOPES = 4_000_000
@@ -84,14 +86,17 @@ def design_decoupling(
     """
     play = Play.checked(game, step_size, alternating)
     i, j = play.pair(source, target)
-    blocks = _read_couplings(game, couplings)
+    if game.dimension > MAX_COORDINATES and plainly_leaks(play, i, j):  # refuse without a verdict
+        _check_size(between(game.jacobian, play.coordinates(i), play.coordinates(j)))
+    work = EDGE_WORK * game.jacobian.size
+    blocks = interruptible(lambda: _read_couplings(game, couplings), work)
 
     def judge(candidate: QuadraticGame) -> Verdict:
         return decoupling(candidate, step_size, alternating=alternating, sources=i).verdict(j, i)
 
     if (before := judge(game)).decoupled:
         return DecouplingDesign(True, game, (), 0.0, before)
-    search, kept = _pose(play, i, j, blocks)
+    search, kept = interruptible(lambda: _pose(play, i, j, blocks), work)
     with track(progress, "Searching") as report, np.errstate(all="ignore"):
         rng = as_generator(seed)
         solutions = search.solutions(rng, report) if len(search.rows) else []
@@ -120,14 +125,18 @@ def _read_couplings(game: QuadraticGame, couplings: Iterable[tuple[Any, Any]] | 
     return np.unique(np.array(indices, np.int64).reshape(-1, 2), axis=0)
 
 
+def _check_size(kept: Bools) -> None:
+    check_limit(int(kept.sum()), MAX_COORDINATES, "coordinates between the two players in a design")
+
+
 def _pose(play: Play, source: int, target: int, blocks: Ints) -> tuple[Search, Ints]:
     """The search, and its coordinates: those of the players on a path that exists or could."""
     game = play.game
     heads, tails = (np.append(game.owners[game.entries[k]], blocks[:, k]) for k in (0, 1))
-    graph = Graph.of(tails, heads, np.zeros(len(heads), bool), game.n_players)
-    involved = graph.between(np.array([source]), np.array([target]))
+    links = pack(Entries(heads, tails, np.ones(len(heads))), game.n_players)
+    involved = between(links, np.array([source]), np.array([target]))
+    _check_size(involved[game.owners])
     kept = np.flatnonzero(involved[game.owners])
-    check_limit(len(kept), MAX_COORDINATES, "coordinates between the two players in a design")
     owners = game.owners[kept]
     numbers = np.full((len(kept),) * 2, -1)
     blocks = blocks[involved[blocks].all(axis=1)]

@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,9 +12,11 @@ from numpy.typing import ArrayLike
 from interplay.analysis.decoupling.channel import Channel, Complexes
 from interplay.analysis.decoupling.decide import Decision
 from interplay.analysis.decoupling.play import Play
+from interplay.analysis.decoupling.rounding import plainly_leaks
 from interplay.analysis.decoupling.walk_kernel import NEVER
 from interplay.core.arrays import Floats, as_count
 from interplay.core.errors import SolverError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
@@ -21,7 +25,8 @@ from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_matrices import dense
 
 MAX_HORIZON = 10_000
-DENSE_CELLS = 250_000
+DENSE_CELLS = 25_000
+WIDEST_BASIS, MOST_PRODUCTS, RESIDUAL = 24, 3000, 1e-8
 PRECISION = 1e-9
 MOST_LEVELS = 30
 TRIED_ANGLES = 12
@@ -87,10 +92,11 @@ def worst_case_gain(
         def pulse(*_: object) -> None:
             report(next(rounds), None)
 
-        decision = Decision(play, step_size, game.owners, np.array([i]), pulse, enough=j)
-        if decision.lengths[j, 0] == NEVER:
-            return WorstCaseGain(*names, 0.0, steps, _first_unit((steps or 2, game.sizes[i])))
-        channel = Channel.between(play, play.coordinates(i), play.coordinates(j))
+        if not plainly_leaks(play, i, j):
+            decision = Decision(play, step_size, game.owners, np.array([i]), pulse, enough=j)
+            if decision.lengths[j, 0] == NEVER:
+                return WorstCaseGain(*names, 0.0, steps, _first_unit((steps or 2, game.sizes[i])))
+        channel = Channel.between(play, play.coordinates(i), play.coordinates(j), not steps)
         if steps:
             gain, disturbance = _convolution_norm(channel.impulse_response(steps), pulse)
             return WorstCaseGain(*names, gain, steps, disturbance)
@@ -127,42 +133,58 @@ def _convolution_norm(response: Floats, pulse: Callable[[], None]) -> tuple[floa
         _, gains, directions = decomposed(np.linalg.svd, matrix, full_matrices=False)
         gain, direction = gains[0], directions[0]
     else:
-        gain, direction = _by_lanczos(response, pulse)
+        gain, direction = _by_davidson(response, pulse)
     direction = direction * np.sign(direction[np.abs(direction).argmax()])
     return scale * float(gain), direction.reshape(steps, inputs)
 
 
-def _by_lanczos(response: Floats, pulse: Callable[[], None]) -> tuple[float, Floats]:
-    """The same without the matrix: a product with it is a convolution, done by FFT."""
+def _by_davidson(response: Floats, pulse: Callable[[], None]) -> tuple[float, Floats]:
+    """The same without the matrix T: a product with it is a convolution, done by FFT.
+
+    Over a long horizon the top singular values crowd together, and Lanczos needs ever more steps.
+    But T is a corner of a circulant C, for which ``(shift - C'C)⁻¹`` is known at each frequency.
+    Davidson's method (1975) with that preconditioner takes about as many steps at any horizon.
+    """
     from scipy import fft
-    from scipy.sparse import linalg
 
     steps, _, inputs = response.shape
     padded = fft.next_fast_len(2 * steps, real=True)
-    spectrum = fft.rfft(response, padded, axis=0)
-    adjoint = np.conjugate(spectrum.transpose(0, 2, 1), order="C")
+    spectrum = interruptible(lambda: fft.rfft(response, padded, axis=0), 100 * response.size)
+    gains, axes = decomposed(np.linalg.svd, spectrum, full_matrices=False)[1:]
+    squares, ceiling = gains**2, gains.max() ** 2
 
-    def convolve(blocks: Complexes, signal: Floats) -> Floats:
-        product = (blocks @ fft.rfft(signal, padded, axis=0)[:, :, None])[:, :, 0]
-        return np.asarray(fft.irfft(product, padded, axis=0)[:steps])
+    def filtered(blocks: Complexes, signal: Floats, between: Callable[[Any], Any]) -> Floats:
+        """The signal through the blocks, then `between`, and back through their adjoints."""
+        there = np.matvec(blocks, fft.rfft(signal.reshape(steps, inputs), padded, axis=0))
+        back = np.vecmat(between(there), blocks).conj()
+        return np.asarray(fft.irfft(back, padded, axis=0)[:steps].ravel())
 
-    def there_and_back(flat: Floats) -> Floats:
+    def cut_at_horizon(waves: Complexes) -> Any:
+        return fft.rfft(fft.irfft(waves, padded, axis=0)[:steps], padded, axis=0)
+
+    basis, images = np.empty((2, WIDEST_BASIS, steps * inputs))
+    projected, count = np.empty((WIDEST_BASIS, WIDEST_BASIS)), 0
+    fresh, square = np.random.default_rng(0).standard_normal(steps * inputs), ceiling
+    for _ in range(MOST_PRODUCTS):
         pulse()
-        return convolve(adjoint, convolve(spectrum, flat.reshape(steps, inputs))).ravel()
-
-    # Over a long horizon the top singular values crowd together. The worst disturbance is then
-    # near one arch of the worst frequency, and starting there spares most of the iterations.
-    worst = int(decomposed(np.linalg.svd, spectrum, compute_uv=False)[:, 0].argmax())
-    times = np.arange(steps)[:, None]
-    wave = np.linalg.svd(spectrum[worst])[2][0].conj() * np.exp(2j * np.pi * worst * times / padded)
-    start = (np.sin(np.pi * (times + 0.5) / steps) * (wave.real + wave.imag)).ravel()
-    start += 1e-4 * np.random.default_rng(0).standard_normal(len(start))
-    gram = linalg.LinearOperator((len(start),) * 2, matvec=there_and_back, dtype=np.float64)
-    try:
-        squares, vectors = linalg.eigsh(gram, 1, v0=start, ncv=min(len(start), 40), tol=1e-7)
-    except linalg.ArpackError:
-        raise SolverError("The gain did not converge. Try a shorter horizon, or none.") from None
-    return float(np.sqrt(squares[0])), vectors[:, 0]
+        shift = ceiling + max(ceiling - square, PRECISION * ceiling) if count else 1.01 * ceiling
+        fresh += filtered(axes, fresh, partial(np.multiply, squares / (shift - squares)))
+        for _ in range(2):
+            fresh -= basis[:count] @ fresh @ basis[:count]
+        basis[count] = fresh / np.linalg.norm(fresh)
+        images[count] = filtered(spectrum, basis[count], cut_at_horizon)
+        count += 1
+        projected[count - 1, :count] = basis[:count] @ images[count - 1]
+        values, vectors = np.linalg.eigh(projected[:count, :count])
+        square, best = values[-1], vectors[:, -1] @ basis[:count]
+        fresh = vectors[:, -1] @ images[:count] - square * best
+        if np.linalg.norm(fresh) <= RESIDUAL * square:
+            return float(np.sqrt(square)), best
+        if count == WIDEST_BASIS:
+            count //= 3
+            kept, projected[:count, :count] = vectors[:, -count:].T, np.diag(values[-count:])
+            basis[:count], images[:count] = kept @ basis, kept @ images
+    raise SolverError("The gain did not converge. Try a shorter horizon, or none.")
 
 
 def _peak(channel: Channel, pulse: Callable[[], None]) -> float:

@@ -20,8 +20,7 @@ from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.jit import kernel
 from interplay.games.quadratic import QuadraticGame
-from interplay.games.quadratic_matrices import Matrix, scaled
-from interplay.games.quadratic_rows import Rows, entry, row, rows_of
+from interplay.games.quadratic_rows import Rows, entry, row
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +66,6 @@ class Play:
             weights: Floats = -self.rates[self.game.entries.rows] * self.game.entries.values
         return weights
 
-    def matrix(self) -> Matrix:
-        """A, in the form of the game's Jacobian."""
-        return scaled(self.game.jacobian, -self.rates, np.ones(self.game.dimension))
-
     def pair(self, source: object, target: object) -> tuple[int, int]:
         """The indices of two different players, given by name or index."""
         i, j = self.game.index(source), self.game.index(target)
@@ -83,18 +78,18 @@ class Play:
         return np.arange(*self.game.bounds[player : player + 2], dtype=np.int64)
 
 
-def pace(A: Matrix) -> float:
-    """The largest weight per step of a loop of one or two edges. It is the same in any units."""
-    return _pace(rows_of(A))
-
-
 @kernel(_nrt=False)
-def _pace(rows: Rows) -> float:
+def pace(rows: Rows, rates: Floats) -> float:
+    """The largest weight per step of a loop of one or two edges, which is the same in any units.
+
+    The weights are the rows times their `rates`.
+    """
     top = 0.0
     for i in range(len(rows.starts) - 1):
         columns, values = row(rows, i)
         for k in range(len(values)):
-            if abs(values[k]) > top:  # a loop that beats it has such an edge
+            weight = abs(values[k]) * rates[i]
+            if weight > top:  # a loop that beats it has such an edge
                 j: Any = np.int64(columns[k])
-                top = max(top, np.sqrt(abs(values[k])) * np.sqrt(abs(entry(rows, j, i))))
+                top = max(top, np.sqrt(weight) * np.sqrt(abs(entry(rows, j, i)) * rates[j]))
     return top

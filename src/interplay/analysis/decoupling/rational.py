@@ -19,6 +19,7 @@ PRIMES = 3
 # Sums of 4,000 products of residues within ±p/2 stay whole in doubles, so BLAS can form them.
 PRIME_RANGE = (2_000_000, 3_000_000)
 LARGEST_DENOMINATOR = 1000
+MANY_VALUES = 1000  # of more, a few are tried first
 
 
 class Rationals(NamedTuple):
@@ -63,9 +64,9 @@ class ExactWeights:
 
     @cached_property
     def residues(self) -> Floats:
-        """The weights modulo each prime, ``(entries, primes)``."""
+        """The weights modulo each prime p, within ±p/2: ``(entries, primes)``."""
         columns = [
-            -self.jacobian.residues(p) * self.steps.residues(p)[self.players] % p
+            (p // 2 - self.jacobian.residues(p) * self.steps.residues(p)[self.players]) % p - p // 2
             for p in self.primes
         ]
         return np.stack(columns, axis=1).astype(np.float64)
@@ -106,6 +107,8 @@ def _read_floats(values: Floats) -> Rationals | None:
     The standard is stricter than for payoffs. One computed entry that is taken for neat would turn
     a cancellation up to rounding into an exact leak.
     """
+    if len(values) > MANY_VALUES and _read_floats(values[:: len(values) // 16]) is None:
+        return None
     if (values == np.rint(values)).all() and (np.abs(values) <= LARGEST_WHOLE).all():
         return Rationals(values.astype(np.int64), np.zeros(len(values), np.int64), [Fraction(1)])
     with np.errstate(all="ignore"):  # at the ends of the range of floats, NaN is not neat

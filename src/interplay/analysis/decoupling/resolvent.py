@@ -13,6 +13,7 @@ import numpy as np
 from interplay.analysis.decoupling.play import pace
 from interplay.analysis.decoupling.walks import Network
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.games.quadratic_rows import rows_of
 
 MAX_SCREENED = 3000
 # Within these bounds, no square that matters to a sensitivity overflows or underflows.
@@ -82,7 +83,7 @@ def _margin_bounds(A: Floats, L: Floats, outputs: Ints, inputs: Ints) -> list[Fl
     low, high = np.zeros((2, len(outputs), len(inputs)))
     identity = np.eye(len(A))
     with np.errstate(all="ignore"):  # whatever is out of range ends as "not known"
-        A = A / (pace(A) or float(np.abs(A).max()))
+        A = A / (pace(rows_of(A), np.ones(len(A))) or float(np.abs(A).max()))
         for s in _points(A):
             P = s * (identity - L) - A
             inverse = _invert(P, lambda values: values, lambda pivot: 1 / pivot)

@@ -1,5 +1,6 @@
 """Two things that walks which cancel up to rounding would otherwise get wrong."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,11 @@ from interplay.analysis.decoupling.play import Play, pace
 from interplay.analysis.decoupling.routes import UNREACHED
 from interplay.analysis.decoupling.walk_kernel import OPENING
 from interplay.analysis.decoupling.walks import Network
-from interplay.core.arrays import Bools, Ints, sum_by
+from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.interrupts import interruptible
+from interplay.core.jit import kernel
 from interplay.games.quadratic_matrices import Entries, pack
+from interplay.games.quadratic_rows import Rows, row, rows_of
 
 PRODUCT_CELLS = 4_000_000
 
@@ -22,18 +26,12 @@ def dust(play: Play) -> Bools:
     its size proves nothing. An entry is dust if the two-step walks between its ends cancel, and it
     is smaller than their rounding, once the game's pace has made up for the extra step.
     """
-    rows, columns, _ = play.game.entries
-    size = play.game.dimension
-    found = np.zeros(len(rows), bool)
+    found, scale = _suspects(play)
+    if not len(suspects := found.nonzero()[0]):
+        return found
+    (rows, columns, _), size = play.game.entries, play.game.dimension
     with np.errstate(all="ignore"):
-        scale = pace(play.matrix())
-        if not 0 < scale < np.inf:
-            return found
         own = np.abs(play.weights) / scale
-        bound = sum_by(rows, own)[rows] * sum_by(columns, own)[columns]
-        suspects = np.flatnonzero((own <= OPENING * bound) & (rows != columns))
-        if not len(suspects):
-            return found
         factor: Any = pack(Entries(rows, columns, play.weights / scale), size, DENSE_SHARE)
         sizes, batch = abs(factor), max(PRODUCT_CELLS // size, 1)
         for first in range(0, size, batch):
@@ -45,6 +43,43 @@ def dust(play: Play) -> Bools:
                 cancel = (np.abs(signed) <= play.tolerance * gross) & (gross > 0) & (gross < np.inf)
                 found[some] = cancel & (own[some] <= OPENING * gross)
     return found
+
+
+def plainly_leaks(play: Play, source: int, target: int) -> bool:
+    """Whether a direct link shows a leak, with no need for the graph. False proves nothing."""
+    game = play.game
+    block: Any = game.jacobian[game.coordinates(target), game.coordinates(source)]
+    return not play.alternating and abs(block).max() > 0 and not _suspects(play)[0].any()
+
+
+def _suspects(play: Play) -> tuple[Bools, float]:
+    """The entries that are small enough to be dust, and the pace."""
+    rows, sums = rows_of(play.game.jacobian), np.zeros((2, play.game.dimension))
+    found = np.zeros(len(rows.values), bool)
+    mark = partial(_mark_suspects, rows, play.rates, OPENING, sums, found)
+    count, scale = interruptible(mark, 20 * len(found))
+    return found[:count], scale
+
+
+@kernel(_nrt=False)
+def _mark_suspects(
+    rows: Rows, rates: Floats, share: float, sums: Floats, found: Bools
+) -> tuple[int, float]:
+    """Mark those under a `share` of the product of their row's and column's absolute sums."""
+    scale, count = pace(rows, rates), 0
+    for marking in (False, True):
+        for i in range(len(rates)):
+            columns, values = row(rows, i)
+            for k in range(len(values)):
+                own, j = abs(values[k]) * rates[i] / scale, columns[k]
+                if not marking:
+                    sums[0, i] += own
+                    sums[1, j] += own
+                elif values[k]:
+                    small = own <= share * (sums[0, i] * sums[1, j])
+                    found[count] = small and j != i and 0 < scale < np.inf
+                    count += 1
+    return count, scale
 
 
 def far_nodes(network: Network, source: int, target: int) -> list[Bools]:

@@ -8,6 +8,9 @@ import numpy as np
 from interplay.core.arrays import Bools, Ints
 from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
+from interplay.equilibria.quadratic_components import component_labels
+from interplay.games.quadratic_matrices import Matrix
+from interplay.games.quadratic_rows import Rows, row, rows_of
 
 UNREACHED = -1
 EDGE_WORK = 50  # following an edge of a large graph waits for memory as long as this many sums
@@ -52,10 +55,29 @@ class Graph(NamedTuple):
         interruptible(spread, EDGE_WORK * len(self.heads))
         return np.asarray(distances)
 
-    def between(self, origins: Ints, ends: Ints) -> Bools:
-        """The nodes on a path from any origin to any end."""
-        there, back = self.distances(origins), self.reversed().distances(ends)
-        return np.asarray((there != UNREACHED) & (back != UNREACHED))
+
+def between(matrix: Matrix, origins: Ints, ends: Ints) -> Bools:
+    """The rows on a path from any origin to any end, where entry (i, j) leads from j to i."""
+    labels = component_labels(matrix)
+    there, back = np.zeros((2, len(labels)), bool)
+    there[labels[origins]] = back[labels[ends]] = True
+    if labels.any():
+        rows, work = rows_of(matrix), EDGE_WORK * matrix.size
+        interruptible(lambda: _sweep(rows, labels, labels.argsort(), there, back), work)
+    return np.asarray((there & back)[labels])
+
+
+@kernel(_nrt=False)
+def _sweep(rows: Rows, labels: Ints, order: Ints, there: Bools, back: Bools) -> None:
+    """Spread the marks of components: `there` along the edges, and `back` against them."""
+    for place in range(len(order)):
+        rising, falling = order[place], order[len(order) - 1 - place]
+        columns, values = row(rows, rising)
+        for k in range(0 if there[labels[rising]] else len(values)):
+            there[labels[rising]] |= values[k] != 0 and there[labels[columns[k]]]
+        columns, values = row(rows, falling)
+        for k in range(len(values) if back[labels[falling]] else 0):
+            back[labels[columns[k]]] |= values[k] != 0
 
 
 def sorted_edges(tails: Ints, heads: Ints, size: int) -> tuple[Ints, Ints]:

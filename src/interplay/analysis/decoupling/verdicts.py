@@ -14,10 +14,11 @@ from interplay.analysis.decoupling.arrival import Arrivals
 from interplay.analysis.decoupling.channel import Channel
 from interplay.analysis.decoupling.decide import GRADUAL, Decision
 from interplay.analysis.decoupling.play import Play
-from interplay.analysis.decoupling.routes import UNREACHED
+from interplay.analysis.decoupling.routes import EDGE_WORK, UNREACHED
 from interplay.analysis.decoupling.walk_kernel import NEVER
 from interplay.core.arrays import Bools, Floats, Ints, as_count
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
@@ -101,6 +102,9 @@ class Decoupling(Result):
     @cached_property
     def graph(self) -> sparse.csr_array:
         """The game graph: entry ``[j, i]`` is the Frobenius norm of ``γ_j J_ji``, for j ≠ i."""
+        return interruptible(self._graph, EDGE_WORK * len(self._decision.network.entries))
+
+    def _graph(self) -> sparse.csr_array:
         network = self._decision.network
         tails, heads = network.nodes[network.edges.tails], network.nodes[network.edges.heads]
         between, size = tails != heads, len(self.names)

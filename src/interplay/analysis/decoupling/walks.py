@@ -117,7 +117,7 @@ class Network:
         plan = self.nodes, each, by_distance, wanted.copy()
         last = int(distances[wanted].max()) + excess
         work, status = EDGE_WORK * len(self.entries), walk_kernel.PAUSED
-        problem = interruptible(lambda: self._weighted, work), self._primes, plan, excess, last
+        problem = interruptible(lambda: self.weighted, work), self._primes, plan, excess, last
         advance = partial(
             walk_kernel.advance, *problem, self.play.tolerance, state, found, _NORMALS
         )
@@ -169,7 +169,8 @@ class Network:
         return np.array(self.exact.primes if self.exact else [], np.float64)
 
     @cached_property
-    def _weighted(self) -> tuple[Ints, Ints, Bools, Floats, Ints]:
+    def weighted(self) -> tuple[Ints, Ints, Bools, Floats, Ints]:
+        """The edges as `walk_kernel.advance` takes them."""
         starts, heads, instant = self.edges
         if not instant.any():
             instant = np.zeros(0, bool)
@@ -188,9 +189,8 @@ class Network:
         """A random weight for each coordinate in each lane; for floats, in its own units."""
         rng, size = np.random.default_rng(0), len(self.nodes)
         if self.exact:
-            return rng.integers(1, int(self._primes.min()), (size, len(self._primes))).astype(
-                np.float64
-            )
+            primes = self.exact.primes
+            return rng.integers(1, min(primes), (size, len(primes))).astype(np.float64)
         tails, heads = self.edges.tails, self.edges.heads
         outward = self.nodes[tails] != self.nodes[heads]
         strongest = np.zeros(size)
