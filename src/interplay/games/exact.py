@@ -74,7 +74,7 @@ def _split_exact(values: ArrayLike) -> tuple[Floats, Exact | None]:
         floats = given.astype(np.float64, copy=False) if is_new else as_floats(given, "Payoffs")
         if kind == "f" and given.itemsize == 4:
             return readings.read_singles(floats), None
-        if (kind == "f" and given is values) or np.vdot(floats, floats) < LARGEST_WHOLE**2:
+        if (kind == "f" and _in_floats(values)) or np.vdot(floats, floats) < LARGEST_WHOLE**2:
             return floats, None
         if not np.abs(floats).max() >= LARGEST_WHOLE:
             return floats, None
@@ -82,6 +82,12 @@ def _split_exact(values: ArrayLike) -> tuple[Floats, Exact | None]:
     numbers = np.array([exact_number(entry, "Payoffs") for entry in entries.flat], dtype=object)
     numbers = numbers.reshape(entries.shape)
     return as_floats(numbers, "Payoffs"), numbers
+
+
+def _in_floats(values: Any) -> bool:
+    """Whether it is an array of floats or a list of them, and so hides no large whole number."""
+    parts = values if type(values) in (list, tuple) else [values]
+    return all(isinstance(part, np.ndarray) and part.dtype.kind == "f" for part in parts)
 
 
 def exact_number(entry: Any, what: str) -> int | Fraction | float:
