@@ -173,13 +173,17 @@ def blotto(soldiers: int = 10, fields: int = 5) -> Game:
     splits = np.empty((size, fields), np.int16)
     for row, dividers in enumerate(itertools.combinations(range(slots), fields - 1)):
         splits[row] = [end - start - 1 for start, end in itertools.pairwise((-1, *dividers, slots))]
-    wins = np.zeros((size, size), np.int16)
-    for field in splits.T:
-        # Only the splits that man a field can win it, and with many fields those are few.
-        manned = np.flatnonzero(field)
-        wins[manned] += field[manned, None] > field
+
+    def payoffs() -> ArrayLike:
+        wins = np.zeros((size, size), np.int16)
+        for field in splits.T:
+            # Only the splits that man a field can win it, and with many fields those are few.
+            manned = np.flatnonzero(field)
+            wins[manned] += field[manned, None] > field
+        return wins - wins.T
+
     names = ["-".join(map(str, split.tolist())) for split in splits]
-    return _population(lambda: wins - wins.T, size, "Blotto", names)
+    return _population(payoffs, size, "Blotto", names)
 
 
 @_listed

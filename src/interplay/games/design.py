@@ -7,7 +7,7 @@ one row and one column that make ``A y = c`` and ``xᵀA = c`` in every entry.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, Ints, as_floats
 from interplay.core.errors import InputError
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.core.results import Summary, plain
 from interplay.games.design_uniqueness import Uniqueness, of_network, of_pair
 from interplay.games.exact import exact_number
 from interplay.games.network import MAX_EXPANDED_PAYOFFS, NetworkGame
 from interplay.games.network_edges import is_graph, read_graph
-from interplay.games.normal_form import Game, checked_names
+from interplay.games.normal_form import Game, both_players, checked_names
 
 SUM_TOLERANCE = 1e-5
 # Two players with no more actions than this get exact fractions for payoffs.
@@ -114,17 +115,20 @@ def design_game(
     worth = _checked_value(value)
     game: DesignedGame | DesignedNetwork
     if links is None:
-        check_limit(2 * len(shares[0]) * len(shares[1]), MAX_PAYOFFS, "payoffs")
+        check_limit(count := 2 * len(shares[0]) * len(shares[1]), MAX_PAYOFFS, "payoffs")
         if max(map(len, shares)) <= EXACT_ACTIONS:
             x, y = (np.array([list(map(_fraction, own))]) for own in given)
-            matrix = _matrices(x / x.sum(), y / y.sum(), worth)[0]
+            build = partial(_matrices, x / x.sum(), y / y.sum(), worth)
         else:
-            matrix = _matrices(shares[0][None], shares[1][None], float(worth))[0]
-        game = DesignedGame([matrix, 0 - matrix], actions, players=names, title=title)
+            build = partial(_matrices, shares[0][None], shares[1][None], float(worth))
+        game = DesignedGame.__new__(DesignedGame)
+        matrix = interruptible(build, 10 * count)[0]
+        game._adopt(*both_players(matrix, symmetric=False), actions, names, title)
     else:
         sizes = np.array(list(map(len, shares)))
-        check_limit(int(sizes[links].prod(axis=1).sum()), MAX_EXPANDED_PAYOFFS, "payoffs on edges")
-        A = _on_edges(shares, sizes, links, float(worth))
+        count = int(sizes[links].prod(axis=1).sum())
+        check_limit(count, MAX_EXPANDED_PAYOFFS, "payoffs on edges")
+        A = interruptible(partial(_on_edges, shares, sizes, links, float(worth)), 20 * count)
         game = DesignedNetwork.zero_sum(
             links, A, sizes=sizes, actions=actions, players=names, title=title
         )

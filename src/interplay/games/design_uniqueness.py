@@ -56,10 +56,13 @@ def of_network(game: NetworkGame) -> Uniqueness:
     if not core.any():
         return Uniqueness(True, _UNIQUE)
     lasts = np.cumsum(game.sizes) - 1
-    rows = np.setdiff1d(np.flatnonzero(np.repeat(core, game.sizes)), lasts)
+    free = np.repeat(core, game.sizes)
+    free[lasts] = False
+    rows = np.flatnonzero(free)
     identity = sparse.eye_array(lasts[-1] + 1, format="csr")
     differences = identity[rows] - identity[np.repeat(lasts, game.sizes)[rows]]
-    skew = differences @ game.link_matrix() @ differences.T
+    work = 100 * int(game.sizes[game.links].prod(axis=1).sum())
+    skew = interruptible(lambda: differences @ game.link_matrix() @ differences.T, work)
     rank = int(structural_rank(sparse.csr_matrix(skew)))
     if rank == len(rows):
         if rank > MAX_DENSE_SHARES:

@@ -99,7 +99,7 @@ class Game(Result):
     ) -> Self:
         """Two players; the row player wins ``A[row, column]`` from the column player."""
         game = cls.__new__(cls)
-        game._adopt(*_both_players(A, symmetric=False), actions, None, title)
+        game._adopt(*both_players(A, symmetric=False), actions, None, title)
         return game
 
     @classmethod
@@ -110,7 +110,7 @@ class Game(Result):
 
         `actions` is one list of names, and `.payoffs` is ``[A, A.T]``.
         """
-        tensor, given = _both_players(A, symmetric=True)
+        tensor, given = both_players(A, symmetric=True)
         size = tensor.shape[1]
         names = None if actions is None else [checked_names(actions, size, "actions")] * 2
         game = cls.__new__(cls)
@@ -198,7 +198,7 @@ def _numbered_players(count: int) -> Names:
     return tuple(f"player {number}" for number in range(1, count + 1))
 
 
-def _both_players(values: ArrayLike, *, symmetric: bool) -> tuple[Floats, Exact | None]:
+def both_players(values: ArrayLike, *, symmetric: bool) -> tuple[Floats, Exact | None]:
     """`split_exact` of the first player's matrix, with its transpose or negative after it."""
     check_limit(2 * count_entries(values), MAX_PAYOFFS, "payoffs")
     ready = type(values) is np.ndarray and values.dtype == np.float64

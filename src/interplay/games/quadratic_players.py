@@ -47,6 +47,8 @@ class VectorPlayers:
 
     def index(self, player: object) -> int:
         """The index of a player given by name, or by index from 0."""
+        if type(player) is int and 0 <= player < self.n_players:  # millions need not be named
+            return player
         return player_index(player, self._indices)
 
     def coordinates(self, player: object) -> slice:
@@ -57,7 +59,7 @@ class VectorPlayers:
     def split(self, profile: Floats) -> tuple[Floats, ...]:
         """Each player's part of the last axis, as views."""
         if profile.ndim == 1 and self.sizes.count(self.sizes[0]) == self.n_players:
-            return tuple(profile.reshape(self.n_players, -1))
+            return tuple(own for own in profile.reshape(self.n_players, -1))  # each hears Ctrl-C
         return tuple(profile[..., low:high] for low, high in pairwise(self.bounds.tolist()))
 
     def stack(self, profile: Any, what: str = "A profile") -> Floats:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
+from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.equilibria.simplex import solve_matrix
 
@@ -98,7 +99,7 @@ def _linear_reply_exists(M: Floats, tol: float) -> bool:
     excesses = crossed[rows[a, b].ravel()] + crossed[rows[b, a].ravel()]
     system: Any = sparse.vstack([excesses, -sparse.kron(each, np.ones((1, m)))])
     limits = np.append(np.zeros(len(a) * faces), -np.ones(n))
-    found = linprog(np.ones(n * m), system, limits).x
+    found = interruptible(lambda: linprog(np.ones(n * m), system, limits), 1e4 * system.size).x
     if found is None:
         return False
     strategies = np.maximum(found.reshape(n, m), 0.0)

@@ -1,6 +1,7 @@
 """Run gradient play, as `simulate` was asked to."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -66,7 +67,8 @@ def run_gradient_play(
 
     profiles, means = saved[..., : game.dimension], saved[..., game.dimension :]
     means /= np.maximum(times, 1)[:, None]
-    diverged = _grew(game, starts, profiles[:, -1]) if last else np.ones(len(starts), bool)
+    grew, work = partial(_grew, game, starts, profiles[:, -1]), game.jacobian.size * len(starts)
+    diverged = interruptible(grew, 10 * work) if last else np.ones(len(starts), bool)
     if last == steps and diverged.any() and not _is_unstable(game, step_sizes, alternating, steps):
         diverged[:] = False
     if disturbances.reactive:
@@ -103,7 +105,8 @@ class _Play:
     ) -> tuple[Floats, int]:
         """``(runs, saves, actions and their sums)``, and the last step that every run reached."""
         (runs, rows), disturbances = starts.shape, self._disturbances
-        (jacobian, blas), last = self._jacobian(runs), int(saves[-1])
+        jacobian, blas = interruptible(lambda: self._jacobian(runs), 30 * self._game.jacobian.size)
+        last = int(saves[-1])
         cost = 10 * rows + (rows**2 if blas else len(jacobian.values))
         saved, stops = np.empty((runs, len(saves), 2 * rows)), [last]
         saved[:, 0, :rows] = saved[:, 0, rows:] = starts
@@ -150,7 +153,7 @@ class _Play:
                 return unused._replace(values=matrix.flatten("F")), []
             parts = [Routine(blas_product, rows) for rows in np.split(matrix, self._turns[1:-1])]
             return unused._replace(products=np.array([part.handle for part in parts])), parts
-        return interruptible(lambda: by_rows(game.entries, self._turns), 30 * matrix.size), []
+        return by_rows(game.entries, self._turns), []
 
 
 def _settings(game: QuadraticGame, rule: Any) -> tuple[Floats, bool, Disturbances]:
