@@ -54,7 +54,7 @@ class Channel:
     @staticmethod
     def _on(kept: Bools, play: Play, inputs: Ints, outputs: Ints) -> Channel:
         rows, columns, _ = play.game.entries
-        places, size = kept.cumsum() - 1, np.count_nonzero(kept)
+        places, size = kept.cumsum() - 1, int(np.count_nonzero(kept))
         inside = kept[rows] & kept[columns]
 
         def part(own: Bools) -> Any:

@@ -37,7 +37,7 @@ def unmoved(network: Network, start: Ints, wanted: Bools) -> Bools:
             break
         if not played % ROUNDS_BETWEEN_COUNTS and _classes(colours) <= _classes(before):
             break
-    return wanted & (np.bincount(network.nodes, colours != 0) == 0)
+    return np.asarray(wanted & (np.bincount(network.nodes, colours != 0) == 0))
 
 
 def _links(network: Network) -> Any:
