@@ -104,18 +104,18 @@ class NetworkGame(Result):
         self._adopt_agents(count, rates, regularisers, labels)
         require_each(self.rates > 0, self.rates, "rates must be positive", self.describe_agent)
         describe = self.describe_link
-        interruptible(partial(check_simple, links, describe), 50 * len(links))
+        work = 50 * len(links)
+        interruptible(partial(check_simple, links, describe), work)
         A, B, weights = (edge_attribute(edges, value) for value in (A, B, weights))
-        fields["bundles"] = read_bundles(A, B, len(links), describe)
+        fields["bundles"] = interruptible(partial(read_bundles, A, B, len(links), describe), work)
         fields["weights"] = one_or_each(weights, len(links), "weights", describe)
         known = one_or_each(0 if sizes is None else sizes, count, "sizes", self.describe_agent)
         if sizes is not None:
             whole = (known >= 1) & (known % 1 == 0) & (known <= MAX_NETWORK_ACTIONS)
             require_each(whole, known, "sizes must be counts of actions", self.describe_agent)
-        counts = known.astype(np.int64)
-        self._adopt_actions(
-            action_counts(links, self.bundles, counts, describe, self.describe_agent), actions
-        )
+        shapes = links, self.bundles, known.astype(np.int64)
+        counted_up = partial(action_counts, *shapes, describe, self.describe_agent)
+        self._adopt_actions(interruptible(counted_up, work), actions)
 
     @classmethod
     def zero_sum(cls, edges: Any, A: Any, **options: Any) -> Self:
@@ -215,6 +215,8 @@ class NetworkGame(Result):
     @property
     def n_edges(self) -> int:
         """How many edges there are, stored or not."""
+        if not self.grouped:
+            return len(self.links)
         return int(self.group_widths[self.links].prod(axis=1).sum())
 
     @property
@@ -274,7 +276,8 @@ class NetworkGame(Result):
         if not self.grouped:
             return self
         check_limit(self.n_edges, MAX_EDGES, "edges to list", "Simulating needs no such list.")
-        edges, link = edges_between(self.links, self.group_widths)
+        listing = partial(edges_between, self.links, self.group_widths)
+        edges, link = interruptible(listing, 50 * self.n_edges)
         bundle = self.bundles[0].part(link)._replace(links=np.arange(len(link)))
         game = type(self).__new__(type(self))
         fields = vars(game)
@@ -360,7 +363,7 @@ class NetworkGame(Result):
             f"{self.title or 'Network game'}: {counted(self.n_players, 'agent')}{layers}, "
             f"{counted(self.n_edges, 'edge')}, {f'{least} to ' * int(least < most)}{most} actions"
         )
-        neighbours = self.group_widths[self.links[:, ::-1]].ravel()
+        neighbours = self.group_widths[self.links[:, ::-1]].ravel() if self.grouped else None
         degrees = np.bincount(self.links.ravel(), neighbours, len(self.group_widths)).astype(int)
         columns = (self.players, self.sizes, degrees[self.groups], self.rates, self.regularisers)
         header = ["agent", "actions", "neighbours", "rate", "regulariser"]

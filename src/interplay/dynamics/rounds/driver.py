@@ -116,7 +116,10 @@ class _Table:
         # The width ignores saves and statistics, as BLAS may round differently at another.
         self._width = block_width(self.layout.scratch + (forecast or payoffs).scratch)
         turns = len(learners) if learners[0].alternating else 1
-        self._cost = 50 + self._height + (0 if self._pure and not believing else turns * arena.cost)
+        # A payoff that is looked up may miss the cache, and is numbered by everyone's actions.
+        look_ups = len(learners) * (50 + 5 * len(learners))
+        earning = look_ups if self._pure and not believing else arena.cost
+        self._cost = 50 + self._height + turns * earning
 
     def play(self, steps: Ints, watched: Ints) -> tuple[Floats, Floats]:
         """The watched rows, ``(runs, steps, watched)``, and the last strategies of each run."""
