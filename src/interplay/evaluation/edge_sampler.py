@@ -7,15 +7,17 @@ compares two of those scores. With several populations a cell is a profile, and 
 one player's scores in two profiles. With one, a cell is a pair, and its edge compares the two.
 """
 
+from array import array
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, name_some
 from interplay.core.jit import kernel
 from interplay.evaluation.intervals import Interval, anytime, check_fraction
+from interplay.ranking.stopping import stoppable
 
 type Sampler = Literal["count-weighted", "uniform", "uniform-exhaustive", "valence-weighted"]
 
@@ -95,7 +97,7 @@ class EdgeSampler:
         self._playable = np.ones(edges, np.bool_)
         self._live: Ints | None = None  # the open, playable edges; None when out of date
         self._valence = np.zeros(0, np.int64)
-        self._queue: list[int] = rng.permutation(np.flatnonzero(asked == 0)).tolist()
+        self._queue = self._shuffled(asked == 0)
         self._edge = -1
 
     def update(self, cells: Ints, count: Floats, total: Floats, squares: Floats) -> None:
@@ -138,10 +140,15 @@ class EdgeSampler:
         return None
 
     def _least_played(self, live: Ints) -> int:
-        cells = self._cells[live].ravel()
-        asked = self.asked[cells]
-        self._queue = self._rng.permutation(np.unique(cells[asked == asked.min()])).tolist()
-        return int(self._queue.pop())
+        wanted = np.zeros(len(self.asked), np.bool_)
+        wanted[self._cells.take(live, 0)] = True
+        self._queue = self._shuffled(wanted & (self.asked == self.asked[wanted].min()))
+        return self._queue.pop()
+
+    def _shuffled(self, marked: Bools) -> array[int]:
+        """The marked cells as a stack. Making a list of millions would hold up Ctrl-C."""
+        order = stoppable(lambda: self._rng.permutation(marked.nonzero()[0]), len(marked))
+        return array("q", order.tobytes())
 
     def _random_end(self, live: Ints) -> tuple[int, int]:
         index, end = divmod(int(self._rng.random() * 2 * len(live)), 2)

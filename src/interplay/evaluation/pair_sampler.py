@@ -57,7 +57,8 @@ class PairSampler:
             a, b = self.pairs[cells].T
             self._unread = set(cells[tally.pending[a, b] + tally.pending[b, a] > 0].tolist())
         if self._seen != tally.total:
-            played = np.add(tally.played, tally.played.T)[*self.pairs.T]
+            played = tally.played[*self.pairs.T]
+            played += tally.played.T[*self.pairs.T]
             changed = np.flatnonzero(played != self._count)
             for some in row_slices(len(changed), 8):
                 self._update(tally, changed[some])

@@ -12,6 +12,7 @@ from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.limits import check_limit
 from interplay.ranking.matches import Matches
+from interplay.ranking.stopping import stoppable
 
 MAX_SCHEDULED_AGENTS = 5_000
 
@@ -94,12 +95,13 @@ class Tally:
 
     def both_ways(self) -> tuple[Floats, Floats]:
         """Each pair's matches (symmetric) and the row's total score, whoever was listed first."""
-        return self.played + self.played.T, self.score + (self.played - self.score).T
+        played, score = self.played, self.score
+        return stoppable(lambda: (played + played.T, score + (played - score).T), played.size)
 
     def committed(self) -> Floats:
         """Each pair's matches, played or pending, whoever was listed first. Symmetric."""
         ordered = self.played + self.pending
-        return ordered + ordered.T
+        return stoppable(lambda: ordered + ordered.T, ordered.size)
 
     def available(self, noisy: bool) -> Bools:
         """The pairs that may be chosen now. An exact result is asked for only once. Symmetric."""
