@@ -79,16 +79,16 @@ def _graph(game: Game) -> ResponseGraph:
     kept: Bools = gain >= 0
     if game.one_population:
         np.fill_diagonal(kept, False)
-    sources = np.repeat(np.arange(len(gain), dtype=np.int32), kept.sum(axis=1))
-    targets = np.broadcast_to(neighbours, gain.shape)[kept]
-    edges, sink = np.column_stack([sources, targets]), sinks_of_edges(sources, targets, len(gain))
-    actions = game.actions[: len(game.sizes)]
+    edges, shape = np.empty((np.count_nonzero(kept), 2), np.int32), game.sizes
+    edges[:, 0] = np.arange(len(gain), dtype=np.int32).repeat(kept.sum(axis=1))
+    edges[:, 1] = np.broadcast_to(neighbours, gain.shape)[kept]
+    sink, actions = sinks_of_edges(edges[:, 0], edges[:, 1], len(gain)), game.actions[: len(shape)]
     sinks: list[list[str]] = [[] for _ in range(sink.max() + 1)]
     for name, label in zip(state_names(actions), sink.tolist(), strict=True):
         if label >= 0:
             sinks[label].append(name)
     named = tuple(map(tuple, sinks))
-    return ResponseGraph(actions, edges, gain[kept], named, sink.reshape(game.sizes))
+    return ResponseGraph(actions, edges, gain[kept], named, sink.reshape(shape))
 
 
 def state_names(actions: tuple[Names, ...]) -> Names:
@@ -103,14 +103,15 @@ def count_moves(game: object) -> int:
             f"Expected a Game, not {type(game).__name__}. Use Game.symmetric(A) for one population "
             "of agents, Game.zero_sum(A) for two opposed players, or Game([A, B])."
         )
+    sizes = game.sizes
     if game.one_population:
-        check_limit(game.sizes[0], MAX_AGENTS, "agents")
-        moves = game.sizes[0] ** 2
+        check_limit(sizes[0], MAX_AGENTS, "agents")
+        moves = sizes[0] ** 2
     else:
-        moves = math.prod(game.sizes) * sum(size - 1 for size in game.sizes)
+        moves = math.prod(sizes) * sum(size - 1 for size in sizes)
         remedy = "If both players draw on the same agents, use Game.symmetric(A)."
         check_limit(moves, MAX_MOVES, "moves between profiles", remedy * (game.n_players == 2))
-    own = game.payoffs[: len(game.sizes)]
+    own = game.payoffs[: len(sizes)]
     if stoppable(lambda: max(own.max(), -own.min()), own.size) > MAX_PAYOFF:
         raise InputError(f"Payoffs beyond ±{MAX_PAYOFF:g} overflow when added. Scale them down.")
     return moves

@@ -1,13 +1,14 @@
 """Ctrl-C during work on tables so large that a single pass of NumPy over one takes seconds."""
 
 import ctypes
+import math
 import threading
 from collections.abc import Callable
 
 from interplay.core.interrupts import interruptible
 
-# The dearest single step on a table is a sort.
-OPERATIONS_PER_ENTRY = 50
+# Even a sort, the dearest single step on a table, takes under a tenth of a second on this many.
+FEW_ENTRIES = 2_000_000
 
 
 def stoppable[T](work: Callable[[], T], entries: int) -> T:
@@ -15,6 +16,8 @@ def stoppable[T](work: Callable[[], T], entries: int) -> T:
 
     After an interrupt, the thread stops too, at the end of its present step.
     """
+    if entries < FEW_ENTRIES:
+        return work()
     workers: list[int] = []
 
     def watched() -> T:
@@ -25,7 +28,7 @@ def stoppable[T](work: Callable[[], T], entries: int) -> T:
             workers.clear()
 
     try:
-        return interruptible(watched, OPERATIONS_PER_ENTRY * entries)
+        return interruptible(watched, math.inf)
     finally:
         for worker in set(workers) - {threading.get_ident()}:
             stop = ctypes.py_object(KeyboardInterrupt)

@@ -42,16 +42,22 @@ def leading(
     Subspace iteration (Halko, Martinsson and Tropp 2011), which is ample for a starting point.
     """
     width = min(count + SPARE_DIRECTIONS, *entries.shape)
-    image = rng.standard_normal((entries.nodes, width))
+    basis = _leading_span(entries, values, width, rng)
     rows = entries.shape[0]
+    core = basis[:rows].T @ entries.scatter(values, basis)[:rows]
+    directions, sizes = diagonalised(entries, basis, core)
+    return directions[:, :count], sizes[:count]
+
+
+def _leading_span(entries: Entries, values: Floats, width: int, rng: np.random.Generator) -> Floats:
+    if width == max(entries.shape):
+        return np.vstack([np.eye(width)] * (entries.nodes // width))
+    image, rows = rng.standard_normal((entries.nodes, width)), entries.shape[0]
     for _ in range(POWER_STEPS if width < min(entries.shape) else 1):  # else it spans everything
         image = entries.scatter(values, entries.scatter(values, orthonormal(entries, image)))
     if not entries.antisymmetric:  # the two sides converged apart: make them match
         image[:rows] = entries.scatter(values, orthonormal(entries, image))[:rows]
-    basis = orthonormal(entries, image)
-    core = basis[:rows].T @ entries.scatter(values, basis)[:rows]
-    directions, sizes = diagonalised(entries, basis, core)
-    return directions[:, :count], sizes[:count]
+    return orthonormal(entries, image)
 
 
 def orthonormal(entries: Entries, vectors: Floats) -> Floats:

@@ -20,12 +20,11 @@ def sinks_of_edges(sources: States, targets: States, size: int) -> Ints:
     """`sink_labels` for a list of edges."""
     component = components(sources, targets, size, strong=True).astype(np.int32)
     sizes = np.bincount(component)
-    count, origins = len(sizes), component[sources]
+    if (count := len(sizes)) == 1:
+        return np.zeros(size, np.int64)
+    origins = component[sources]
     closed = np.ones(count, dtype=np.bool_)
     closed[origins[origins != component[targets]]] = False
-    first = np.full(count, size)
-    np.minimum.at(first, component, np.arange(size))
-    by_size = np.lexsort((first, -sizes))
-    labels = np.full(count, -1)
-    labels[by_size[closed[by_size]]] = np.arange(closed.sum())
+    sinks, labels = closed.nonzero()[0], np.full(count, -1)
+    labels[sinks[(-sizes[sinks]).argsort(stable=True)]] = np.arange(len(sinks))
     return labels[component]
