@@ -10,6 +10,7 @@ from scipy.optimize import linprog
 
 import interplay as ip
 from interplay.equilibria import block_saddle, cholesky, correlated, programme
+from interplay.equilibria.incentives import Incentives
 from tests.small_games import UNITS, in_units, own_units, seeds, shuffled, tied_games
 from tests.support import hard_cases
 
@@ -185,3 +186,15 @@ def test_payoffs_of_scattered_sizes():
 def test_bad_options(options, message):
     with pytest.raises(ip.InputError, match=message):
         ip.correlated_equilibrium(ip.catalogue.chicken(), **options)
+
+
+def test_blocks_keep_their_covariances_semidefinite():
+    """A zero-sum game binds more constraints than it has profiles, on weights of unlike sizes."""
+    rng = np.random.default_rng(0)
+    G = Incentives.of([A := rng.normal(size=(30, 30)), -A], coarse=False)
+    theta, w = np.where(rng.random(900) < 0.5, 1, 1e15), np.full(1800, 1e-20)
+    leading = (G.rows < 900) & (abs(G) @ np.ones(900) > 0)
+    _, covariances = block_saddle._leaders_blocks(G, G.seats[0], leading, theta, w)
+    roots = np.sqrt(theta).reshape(30, 30)
+    correlations = covariances.transpose(2, 0, 1) * roots[:, :, None] * roots[:, None]
+    assert np.linalg.eigvalsh(correlations).min() > -1e-12

@@ -33,7 +33,11 @@ DAMPING = 1e-12
 
 
 def interior_candidates(
-    G: Matrix, score: Floats | None, factorise: Factorise, judge: Callable[[Floats, Floats], float]
+    G: Matrix,
+    score: Floats | None,
+    factorise: Factorise,
+    judge: Callable[[Floats, Floats], float],
+    wary: bool,
 ) -> Iterator[Candidate]:
     """Ever closer approaches to the optimum. No score means entropy.
 
@@ -42,7 +46,7 @@ def interior_candidates(
     """
     cells = G.shape[1]
     least, idle, best, due, arrived = np.inf, 0, None, CONVERGED, False
-    for product, (before, primal, y) in islice(central_path(G, score, factorise), MAX_STEPS):
+    for product, (before, primal, y) in islice(central_path(G, score, factorise, wary), MAX_STEPS):
         error = np.maximum(product, judge(primal[:cells] / primal[:cells].sum(), y))
         idle += 1
         if error < least / 2:
@@ -77,18 +81,20 @@ def central_path(
     G: Matrix,
     score: Floats | None,
     factorise: Factorise,
+    wary: bool,
     number: Callable[[str], Any] = float,
     log: Callable[[Any], Any] = np.log,
 ) -> Iterator[tuple[Any, tuple[Any, Any, Any]]]:
     """After each step: the sum of products; then ``(p, s)`` before and after it, and y.
 
-    `number` and `log` are those of G's entries.
+    Steps from an infeasible point are long only if it outweighs the solution, which a `wary` start
+    makes sure of. But where there is no interior the multipliers stay as large as they start, and
+    their rounding blurs the bound. `number` and `log` are those of G's entries.
     """
     one, least, most, reach = map(number, ("1", "0.001", "0.9", "0.99"))
     cells = G.shape[1]
-    # Steps from an infeasible point are long only if it outweighs the solution.
     primal = np.append(ones := np.full(cells, one), abs(G) @ ones) / cells
-    dual, nu = primal.max() / primal, 0
+    dual, nu = (primal.max() if wary else primal.mean()) / primal, 0
     before, transposed = primal, G.T
     while True:
         p, s, z, y = primal[:cells], primal[cells:], dual[:cells], dual[cells:]

@@ -17,10 +17,10 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-lazy from scipy.linalg import blas
+lazy from scipy.linalg import blas, qr
 
 from interplay.core.arrays import Bools, Floats, Ints
-from interplay.equilibria.cholesky import Cholesky, inner_products
+from interplay.equilibria.cholesky import BOOSTS, Cholesky, Rows, inner_products
 from interplay.equilibria.incentives import Incentives, Seat
 from interplay.equilibria.saddle import Partial, Solver, normal_equations, normalised
 
@@ -82,8 +82,11 @@ def _leaders_blocks(
     deviations, slacks, inverses = theta**-0.5, w[chosen], []
     for action, rows, columns, situations, entries in G[chosen].blocks():
         entries *= deviations[columns]
-        inverses.append((rows, factor := Cholesky(inner_products(entries), slacks[rows])))
-        explained = inner_products(factor.forward(entries * deviations[columns]).T)
+        # Cholesky would square the spread of the deviations, and leave the covariances indefinite.
+        give = np.sqrt(slacks[rows] + BOOSTS[0] * np.square(entries).sum(axis=1))
+        Q, R = qr(np.vstack([entries.T, np.diag(give)]), mode="economic", check_finite=False)
+        inverses.append((rows, partial(_by_factor, np.asfortranarray(R))))
+        explained = inner_products(Q[: len(columns)] * deviations[columns, None])
         covariances[situations[:, None], situations, action] -= explained(0, len(situations))
 
     def unconstrained(a: Floats, b: Floats) -> tuple[Floats, Floats]:
@@ -92,7 +95,11 @@ def _leaders_blocks(
     return _bordered(unconstrained, G, chosen, partial(_blockwise, inverses)), covariances
 
 
-def _schur_complement(G: Incentives, covariances: Floats) -> Callable[[int, int], Floats]:
+def _by_factor(R: Floats, sides: Floats) -> Floats:
+    return blas.dtrsv(R, blas.dtrsv(R, sides, trans=1))
+
+
+def _schur_complement(G: Incentives, covariances: Floats) -> Rows:
     """The covariances of ``G dp``, for rows of the player who is not the leader.
 
     Each row meets each of the leader's blocks in one profile, so an entry costs one short sum.

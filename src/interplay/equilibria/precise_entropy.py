@@ -47,7 +47,7 @@ def precise_distribution(G: Exact, report: Report | None = None) -> Floats:
     with decimal.localcontext(decimal.Context(prec=5 * digits)), suppress(ArithmeticError):
         G = np.array([_near_one(row) for row in rows])
         tiny = Decimal(10) ** -digits
-        path = central_path(G, None, _by_elimination, Decimal, np.frompyfunc(_log, 1, 1))
+        path = central_path(G, None, _by_elimination, True, Decimal, np.frompyfunc(_log, 1, 1))
         for step, (product, (_, primal, y)) in enumerate(islice(path, STEPS_PER_DIGIT * digits)):
             if report:
                 report(step, None)

@@ -104,23 +104,23 @@ class Programme:
         else:
             yield self._generate(self.score, budget)
         in_blocks = isinstance(self.G, Incentives) and not self.G.coarse
-        if in_blocks := in_blocks and order**3 > WORK_PER_ROW * rows:
-            yield self._interior(by_blocks)
-        if order <= MAX_DENSE_ORDER or not in_blocks:
-            yield self._interior(by_cholesky)
+        in_blocks &= order**3 > WORK_PER_ROW * rows
+        yield self._interior(by_blocks if in_blocks else by_cholesky)
+        if order <= MAX_DENSE_ORDER:
+            yield self._interior(by_cholesky, wary=True)
         if rows + cells <= MAX_DENSE_ORDER:
-            yield self._interior(by_lu)
+            yield self._interior(by_lu, wary=True)
         if self.score is not None and budget < LARGE_SUBPROBLEM:
             yield self._generate(self.score, LARGE_SUBPROBLEM)
 
-    def _interior(self, factorise: Factorise) -> Iterator[Candidate]:
+    def _interior(self, factorise: Factorise, wary: bool = False) -> Iterator[Candidate]:
         rescaled = self.G / self.finest[:, None]
 
         def judge(p: Floats, multipliers: Floats) -> float:
             self.tick()
             return self.error(p, multipliers / self.finest)
 
-        for p, multipliers in interior_candidates(rescaled, self.score, factorise, judge):
+        for p, multipliers in interior_candidates(rescaled, self.score, factorise, judge, wary):
             yield p, multipliers / self.finest
 
     def _gains(self, p: Floats, multipliers: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats
 from interplay.core.interrupts import interruptible
-from interplay.equilibria.cholesky import Cholesky, inner_products
+from interplay.equilibria.cholesky import Cholesky, Rows, inner_products
 
 type Matrix = Any
 """A NumPy array or `Incentives`."""
@@ -67,7 +67,7 @@ def normal_equations(G: Matrix, theta: Floats, w: Floats) -> Partial:
     return solve
 
 
-def _gram(G: Matrix, by_rows: bool, factors: Floats) -> Callable[[int, int], Floats]:
+def _gram(G: Matrix, by_rows: bool, factors: Floats) -> Rows:
     """The inner products of G's rows, or else of its columns, once `factors` scale their terms."""
     if isinstance(G, np.ndarray) or G.coarse or not G.shape[0]:
         entries = G.copy() if isinstance(G, np.ndarray) else G.toarray()
