@@ -16,7 +16,7 @@ from interplay.dynamics.crew import crew
 MAX_LANES = 64
 SLICE_SECONDS = 0.05
 _BLOCK_NUMBERS = 1 << 22
-_LONGEST_QUEUE = 1_100
+_LONGEST_QUEUE = 500  # not a power of two, whose rows would all fall in one set of the cache
 _LONG_SLICE = 2e8  # operations
 _LINE_BYTES = 64
 
@@ -30,11 +30,8 @@ def block_width(numbers_per_run: int, most: int = MAX_LANES) -> int:
 
 
 def queue_length(runs: int, threads: int | None) -> int:
-    """The `most` of `block_width` where results do not depend on it: a few blocks a thread."""
-    threads = threads or _cores()
-    blocks = threads * max(2, -(-runs // (threads * _LONGEST_QUEUE)))
-    # Not a power of two, whose rows would all fall in one set of the cache.
-    return MAX_LANES if runs <= blocks * MAX_LANES else -(-runs // blocks) | 8
+    """The `most` of `block_width` where results do not depend on it: two blocks for each thread."""
+    return min(max(MAX_LANES, -(-runs // (2 * (threads or _cores())))), _LONGEST_QUEUE)
 
 
 def blank_block(rows: int, lanes: int) -> Floats:
