@@ -19,7 +19,7 @@ class ExactEntries:
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
         self._cover: _Cover | None = None
-        self._mirrors: list[list[int]] = []
+        self._mirrors: Ints = np.empty((0, 2), np.int64)
         self._constant_sum: bool | None = None
         self._judged_at = 0  # the number of results
 
@@ -46,12 +46,12 @@ class ExactEntries:
         if not tally.seats_known:
             return None
         while True:
-            if not self._mirrors:
+            if not self._mirrors.size:
                 wanted = (tally.played.T > 0) & (tally.committed() == 1) & ~tally.barred
-                self._mirrors = self._rng.permutation(np.argwhere(wanted)).tolist()
-                if not self._mirrors:
+                self._mirrors = self._rng.permutation(np.argwhere(wanted))
+                if not self._mirrors.size:
                     return None
-            a, b = self._mirrors.pop()
+            (a, b), self._mirrors = self._mirrors[-1].tolist(), self._mirrors[:-1]
             if _meetings(tally, a, b) == 1 and not tally.barred[a, b]:
                 return a, b
 

@@ -20,6 +20,8 @@ from interplay.evaluation.tally import Tally
 from interplay.ranking.matches import Matches
 
 MAX_ASKED = 10_000_000
+# Ctrl-C is not heard while an array of matches becomes a list.
+CHOSEN_AT_ONCE = 250_000
 
 
 class Scheduler:
@@ -132,9 +134,9 @@ class Scheduler:
             if self._is_available(*(pair := again.popleft())):
                 tally.hold(*pair)
                 chosen.append(pair)
-        restarted, last_seats = False, dict[frozenset[int], tuple[int, int]]()
+        restarted, last_seats = False, dict[int, tuple[int, int]]()
         while len(chosen) < count and not self._policy.finished(tally):
-            room = count - len(chosen)
+            room = min(count - len(chosen), CHOSEN_AT_ONCE)
             if not (pairs := self._policy.choose(tally, room)[:room].tolist()):
                 break
             for a, b in pairs:
@@ -236,16 +238,14 @@ class Scheduler:
             return True
         return not self._led(a, b) and (self._policy.picks_seats or not self._led(b, a))
 
-    def _seated(
-        self, a: int, b: int, last_seats: dict[frozenset[int], tuple[int, int]]
-    ) -> tuple[int, int]:
+    def _seated(self, a: int, b: int, last_seats: dict[int, tuple[int, int]]) -> tuple[int, int]:
         """A pair takes turns to go first, so that any advantage in doing so cancels.
 
         Whoever has gone first less often starts, and within one `ask` they then alternate.
         """
         if self._policy.picks_seats:
             return a, b
-        if (pair := frozenset((a, b))) in last_seats:
+        if (pair := min(a, b) * self._tally.size + max(a, b)) in last_seats:
             b, a = last_seats[pair]
         else:
             unsided = self._tally.unsided
