@@ -197,6 +197,15 @@ def test_iterative_and_direct_steps_agree(monkeypatch):
     assert ip.ratings(matches).low == pytest.approx(direct.low, abs=1e-8)
 
 
+def test_a_long_ladder_with_uneven_rungs_is_rated_exactly():
+    """Conjugate gradients do not finish on it."""
+    rungs = np.arange(400)
+    played = 5 * np.exp(np.random.default_rng(0).uniform(0, 9, len(rungs))).round()
+    names = [f"{agent:03}" for agent in range(len(rungs) + 1)]
+    matches = ip.Matches.from_totals(names, rungs, rungs + 1, played, 0.6 * played, 0.6 * played)
+    assert -np.diff(ip.ratings(matches, None).rating) == pytest.approx(ELO * np.log(1.5))
+
+
 @pytest.mark.parametrize("operations", [1, 10**10])
 def test_the_inverse_in_slices_is_the_pseudo_inverse(operations, monkeypatch):
     monkeypatch.setattr(laplacian, "SLICE_OPERATIONS", operations)

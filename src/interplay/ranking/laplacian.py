@@ -3,6 +3,7 @@
 It is flat along the all-ones vector, so everything here works on vectors of mean 0.
 """
 
+import contextlib
 from collections.abc import Callable
 
 import numpy as np
@@ -10,7 +11,6 @@ from scipy.linalg import blas, lapack
 
 from interplay.core.arrays import Floats, Ints, sum_by
 from interplay.core.errors import SolverError
-from interplay.core.interrupts import interruptible
 from interplay.ranking.pairings import totals
 
 # Above this many nodes, conjugate gradients solve a system sooner than a factorisation.
@@ -45,7 +45,7 @@ class Laplacian:
             )
             if not unfinished:
                 return centred(answer)
-        factor = interruptible(lambda: _cholesky(self._dense(weight)[0]), self.size**3 / 30)
+        factor = _cholesky(self._dense(weight)[0], long=self.size > DIRECT_NODES)
         return centred(lapack.dpotrs(factor, target, lower=True)[0])
 
     def inverse(self, weight: Floats, tick: Callable[[], None]) -> Floats:
@@ -83,11 +83,15 @@ def centred(values: Floats) -> Floats:
     return values - float(values.sum()) / len(values)
 
 
-def _cholesky(matrix: Floats) -> Floats:
-    factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
-    if failed:
-        raise SolverError("The results are too lopsided to rate without a prior.")
-    return np.asarray(factor)
+def _cholesky(matrix: Floats, long: bool = False) -> Floats:
+    """The lower factor. NumPy makes copies, but frees the GIL, as a `long` call must for Ctrl-C."""
+    with contextlib.suppress(np.linalg.LinAlgError):
+        if long:
+            return np.asfortranarray(np.linalg.cholesky(matrix))
+        factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
+        if not failed:
+            return np.asarray(factor)
+    raise SolverError("The results are too lopsided to rate without a prior.")
 
 
 def _sweep(matrix: Floats, start: int, end: int) -> None:

@@ -23,7 +23,7 @@ def solve_potential(chain: Chain) -> Solution | None:
     if not _balances(chain, depth, depth):
         # Paths through enormous penalties lost the digits that matter near the top.
         for _ in range(2):  # the first pass may be needed to find the top
-            depth = _descend(chain, _shortest_paths(chain, int(depth.argmin())))[0]
+            depth = _descend(chain, _short_paths(chain, int(depth.argmin())))[0]
         if not _balances(chain, depth, depth):
             return None
     return Solution(Weights(depth, np.zeros_like(depth)), ROUNDING, "potential")
@@ -55,11 +55,16 @@ def _balances(chain: Chain, depth: Floats, size: Floats) -> bool:
     return True
 
 
-def _shortest_paths(chain: Chain, root: int) -> Ints:
-    from scipy.sparse import csgraph
-
-    graph = chain.matrix(np.abs(chain.gain)).copy()  # SciPy is free to sort it in place
-    _, parents = csgraph.dijkstra(graph, indices=[root], return_predecessors=True)
-    parent: Ints = parents[0].astype(np.int64)
-    parent[root] = root
+def _short_paths(chain: Chain, root: int) -> Ints:
+    """A tree of paths with small sums of |gain|: Bellman-Ford, until little more is saved."""
+    parent, length = np.full(len(chain.gain), root), np.full(len(chain.gain), np.inf)
+    length[root], before = 0.0, None
+    while before is None or (length < 0.9 * before).any():
+        before = length.copy()
+        for rows in row_slices(*chain.gain.shape):
+            via = length[chain.neighbours[rows]] + np.abs(chain.gain[rows])
+            best = np.arange(len(via)), via.argmin(axis=1)
+            shorter = via[best] < length[rows]
+            np.copyto(parent[rows], chain.neighbours[rows][best], where=shorter)
+            np.copyto(length[rows], via[best], where=shorter)
     return parent
