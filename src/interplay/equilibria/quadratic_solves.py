@@ -94,8 +94,8 @@ def _factored(matrix: Matrix, precision: type) -> Solver | None:
     if isinstance(matrix, np.ndarray):
         from scipy.linalg import lapack
 
-        routines: Any = lapack.get_lapack_funcs(["getrf", "getrs"], dtype=precision)
-        getrf, getrs = routines
+        kind = "s" if precision is np.float32 else "d"
+        getrf, getrs = getattr(lapack, f"{kind}getrf"), getattr(lapack, f"{kind}getrs")
         # LAPACK reads by columns, so the transpose needs no reordering.
         factors, pivots, _ = getrf(matrix.T.astype(precision), overwrite_a=True)
         return lambda b: getrs(factors, pivots, b, trans=1)[0]

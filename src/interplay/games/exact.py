@@ -86,8 +86,9 @@ def _split_exact(values: ArrayLike) -> tuple[Floats, Exact | None]:
 
 def _in_floats(values: Any) -> bool:
     """Whether it is an array of floats or a list of them, and so hides no large whole number."""
-    parts = values if type(values) in (list, tuple) else [values]
-    return all(isinstance(part, np.ndarray) and part.dtype.kind == "f" for part in parts)
+    if type(values) in (list, tuple):
+        return all(map(_in_floats, values))
+    return isinstance(values, np.ndarray) and values.dtype.kind == "f"
 
 
 def exact_number(entry: Any, what: str) -> int | Fraction | float:

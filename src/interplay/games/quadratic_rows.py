@@ -1,6 +1,6 @@
 """Passes over a matrix that are written once for the dense form and the sparse."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,15 +30,19 @@ class Rows(NamedTuple):
 def rows_of(matrix: Matrix) -> Rows:
     """A view of an array, or of a sparse matrix with sorted rows."""
     if isinstance(matrix, np.ndarray):
-        height, width = matrix.shape
-        starts, heads = np.arange(0, matrix.size + 1, width or 1), np.zeros(height, np.int64)
-        columns, values = np.arange(width, dtype=np.uint32), matrix.ravel()
+        (starts, heads, columns), values = _dense_places(*matrix.shape), matrix.ravel()
     else:
         starts = heads = matrix.indptr.astype(np.int64)
         columns = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
         values = matrix.data.view()
     values.setflags(write=False)  # as a game's are, so that each kernel is compiled once
     return Rows(starts, heads, columns, values)
+
+
+@lru_cache(maxsize=8)
+def _dense_places(height: int, width: int) -> tuple[Ints, Ints, NDArray[np.uint32]]:
+    starts = np.arange(height + 1) * width
+    return starts, np.zeros(height, np.int64), np.arange(width, dtype=np.uint32)
 
 
 @kernel(_nrt=False, forceinline=True)

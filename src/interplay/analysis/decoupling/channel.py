@@ -104,7 +104,8 @@ class Channel:
         with np.errstate(over="ignore", invalid="ignore"):
             for step, change in zip(range(horizon), self._changes(), strict=False):
                 response[step] = self.watch @ change
-        for step in np.flatnonzero(~np.isfinite(response).all(axis=(1, 2)))[:1]:
+        if not (finite := np.isfinite(response)).all():
+            step = finite.all(axis=(1, 2)).argmin()
             raise InputError(
                 f"Play diverges: the response passes the range of floats at step {step + 1}. "
                 "Use smaller steps, or a shorter horizon."

@@ -75,14 +75,14 @@ class ExactWeights:
 def exact_weights(play: Play, step_size: ArrayLike) -> ExactWeights | None:
     """The weights, if the Jacobian and the steps are all numbers that rounding has not touched."""
     game = play.game
+    if (jacobian := _read(game.given_entries.values)) is None:
+        return None
     floats, given = read_numbers(step_size, "step_size")
     each = np.broadcast_to(floats if given is None else given, game.n_players)
     common_step = 1.0
     if not play.alternating and (each == each[0]).all():
         each, common_step = np.ones(game.n_players), float(each[0])
-    steps = _read(each)
-    jacobian = None if steps is None else _read(game.given_entries.values)
-    if steps is None or jacobian is None:
+    if (steps := _read(each)) is None:
         return None
     return ExactWeights(jacobian, steps, game.owners[game.entries.rows], common_step)
 

@@ -136,6 +136,17 @@ def advance(
 
 
 @kernel(_nrt=False)
+def gather(nodes: Ints, lengths: Ints, margins: Floats, firsts: Ints, largest: Floats) -> None:
+    """Each node's first leak, and the largest margin at that length. They start at NEVER and 0."""
+    for v in range(len(nodes)):
+        node = nodes[v]
+        if lengths[v] == firsts[node]:
+            largest[node] = max(largest[node], margins[v])
+        elif lengths[v] != NEVER and (firsts[node] == NEVER or lengths[v] < firsts[node]):
+            firsts[node], largest[node] = lengths[v], margins[v]
+
+
+@kernel(_nrt=False)
 def _slide(
     old: Ints, new: Ints, distances: Ints, by_distance: Ints, nearest: int, counters: Ints
 ) -> None:

@@ -105,7 +105,7 @@ class Network:
         """
         size = len(self.nodes)
         each = distances[self.nodes]
-        by_distance = np.argsort(each, kind="stable")[np.count_nonzero(each == UNREACHED) :]
+        by_distance = each.argsort(kind="stable")[np.count_nonzero(each == UNREACHED) :]
         lanes, powers = np.zeros((2, size, LANES)), np.full((2, size), EMPTY)
         mix = self._mix[start] if len(start) > 1 else np.ones((1, 1))
         lanes[0, start, : max(len(self._primes), 1)], powers[0, start] = mix, 0
@@ -129,12 +129,9 @@ class Network:
 
     def by_node(self, leaks: Leaks) -> tuple[Ints, Floats]:
         """The length of each node's first leak, and its margin."""
-        none = np.iinfo(np.int64).max
-        lengths, margins = np.full(len(self.sizes), none), np.zeros(len(self.sizes))
-        each = np.where(leaks.lengths == NEVER, none, leaks.lengths)
-        np.minimum.at(lengths, self.nodes, each)
-        np.maximum.at(margins, self.nodes, leaks.margins * (each == lengths[self.nodes]))
-        return np.where(lengths == none, NEVER, lengths), margins
+        lengths, margins = np.full(len(self.sizes), NEVER), np.zeros(len(self.sizes))
+        walk_kernel.gather(self.nodes, leaks.lengths, leaks.margins, lengths, margins)
+        return lengths, margins
 
     def search(
         self,
@@ -195,5 +192,5 @@ class Network:
         outward = self.nodes[tails] != self.nodes[heads]
         strongest = np.zeros(size)
         np.maximum.at(strongest, tails[outward], np.abs(self.play.weights[self.entries[outward]]))
-        units = np.where(strongest > 0, np.clip(strongest, 1e-35, 1e35), 1)
+        units = np.where(strongest > 0, strongest.clip(1e-35, 1e35), 1)
         return np.asarray(rng.uniform(1, 2, size) / units)[:, None]
