@@ -12,6 +12,7 @@ import interplay as ip
 from interplay import NoEquilibriumError, QuadraticGame, converging_steps, spectral_radius
 from interplay.equilibria.quadratic_components import component_labels
 from interplay.equilibria.quadratic_dominance import proven
+from interplay.equilibria.quadratic_solves import System
 
 
 def test_a_rotating_game():
@@ -48,6 +49,13 @@ def test_iterations_keep_the_digits_that_elimination_would():
     links = sparse.random_array((301, 301), density=0.03, rng=0)
     J, x = sparse.diags_array(links.sum(axis=1) + 1e-9) - links, np.cos(np.arange(301))
     assert ip.nash_equilibrium(QuadraticGame(J, -J @ x)).profile == pytest.approx(x, abs=1e-6)
+
+
+def test_a_large_singular_game_is_refused_without_factors(monkeypatch):
+    links = sparse.random_array((4000, 4000), density=0.005, rng=0)
+    monkeypatch.setattr(System, "_by_factors", lambda *_: pytest.fail("They would fill in."))
+    with pytest.raises(ip.LimitError, match="singular"):
+        ip.nash_equilibrium(QuadraticGame(sparse.diags_array(links.sum(axis=1)) - links))
 
 
 def test_directions_stay_apart_in_units_far_apart():

@@ -124,11 +124,14 @@ def _require_convex(game: QuadraticGame) -> None:
 def _is_regular(part: Components, whole: System) -> bool:
     """Whether none of these blocks, once balanced, is within rounding of a singular one."""
 
-    def passes(system: System) -> bool:
+    def verdicts(system: System) -> Iterator[bool]:
+        """The answer, if these units can show it."""
         if part.size <= SMALL:
             blocks = part._replace(matrix=system.matrix).blocks()
             values = decomposed(np.linalg.svd, blocks, compute_uv=False)
-            return bool((values[:, -1] > 4 * part.size * _EPSILON * values[:, 0]).all())
+            if (values[:, -1] > 4 * part.size * _EPSILON * values[:, 0]).all():
+                yield True
+            return
         # Almost no vector is in the range of a singular matrix.
         probe = np.random.default_rng(0).standard_normal(part.members.size)
 
@@ -136,10 +139,16 @@ def _is_regular(part: Components, whole: System) -> bool:
             return float(np.abs(system.matrix @ y - probe).max())
 
         tries = system.solutions(probe, 1e-6 / np.linalg.norm(probe), miss, REACHED)
-        return any(missed <= REACHED for _, missed in tries)
+        for failures, (_, missed) in enumerate(tries):
+            if missed <= REACHED:
+                yield True
+            elif not failures and system.has_null_vector():
+                yield False
 
     quick = whole if part.size == len(whole.left) else System(part.matrix)
-    return passes(quick) or passes(System(part.matrix, thorough=True))
+    for verdict in verdicts(quick):
+        return verdict
+    return next(verdicts(System(part.matrix, thorough=True)), False)
 
 
 def _of_regular(game: QuadraticGame, system: System, goal: float) -> Iterator[Candidate]:

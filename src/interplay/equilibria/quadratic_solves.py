@@ -15,6 +15,7 @@ from interplay.games.quadratic_rows import Rows, row, rows_of
 
 _REFINEMENTS = 2
 _SINGLE_ROUNDS = 8
+_NULL = 1e-13
 # Single precision is kept while each round cuts the residual to this share, until it is rounding.
 _WORTH_REFINING, _ROUNDED = 0.01, 4 * np.finfo(float).eps
 
@@ -46,6 +47,19 @@ class System:
                 if (error := measure(x)) < best[1]:
                     best = x, error
             yield best
+
+    def has_null_vector(self) -> bool:
+        """Whether the cheapest solver finds one, to within rounding of each row's own terms.
+
+        That holds in any units, and spares factors that may fill in. False proves nothing.
+        """
+        solve, sizes = next(self._solvers(1e-3)), abs(self.matrix)
+        x, before = np.random.default_rng(0).standard_normal(len(self.left)), np.inf
+        while 0 < (size := np.linalg.norm(image := self.matrix @ x)) < _WORTH_REFINING * before:
+            x, before = x - size * solve(image / size), size
+            if (np.abs(self.matrix @ x) < _NULL * (sizes @ np.abs(x))).all():
+                return True
+        return False
 
     def _solvers(self, rtol: float) -> Iterator[Solver]:
         if not isinstance(self.matrix, np.ndarray):
