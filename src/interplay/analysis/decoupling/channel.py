@@ -105,7 +105,7 @@ class Channel:
             for step, change in zip(range(horizon), self._changes(), strict=False):
                 response[step] = self.watch @ change
         if not (finite := np.isfinite(response)).all():
-            step = finite.all(axis=(1, 2)).argmin()
+            step = int(finite.all(axis=(1, 2)).argmin())
             raise InputError(
                 f"Play diverges: the response passes the range of floats at step {step + 1}. "
                 "Use smaller steps, or a shorter horizon."
