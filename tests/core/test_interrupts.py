@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from interplay.core.interrupts import interruptible
+from interplay.core.jit import kernel
 
 LONG = 1e12
 
@@ -21,6 +22,30 @@ def test_ctrl_c_ends_the_wait_while_the_work_goes_on():
         interruptible(work, LONG)
     assert not ended.is_set()
     released.set()
+
+
+@kernel
+def two_arrays(steps):
+    values = np.zeros(3)
+    for step in range(steps):
+        values[step % 3] = np.sin(values.sum() + step)
+    return values, values + 1
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer's signal")
+def test_ctrl_c_in_a_kernel_that_returns_arrays():
+    def interrupted():
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+        while True:
+            two_arrays(1_000_000)
+
+    two_arrays(1)
+    usual = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            interrupted()
+    finally:
+        signal.signal(signal.SIGVTALRM, usual)
 
 
 def test_answers_errors_and_numpy_settings_cross_the_thread():

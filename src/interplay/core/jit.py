@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, cast, overload
 
 import numba
+from numba.core import serialize
 
 from interplay.core.kernel_cache import KernelCache
 
@@ -16,6 +17,9 @@ from interplay.core.kernel_cache import KernelCache
 # infinite, and the logarithm of a zero probability is.
 VECTORISE = {"reassoc", "contract", "nsz"}
 _COMPILED = (numba.core.dispatcher.Dispatcher, numba.core.extending._Intrinsic)
+# Numba calls this for each array that a kernel returns, and takes a Ctrl-C that lands in it for a
+# `SystemError`. A cache in C runs no Python, so the interrupt waits for the caller.
+serialize._numba_unpickle = functools.cache(serialize._numba_unpickle)
 
 
 @overload
