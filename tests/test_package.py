@@ -19,7 +19,9 @@ def test_the_command_starts_without_heavy_libraries():
 def test_the_lowest_versions_allowed_are_those_tested():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     groups = [project["dependencies"], *project["optional-dependencies"].values()]
-    floors = {need.replace(">=", "==") for group in groups for need in group if ">=" in need}
+    floors = {
+        need.replace(">=", "==").split(",")[0] for own in groups for need in own if ">" in need
+    }
     assert floors <= set((ROOT / "constraints.txt").read_text().split())
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+_CONVERTED_AT_ONCE = 1 << 20  # numbers, between which Ctrl-C is heard
 SHOWN_ROWS = 20
 
 
@@ -71,6 +72,10 @@ def plain(value: Any) -> Any:
     """Convert results and arrays, however nested, to what strict JSON can hold."""
     if isinstance(value, Result):
         return value.to_dict()
+    if isinstance(value, np.ndarray) and value.size > _CONVERTED_AT_ONCE:
+        if (height := _CONVERTED_AT_ONCE * len(value) // value.size) <= 1:
+            return [plain(row) for row in value]
+        return [*plain(value[at : at + height]) for at in range(0, len(value), height)]
     if isinstance(value, np.ndarray | np.generic):
         exact = value.dtype.kind in "biuU" or (value.dtype.kind == "f" and np.isfinite(value).all())
         return value.tolist() if exact else plain(value.tolist())

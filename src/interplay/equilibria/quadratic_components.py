@@ -13,9 +13,9 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
-from interplay.core.jit import kernel
+from interplay.core.strong_components import strong_components
 from interplay.games.quadratic_matrices import Entries, Matrix, nonzero, pack
-from interplay.games.quadratic_rows import Rows, row, rows_of
+from interplay.games.quadratic_rows import rows_of
 
 _STACKED_ENTRIES = 1 << 22
 
@@ -49,9 +49,8 @@ class Components(NamedTuple):
 
 def component_labels(matrix: Matrix) -> Ints:
     """The number of each row's strongly connected component: no less than its columns'."""
-    room = np.zeros((6, matrix.shape[0]), np.int64)
-    interruptible(partial(_label, rows_of(matrix), room), 30 * matrix.size)  # SciPy holds the GIL
-    return np.asarray(room[0])
+    rows = rows_of(matrix)
+    return strong_components(rows.starts, rows.heads, rows.columns, rows.values)
 
 
 def components(matrix: Matrix, labels: Ints | None = None) -> list[Components]:
@@ -82,32 +81,3 @@ def _parts(matrix: Matrix, labels: Ints) -> Iterator[Components]:
         for first in range(0, len(members), height):
             some = slice(first, first + height)
             yield Components(members[some].reshape(-1, size), stacked[some, some])
-
-
-@kernel(_nrt=False)
-def _label(rows: Rows, room: Ints) -> None:
-    """Tarjan's (1972) depth-first search. `room` is zeros, and its first row gets the labels."""
-    labels, order, lowest, waiting, path = room[0], room[1], room[2], room[3], room[4]
-    cursors, seen, waits, count = room[5], 0, 0, 0
-    for root in range(len(labels)):
-        path[0], depth = root, 0 if lowest[root] else 1
-        while depth:
-            v = path[depth - 1]
-            if not lowest[v]:
-                seen += 1
-                order[v] = lowest[v] = seen
-                waiting[waits], waits = v, waits + 1
-            (columns, values), k, least = row(rows, v), cursors[v], lowest[v]
-            while k < len(values) and (lowest[columns[k]] or not values[k]):
-                least = min(least, lowest[columns[k]]) if values[k] else least
-                k += 1
-            cursors[v], lowest[v] = k, least
-            if k < len(values):
-                path[depth], depth = columns[k], depth + 1
-                continue
-            depth -= 1
-            if least == order[v]:
-                while waits and order[waiting[waits - 1]] >= least:
-                    waits -= 1
-                    labels[waiting[waits]], lowest[waiting[waits]] = count, len(labels) + 1
-                count += 1

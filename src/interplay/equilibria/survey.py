@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from interplay.core.errors import LimitError
+from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress
 from interplay.equilibria.enumeration import MAX_SYMMETRIC_ACTIONS, REMEDY, exact_equilibria
 from interplay.equilibria.equilibrium import Equilibrium
@@ -93,7 +94,8 @@ def _both_views(game: Game) -> tuple[Game, Game | None]:
     """The game with a strategy for each player and, if it is symmetric, as one population."""
     if game.n_players != 2 or game.shape[0] != game.shape[1]:
         return game, None
-    if not np.allclose(game.payoffs[0] / 2, game.payoffs[1].T / 2, rtol=1e-12):
+    A, B = game.payoffs
+    if not interruptible(lambda: np.allclose(A / 2, B.T / 2, rtol=1e-12), 20 * A.size):
         return game, None
     payoffs = game.exact_payoffs if game.payoffs.size <= FEW_PAYOFFS else game.payoffs
     if game.one_population:

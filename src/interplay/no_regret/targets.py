@@ -12,8 +12,8 @@ from interplay.core.arrays import Floats, as_finite, as_floats
 from interplay.core.errors import InputError, SolverError
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
+from interplay.equilibria.nonnegative import ROUNDING, tight_faces
 from interplay.games.exact import count_entries
-from interplay.no_regret.nearest import ROUNDING, tight_faces
 
 __all__ = ["Ball", "Box", "Orthant", "Polytope", "Projection", "Target"]
 
@@ -163,7 +163,7 @@ class Polytope(Target):
         worst = excess.max()
         if worst <= 0:
             return point
-        tight = tight_faces(H, np.maximum(excess, -FARTHEST * float(worst)) / worst)
+        tight, _ = tight_faces(H, np.maximum(excess, -FARTHEST * float(worst)) / worst)
         solve = partial(np.linalg.lstsq, H[tight], -excess[tight])
         move = interruptible(solve, 10 * len(point) * len(tight) ** 2)[0]
         if (excess + H @ move).max() > PROJECTION_ERROR * worst + slack.max():

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Ints
 from interplay.core.jit import kernel
+from interplay.core.strong_components import strong_components
 
 
 @kernel
@@ -26,44 +27,26 @@ def least_linked(sources: NDArray[np.int32], targets: NDArray[np.int32], size: i
     return parent
 
 
-@kernel
 def least_on_a_cycle(sources: NDArray[np.int32], targets: NDArray[np.int32], size: int) -> Ints:
-    """The least node of each strong component, by Tarjan's search (1972). Spoils `sources`."""
-    next_edge, entered = np.empty(size, np.int64), np.empty(size, np.int64)
-    low, least = np.empty(size, np.int64), np.empty(size, np.int64)
-    path, waiting = np.empty(size, np.int64), np.empty(size, np.int64)
-    for node in range(size):
-        next_edge[node] = entered[node] = -1
-    following = sources  # each node's edges become a linked list
+    """The least node of each strong component."""
+    starts, ordered = np.zeros(size + 2, np.int64), np.empty(len(targets), np.uint32)
+    _sort_by_source(sources, targets, starts, ordered)
+    labels = strong_components(starts[:-1], starts[:size], ordered, np.empty(0))
+    return np.unique(labels, return_index=True)[1][labels]
+
+
+@kernel(_nrt=False)
+def _sort_by_source(
+    sources: NDArray[np.int32],
+    targets: NDArray[np.int32],
+    starts: Ints,
+    ordered: NDArray[np.uint32],
+) -> None:
+    """A counting sort. Counts lie two places on, so that filling leaves each start in its own."""
+    for source in sources:
+        starts[source + 2] += 1
+    for node in range(2, len(starts)):
+        starts[node] += starts[node - 1]
     for edge in range(len(sources)):
-        node = sources[edge]
-        following[edge], next_edge[node] = next_edge[node], edge
-    height = 0
-    for root in range(size):
-        depth = 0 if entered[root] < 0 else -1
-        path[0] = root
-        while depth >= 0:
-            node = path[depth]
-            if entered[node] < 0:
-                entered[node] = low[node] = height
-                waiting[height] = node
-                height += 1
-            edge, lowest = next_edge[node], low[node]
-            while edge >= 0 and entered[targets[edge]] >= 0:
-                if low[targets[edge]] < lowest:
-                    lowest = low[targets[edge]]
-                edge = following[edge]
-            next_edge[node], low[node] = edge, lowest
-            if edge >= 0:  # this edge is looked at again on the way back
-                depth += 1
-                path[depth] = targets[edge]
-                continue
-            depth -= 1
-            if lowest == entered[node]:
-                for place in range(lowest, height):
-                    if waiting[place] < node:
-                        node = waiting[place]
-                for place in range(lowest, height):
-                    least[waiting[place]], low[waiting[place]] = node, size
-                height = lowest
-    return least
+        ordered[starts[sources[edge] + 1]] = targets[edge]
+        starts[sources[edge] + 1] += 1

@@ -23,12 +23,8 @@ def components(
         from interplay.ranking.component_search import least_linked, least_on_a_cycle
 
         search = least_on_a_cycle if strong else least_linked
-        least = interruptible(
-            lambda: search(
-                sources.astype(np.int32), np.require(targets, np.int32, ["C", "W"]), size
-            ),
-            10 * len(sources),
-        )
+        ends = (np.require(own, np.int32, ["C", "W"]) for own in (sources, targets))
+        least = interruptible(lambda: search(next(ends), next(ends), size), 10 * len(sources))
     else:
         reach = np.eye(size, dtype=np.float32)
         reach[sources, targets] = 1

@@ -11,7 +11,7 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.equilibria.interior import central_path
-from interplay.ranking.nonnegative import nonnegative_least_squares
+from interplay.equilibria.nonnegative import nonnegative_least_squares
 
 MAX_STEPS = 200
 # The interior-point method stops when each agent's weight and deficit differ by this factor, or

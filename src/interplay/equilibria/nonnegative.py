@@ -1,4 +1,4 @@
-"""The faces of a polytope on which its nearest point lies.
+"""Non-negative least squares, in the form of a polytope's nearest point.
 
 The shortest move with ``excess + H move ≤ 0`` reduces to non-negative least squares: blend the
 vectors ``(-H_j, excess_j)`` to come as near as may be to ``(0, …, 0, 1)``. The faces with any
@@ -39,8 +39,23 @@ class Blend(NamedTuple):
     spare: Floats
 
 
-def tight_faces(H: Floats, excess: Floats) -> Ints:
-    """For unit normals H, and excesses of which the largest is 1."""
+def nonnegative_least_squares(A: Floats, target: Floats) -> Floats:
+    """The x ≥ 0 that minimises ``|A x - target|``, for A of any shape and rank."""
+    x, reach, lengths = np.zeros(A.shape[1]), np.linalg.norm(target), np.linalg.norm(A, axis=0)
+    if not reach:
+        return x
+    # Householder's reflection lays the target along the last axis.
+    lengths[lengths == 0], mirror = 1.0, target / reach
+    mirror[-1] += (sign := math.copysign(1.0, mirror[-1]))
+    columns = np.ascontiguousarray(A.T) / lengths[:, None]
+    columns -= np.outer(columns @ mirror, mirror / abs(mirror[-1]))
+    used, weights = tight_faces(sign * columns[:, :-1], -sign * columns[:, -1])
+    x[used] = weights * reach / lengths[used]
+    return x
+
+
+def tight_faces(H: Floats, excess: Floats) -> tuple[Ints, Floats]:
+    """The faces with weight, and their weights. No normal or excess may much exceed 1."""
     size = H.shape[1] + 1
     room = min(len(H), size) + 1
     faces, (weights, spare) = np.empty(room, np.int64), np.empty((2, room))
@@ -57,7 +72,7 @@ def tight_faces(H: Floats, excess: Floats) -> Ints:
         if not admitted or (batch == len(H) and admitted < tries):
             break
         pulls = excess * residual[-1] - H @ residual[:-1]
-    return faces[:count]
+    return faces[:count], weights[:count]
 
 
 @kernel(_nrt=False, fastmath=VECTORISE)
