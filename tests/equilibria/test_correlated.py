@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import interplay as ip
-from interplay.equilibria import block_saddle, cholesky, correlated, programme
-from interplay.equilibria.incentives import Incentives
+from interplay.equilibria import correlated
+from interplay.equilibria.linear import cholesky
+from interplay.equilibria.programmes import block_saddle, programme
+from interplay.equilibria.programmes.incentives import Incentives
 from tests.small_games import UNITS, in_units, own_units, seeds, shuffled, tied_games
 from tests.support import hard_cases
 

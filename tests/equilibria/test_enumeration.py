@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import interplay as ip
-from interplay.equilibria import enumeration, minors
-from interplay.equilibria.never_best import possible_replies
+from interplay.equilibria import enumeration
+from interplay.equilibria.vertices import minors
+from interplay.equilibria.vertices.never_best import possible_replies
 from tests.equilibria import oracle
 from tests.support import DATA, hard_cases, needs_data
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from interplay.equilibria import integer_tables
+from interplay.equilibria.linear import integer_tables
 
 
 @pytest.mark.parametrize("at_once", [5, 1000])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import nnls
 
-from interplay.equilibria.nonnegative import nonnegative_least_squares
+from interplay.equilibria.linear.nonnegative import nonnegative_least_squares
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from hypothesis import given
 from scipy.special import softmax
 
 import interplay as ip
-from interplay.equilibria import lemke_howson, one_nash
+from interplay.equilibria import one_nash
+from interplay.equilibria.paths import lemke_howson
 from tests.small_games import earnings, in_units, own_units, seeds, shuffled, tied_games
 from tests.support import data_files
 

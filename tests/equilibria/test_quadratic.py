@@ -10,9 +10,9 @@ from scipy.sparse.csgraph import connected_components
 
 import interplay as ip
 from interplay import NoEquilibriumError, QuadraticGame, converging_steps, spectral_radius
-from interplay.equilibria.quadratic_components import component_labels
+from interplay.equilibria.linear.components import component_labels
+from interplay.equilibria.linear.solves import System
 from interplay.equilibria.quadratic_dominance import proven
-from interplay.equilibria.quadratic_solves import System
 
 
 def test_a_rotating_game():

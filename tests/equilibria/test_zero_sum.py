@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from interplay.core.errors import InputError, LimitError, SolverError
-from interplay.equilibria import simplex
-from interplay.equilibria.interior import interior_strategies
-from interplay.equilibria.warm_start import estimate_strategies
+from interplay.equilibria.matrix import simplex
+from interplay.equilibria.matrix.interior import interior_strategies
+from interplay.equilibria.matrix.warm_start import estimate_strategies
 from interplay.games.normal_form import Game
 from interplay.no_regret.minimax import solve_zero_sum
 from tests.highs import highs_value

@@ -9,7 +9,7 @@ from scipy.optimize import linprog
 
 from interplay.core.errors import InputError, SolverError
 from interplay.equilibria.enumeration import nash_equilibria
-from interplay.equilibria.precise_entropy import precise_distribution
+from interplay.equilibria.programmes.precise_entropy import precise_distribution
 from interplay.games.normal_form import Game
 from interplay.ranking import nash_averaging
 from interplay.ranking.nash_averaging import nash_average, nash_weights

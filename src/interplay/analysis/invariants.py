@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy from scipy.linalg import solve_triangular
+lazy from scipy.sparse.csgraph import breadth_first_order
 
 from interplay.analysis.conservation import ftrl_arena, ftrl_scores
 from interplay.core.arrays import Floats, Ints
@@ -25,7 +27,7 @@ from interplay.dynamics.network.classes import Classes, confirmed, likely_classe
 from interplay.dynamics.routine import in_pieces
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.trajectory import Trajectory
-from interplay.equilibria.lapack import pivoted_qr
+from interplay.equilibria.linear.lapack import pivoted_qr
 from interplay.equilibria.network_balance import interaction
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
@@ -177,8 +179,6 @@ def _check_agents(game: NetworkGame) -> None:
 
 def _check_neighbourhood(game: NetworkGame) -> None:
     """Refuse at once if the agents near one edge are past the limit by themselves."""
-    from scipy.sparse.csgraph import breadth_first_order
-
     graph: Any = sparse.csr_array((np.ones(len(game.links)), game.links.T), (game.n_players,) * 2)
     near = breadth_first_order(graph, game.links[0, 0], False, False)[: 2 * MAX_DENSE_SCORES]
     if np.bincount(game.links.ravel())[near].sum() > 3 * _MANY_EDGES:
@@ -232,8 +232,6 @@ def _interdependent(J: Any, hedge: str = "") -> list[Ints]:
 
 def _left_null_space(J: Any, report: Report) -> Any:
     """Sparse rows ℓ with ``ℓᵀJ = 0``: each is one row of J less its sum of independent ones."""
-    from scipy.linalg import solve_triangular
-
     count = J.shape[0]
     parts, idle = _interdependent(J), np.flatnonzero(np.diff(J.indptr) == 0)
     pieces, height = [Entries(np.arange(len(idle)), idle, np.ones(len(idle)))], len(idle)

@@ -14,7 +14,7 @@ from interplay.core.interrupts import interruptible
 from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.simplex import solve_matrix
+from interplay.equilibria.matrix.simplex import solve_matrix
 from interplay.games.exact import count_entries
 
 

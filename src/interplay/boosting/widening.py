@@ -9,7 +9,7 @@ from interplay.boosting.rounds import Reply, Rounds, Signs
 from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
 from interplay.core.progress import Report
-from interplay.equilibria.simplex import solve_matrix
+from interplay.equilibria.matrix.simplex import solve_matrix
 
 # The margin is certified once it is this near its upper bound.
 MARGIN_GAP = 1e-9

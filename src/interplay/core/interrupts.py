@@ -1,11 +1,15 @@
-"""Ctrl-C during one long call into native code."""
+"""Ctrl-C during long calls into native code."""
 
 import contextvars
+import ctypes
+import math
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 
 _BRIEF_OPERATIONS = 1e8  # under a tenth of a second, and a thousand times the cost of a thread
+# Even a sort, the dearest single step on a table, takes under a tenth of a second on this many.
+FEW_ENTRIES = 2_000_000
 
 
 def interruptible[T](call: Callable[[], T], operations: float) -> T:
@@ -34,3 +38,27 @@ def interruptible[T](call: Callable[[], T], operations: float) -> T:
     while not wait([answer], timeout=0.1).done:  # Windows cannot interrupt an endless wait
         pass
     return answer.result()
+
+
+def stoppable[T](work: Callable[[], T], entries: int) -> T:
+    """`interruptible` for many steps on tables of this many `entries`.
+
+    After an interrupt, the thread stops too, at the end of its present step.
+    """
+    if entries < FEW_ENTRIES:
+        return work()
+    workers: list[int] = []
+
+    def watched() -> T:
+        try:
+            workers.append(threading.get_ident())
+            return work()
+        finally:
+            workers.clear()
+
+    try:
+        return interruptible(watched, math.inf)
+    finally:
+        for worker in set(workers) - {threading.get_ident()}:
+            stop = ctypes.py_object(KeyboardInterrupt)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker), stop)

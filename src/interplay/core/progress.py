@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich import progress as bars
 lazy from rich.console import Console
 
 type Report = Callable[[float, float | None], None]
@@ -16,8 +17,6 @@ def track(progress: Progress, label: str) -> Iterator[Report]:
     if callable(progress):
         yield progress
     elif progress and (terminal := _terminal()):
-        from rich import progress as bars
-
         with bars.Progress(console=terminal, transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(label, total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
@@ -27,7 +26,5 @@ def track(progress: Progress, label: str) -> Iterator[Report]:
 
 def _terminal() -> Console | None:
     """Standard error, if a person is watching it."""
-    from rich.console import Console
-
     console = Console(stderr=True)
     return console if console.is_terminal or console.is_jupyter else None

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 
 import numpy as np
+lazy from threadpoolctl import threadpool_limits
 
 from interplay.core.arrays import Floats
 from interplay.core.progress import Progress, Report, track
@@ -85,8 +86,6 @@ def run_blocks(
     brief = cost * min(width, runs) < _LONG_SLICE
     with track(progress, "Simulating") as report, contextlib.ExitStack() as stack:
         if blas and len(blocks) > 1:
-            from threadpoolctl import threadpool_limits
-
             stack.enter_context(threadpool_limits(1, "blas"))
         if workers > 1 or crew_size > 1 or not brief:
             _run_on_threads(job, blocks, workers, crew_size, report, brief)

@@ -13,12 +13,12 @@ from interplay.core.errors import InputError, SolverError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.exact_programme import exact_distribution
-from interplay.equilibria.incentives import Incentives
-from interplay.equilibria.integer_tables import to_floats
+from interplay.equilibria.linear.integer_tables import to_floats
 from interplay.equilibria.one_nash import one_equilibrium
-from interplay.equilibria.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
-from interplay.equilibria.programme import best_distribution
+from interplay.equilibria.programmes.exact_programme import exact_distribution
+from interplay.equilibria.programmes.incentives import Incentives
+from interplay.equilibria.programmes.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
+from interplay.equilibria.programmes.programme import best_distribution
 from interplay.equilibria.responses import (
     by_action,
     joint_gap,

@@ -8,9 +8,9 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
-from interplay.equilibria.programme import TARGET_ERROR, best_distribution
+from interplay.equilibria.matrix.simplex import solve_matrix
+from interplay.equilibria.programmes.programme import TARGET_ERROR, best_distribution
 from interplay.equilibria.responses import TIE_TOLERANCE, by_action, tied_payoffs
-from interplay.equilibria.simplex import solve_matrix
 from interplay.games.normal_form import Game
 
 # The situations in which a mixture is first asked to beat an action; their number then doubles.

@@ -13,14 +13,14 @@ from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, LimitError, counted
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.complementary import Vertex, complementary_vertices
-from interplay.equilibria.components import Compatibility, Groups, members
-from interplay.equilibria.elimination import equaliser
 from interplay.equilibria.equilibrium import Equilibrium, readable
-from interplay.equilibria.integer_tables import ranks
-from interplay.equilibria.minors import Basis, exact_bases, rounded_equilibria
-from interplay.equilibria.never_best import possible_replies
+from interplay.equilibria.linear.elimination import equaliser
+from interplay.equilibria.linear.integer_tables import ranks
 from interplay.equilibria.responses import population_names, require_game
+from interplay.equilibria.vertices.complementary import Vertex, complementary_vertices
+from interplay.equilibria.vertices.components import Compatibility, Groups, members
+from interplay.equilibria.vertices.minors import Basis, exact_bases, rounded_equilibria
+from interplay.equilibria.vertices.never_best import possible_replies
 from interplay.games.exact import Exact
 from interplay.games.normal_form import Game, Names
 

@@ -9,8 +9,8 @@ from interplay.core.errors import InputError, SolverError
 from interplay.core.progress import Progress, track
 from interplay.equilibria.assessment import assess
 from interplay.equilibria.equilibrium import Equilibrium
-from interplay.equilibria.logit_path import LogitPath
-from interplay.equilibria.multilinear import Multilinear
+from interplay.equilibria.paths.logit_path import LogitPath
+from interplay.equilibria.paths.multilinear import Multilinear
 from interplay.equilibria.responses import population_names, require_game, split
 from interplay.games.normal_form import Game
 

@@ -15,6 +15,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy from scipy.optimize import linprog
+lazy from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
+lazy from scipy.sparse.linalg import splu
 
 from interplay.core.arrays import Bools, Floats, Ints, sum_by
 from interplay.core.errors import SolverError, counted
@@ -229,8 +232,6 @@ class Polymatrix:
 
     def _programme(self, costs: Floats, **constraints: Any) -> Floats | None:
         """The vertex of least cost, if there is one."""
-        from scipy.optimize import linprog
-
         options = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
         pivots = _PIVOTS_PER_VARIABLE * len(costs)
         for method, most in (("highs-ipm", _INTERIOR_STEPS + len(costs)), ("highs-ds", pivots)):
@@ -266,8 +267,6 @@ def network_exploitability(game: NetworkGame, stacked: Floats) -> Any:
 
 def _fill(game: NetworkGame) -> int:
     """About how many numbers elimination makes: those of a band, or of the graph's tangled core."""
-    from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
-
     sizes, links = game.group_sizes, game.links
     graph = sparse.csr_array((np.ones(len(links)), tuple(links.T)), (len(sizes), len(sizes)))
     place = np.argsort(reverse_cuthill_mckee(graph))
@@ -278,8 +277,6 @@ def _fill(game: NetworkGame) -> int:
 
 def _nearest(equations: Any, totals: Floats, x: Floats) -> Floats:
     """The least-squares solution nearest to `x`. Damping lets equations repeat each other."""
-    from scipy.sparse.linalg import splu
-
     rows, columns = equations.shape
     blocks = [
         [sparse.eye_array(columns), equations.T],

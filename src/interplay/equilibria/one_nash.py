@@ -13,18 +13,19 @@ from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress, Report, track
 from interplay.equilibria.assessment import Assessment, assess
 from interplay.equilibria.equilibrium import Equilibrium
-from interplay.equilibria.lemke_howson import lemke_howson
-from interplay.equilibria.logit_path import LogitPath
-from interplay.equilibria.minors import BLURRED, rounded_equilibria
-from interplay.equilibria.multilinear import MAX_ACTIONS, Multilinear
-from interplay.equilibria.polish import WORST_SHORTFALL, polish
+from interplay.equilibria.matrix.simplex import solve_matrix
+from interplay.equilibria.paths.lemke_howson import lemke_howson
+from interplay.equilibria.paths.logit_path import LogitPath
+from interplay.equilibria.paths.multilinear import MAX_ACTIONS, Multilinear
+from interplay.equilibria.paths.polish import WORST_SHORTFALL, polish
 from interplay.equilibria.pure import best_pure_equilibrium
 from interplay.equilibria.quadratic import QuadraticEquilibrium, quadratic_equilibrium
 from interplay.equilibria.responses import population_names, require_game, split
-from interplay.equilibria.simplex import solve_matrix
+from interplay.equilibria.vertices.minors import BLURRED, rounded_equilibria
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
+lazy from interplay.equilibria.network_nash import Polymatrix
 
 # Up to this many payoffs, listing every equilibrium is quicker than setting out on a path.
 FEW_PAYOFFS = 18
@@ -109,8 +110,6 @@ def _by_paths(game: Game, progress: Progress) -> Equilibrium:
 
 
 def _of_network(game: NetworkGame, progress: Progress) -> Equilibrium:
-    from interplay.equilibria.network_nash import Polymatrix
-
     small = bool(np.log(np.maximum(game.sizes, 2)).sum() <= np.log(EXPANDED_PROFILES))
     # The normal form's solvers cope with payoffs that span more than a linear programme can.
     with track(progress, "Solving") as report, contextlib.suppress(*[SolverError] * small):

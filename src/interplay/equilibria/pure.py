@@ -10,7 +10,7 @@ from interplay.core.jit import kernel
 from interplay.core.limits import check_limit
 from interplay.equilibria.assessment import shape_array
 from interplay.equilibria.equilibrium import Equilibrium
-from interplay.equilibria.integer_tables import ranks
+from interplay.equilibria.linear.integer_tables import ranks
 from interplay.equilibria.responses import population_names, require_game
 from interplay.games.normal_form import Game
 

@@ -11,11 +11,11 @@ from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError, counted
 from interplay.core.limits import check_limit
 from interplay.core.results import Result, Summary
-from interplay.equilibria.elimination import eliminate
-from interplay.equilibria.quadratic_components import Components, components, decomposed
+from interplay.equilibria.linear.components import Components, components, decomposed
+from interplay.equilibria.linear.elimination import eliminate
+from interplay.equilibria.linear.solves import System, residual
+from interplay.equilibria.linear.units import balance
 from interplay.equilibria.quadratic_dominance import proven
-from interplay.equilibria.quadratic_solves import System, residual
-from interplay.equilibria.quadratic_units import balance
 from interplay.games.normal_form import Names
 from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_matrices import as_fractions, dense

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.sparse import linalg
 
 from interplay.core.arrays import Bools, Floats
 from interplay.core.errors import SolverError
@@ -21,14 +22,14 @@ from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.quadratic_components import (
+from interplay.equilibria.linear.components import (
     Components,
     component_labels,
     components,
     decomposed,
 )
+from interplay.equilibria.linear.similarity import evened
 from interplay.equilibria.quadratic_searches import fastest_share, first_unstable, least
-from interplay.equilibria.quadratic_similarity import evened
 from interplay.games.quadratic import QuadraticGame, require_quadratic
 from interplay.games.quadratic_matrices import scaled
 
@@ -245,8 +246,6 @@ def _cleaned(spectra: NDArray[np.inexact], blocks: Floats | None = None) -> Spec
 
 def _extremes(matrix: Any) -> Floats:
     """The least and the greatest eigenvalue of a large symmetric matrix."""
-    from scipy.sparse import linalg
-
     start = np.random.default_rng(0).standard_normal(matrix.shape[0])
 
     def found(count: int, **options: Any) -> Floats:

@@ -17,11 +17,13 @@ from interplay.core.errors import InputError
 from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.equilibria.assessment import assess
-from interplay.equilibria.integer_tables import to_floats
+from interplay.equilibria.linear.integer_tables import to_floats
 from interplay.games.exact import count_entries
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game, Names
 from interplay.games.quadratic import QuadraticGame
+lazy from interplay.equilibria.network_nash import network_exploitability
+lazy from interplay.equilibria.network_profiles import as_stacked
 
 # Probabilities kept in single precision, or typed to six places, add up to one only this closely.
 SUM_TOLERANCE = 1e-5
@@ -144,9 +146,6 @@ def exploitability(game: Game | NetworkGame, strategies: ArrayLike | Sequence[Ar
         A float, or an array with the shape of the leading axes.
     """
     if isinstance(game, NetworkGame):
-        from interplay.equilibria.network_nash import network_exploitability
-        from interplay.equilibria.network_profiles import as_stacked
-
         return network_exploitability(game, as_stacked(game, strategies))
     profile = as_strategies(game, strategies)
     if profile[0].ndim == 1:

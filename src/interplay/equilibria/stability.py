@@ -16,8 +16,6 @@ from interplay.core.errors import InputError, LimitError
 from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.complementary import Vertex
-from interplay.equilibria.elimination import eliminate, equaliser
 from interplay.equilibria.enumeration import (
     MAX_SYMMETRIC_ACTIONS,
     Equilibria,
@@ -26,8 +24,10 @@ from interplay.equilibria.enumeration import (
     spelt,
 )
 from interplay.equilibria.equilibrium import Equilibrium, Fractions, whole_weights
-from interplay.equilibria.integer_tables import by_rows, greatest
+from interplay.equilibria.linear.elimination import eliminate, equaliser
+from interplay.equilibria.linear.integer_tables import by_rows, greatest
 from interplay.equilibria.responses import as_strategies, require_game
+from interplay.equilibria.vertices.complementary import Vertex
 from interplay.games.exact import Exact, exact_number, read_floats
 from interplay.games.normal_form import Game, Names
 

@@ -12,9 +12,9 @@ from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.core.progress import Progress, track
 from interplay.equilibria.equilibrium import Equilibrium
+from interplay.equilibria.matrix.simplex import solve_matrix
+from interplay.equilibria.matrix.tableau import EPSILON
 from interplay.equilibria.responses import population_names
-from interplay.equilibria.simplex import solve_matrix
-from interplay.equilibria.tableau import EPSILON
 from interplay.games.exact import count_entries
 from interplay.games.normal_form import Game, Names, numbered_actions
 

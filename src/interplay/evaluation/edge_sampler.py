@@ -15,9 +15,9 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, name_some
+from interplay.core.interrupts import stoppable
 from interplay.core.jit import kernel
 from interplay.evaluation.intervals import Interval, anytime, check_fraction
-from interplay.ranking.stopping import stoppable
 
 type Sampler = Literal["count-weighted", "uniform", "uniform-exhaustive", "valence-weighted"]
 

@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Literal
 
 import numpy as np
+lazy from scipy.special import betaincinv
 
 from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError
@@ -37,8 +38,6 @@ def hoeffding(total: Floats, count: Floats, risk: Floats) -> tuple[Floats, Float
 
 def clopper_pearson(wins: Floats, count: Floats, risk: Floats) -> tuple[Floats, Floats]:
     """The exact binomial interval, for scores that are all 0 or 1."""
-    from scipy.special import betaincinv
-
     losses = count - wins
     low = np.where(wins > 0, betaincinv(wins, losses + 1, risk / 2), 0.0)
     return low, np.where(losses > 0, 1 - betaincinv(losses, wins + 1, risk / 2), 1.0)

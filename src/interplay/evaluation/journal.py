@@ -22,6 +22,8 @@ import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+lazy import fcntl
+lazy import msvcrt
 
 from interplay.core.errors import InputError, quote
 from interplay.evaluation.roster import tidy
@@ -155,13 +157,9 @@ class Journal:
         """The system drops the lock when the process ends, however it ends."""
         try:
             if sys.platform == "win32":
-                import msvcrt
-
                 self._file.seek(2**31 - 2)  # past the data, since these locks also bar readers
                 msvcrt.locking(self._file.fileno(), msvcrt.LK_NBLCK, 1)
             else:
-                import fcntl
-
                 fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError, PermissionError:
             raise InputError(

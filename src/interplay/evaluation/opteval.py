@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from interplay.core.arrays import Ints, as_count
+from interplay.core.interrupts import stoppable
 from interplay.core.results import plain
 from interplay.evaluation.edge_sampler import DEFAULT_CONFIDENCE, Plan, Sampler
 from interplay.evaluation.intervals import Interval
@@ -26,7 +27,6 @@ from interplay.ranking.cycles import cycles
 from interplay.ranking.leaderboard import Leaderboard, rank
 from interplay.ranking.matches import Matches
 from interplay.ranking.ratings import ratings
-from interplay.ranking.stopping import stoppable
 
 PLANNED_RANK = 10  # sizes the sample when the rank is to be chosen afterwards
 MATCHES_PER_ENTRY = 100

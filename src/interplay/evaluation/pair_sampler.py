@@ -3,10 +3,10 @@
 import numpy as np
 
 from interplay.core.arrays import Ints
+from interplay.core.interrupts import stoppable
 from interplay.evaluation.edge_sampler import EdgeSampler, Layout, Plan
 from interplay.evaluation.tally import Tally
 from interplay.ranking.stationary.chain import row_slices
-from interplay.ranking.stopping import stoppable
 
 
 class PairSampler:

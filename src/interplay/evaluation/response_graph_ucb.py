@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike
 from interplay.core.arrays import Floats, Ints, Seed, as_count, as_floats, as_generator
 from interplay.core.errors import InputError, counted
 from interplay.core.executors import match_call, results
+from interplay.core.interrupts import stoppable
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary, plain
@@ -31,7 +32,6 @@ from interplay.games.normal_form import Game
 from interplay.ranking.alpharank import AlphaRank, alpharank
 from interplay.ranking.leaderboard import Leaderboard
 from interplay.ranking.response_graph import ResponseGraph, response_graph
-from interplay.ranking.stopping import stoppable
 
 MAX_EDGES = 10_000_000
 MAX_PLAYERS = 24

@@ -10,9 +10,9 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError
+from interplay.core.interrupts import stoppable
 from interplay.core.limits import check_limit
 from interplay.ranking.matches import Matches
-from interplay.ranking.stopping import stoppable
 
 MAX_SCHEDULED_AGENTS = 5_000
 

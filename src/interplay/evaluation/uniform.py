@@ -3,9 +3,9 @@
 import numpy as np
 
 from interplay.core.arrays import Ints
+from interplay.core.interrupts import stoppable
 from interplay.evaluation.policy import Policy, Settings
 from interplay.evaluation.tally import Tally
-from interplay.ranking.stopping import stoppable
 
 DEFAULT_ROUNDS = 10
 

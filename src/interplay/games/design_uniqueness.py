@@ -8,6 +8,8 @@ two is invertible. Every designed edge gives a block of full rank.
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import sparse
+lazy from scipy.sparse.csgraph import structural_rank
 
 from interplay.core.arrays import Bools
 from interplay.core.interrupts import interruptible
@@ -40,9 +42,6 @@ def of_pair(game: Game) -> Uniqueness:
 
 def of_network(game: NetworkGame) -> Uniqueness:
     """Decide exactly from the graph where that can be done, and otherwise from the rank."""
-    from scipy import sparse
-    from scipy.sparse.csgraph import structural_rank
-
     if (total := int((game.sizes - 1).sum())) % 2:
         return Uniqueness(
             False,

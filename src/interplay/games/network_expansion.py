@@ -23,8 +23,6 @@ def stacked_matrix(
     links: Ints, bundles: Sequence[Bundle], weights: Floats, sizes: Ints, centred: bool
 ) -> sparse.csr_array:
     """`NetworkGame.link_matrix`, for groups with these numbers of actions."""
-    from scipy import sparse
-
     firsts, size = np.cumsum(sizes) - sizes, int(sizes.sum())
     firsts = firsts.astype(np.int32)  # the limits keep indices within it, and that saves a third
     parts: list[Any] = [(np.empty(0), firsts[:0], firsts[:0])]

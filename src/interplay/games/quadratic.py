@@ -27,6 +27,7 @@ from interplay.games.quadratic_matrices import (
 )
 from interplay.games.quadratic_players import VectorPlayers, player_names, read_sizes
 from interplay.games.quadratic_rows import asymmetric_blocks, diagonal_blocks
+lazy from interplay.games.quadratic_blocks import from_blocks
 
 # Costs are found for as many profiles at a time as keep the temporaries to this many numbers.
 COST_BATCH = 1 << 20
@@ -115,8 +116,6 @@ class QuadraticGame(VectorPlayers, Result):
             offsets: The vector ``r_i`` of each player; by default zero.
             options: `externalities`, `players` and `title`, as for the class.
         """
-        from interplay.games.quadratic_blocks import from_blocks
-
         return from_blocks(own, couplings or {}, offsets, **options)
 
     @property

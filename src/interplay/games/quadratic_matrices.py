@@ -83,8 +83,6 @@ def read_square(values: Any, size: int | None, what: str) -> tuple[Matrix, Exact
 
 def compress(entries: Entries, shape: tuple[int, ...]) -> sparse.csr_array:
     """A sparse matrix with sorted rows and no stored zeros. Repeated entries are summed."""
-    from scipy import sparse
-
     given: Any = (entries.values, (entries.rows, entries.columns))
     work, size = 30 * len(entries.values), (shape[0], shape[1])
     return interruptible(lambda: _tidied(sparse.csr_array(given, shape=size)), work)
@@ -139,8 +137,6 @@ def _tidied(matrix: sparse.csr_array) -> sparse.csr_array:
 
 
 def _from_sparse(matrix: Any, what: str) -> tuple[Matrix, Exact | None]:
-    from scipy import sparse
-
     listed = matrix if matrix.format == "csr" else matrix.tocoo()
     numbers, given = read_numbers(listed.data, what)
     if given is not None:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy import sparse
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.interrupts import interruptible
@@ -78,8 +79,6 @@ def asymmetric_blocks(matrix: Matrix, bounds: Ints | None = None) -> Ints:
 
 def diagonal_blocks(matrix: Matrix, bounds: Ints) -> Matrix:
     """The non-zero entries of the diagonal blocks, as a sparse matrix."""
-    from scipy import sparse
-
     rows = rows_of(matrix)
     room = min(len(rows.values), int((np.diff(bounds) ** 2).sum()))
     starts, columns, values = np.zeros(len(rows.starts), int), np.empty(room, int), np.empty(room)

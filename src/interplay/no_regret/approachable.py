@@ -12,7 +12,7 @@ from interplay.core.errors import InputError, LimitError
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.nonnegative import ROUNDING
+from interplay.equilibria.linear.nonnegative import ROUNDING
 from interplay.no_regret.covering import cover
 from interplay.no_regret.targets import Target, length
 from interplay.no_regret.vector_game import VectorGame, checked_pair

@@ -10,8 +10,8 @@ from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.nonnegative import ROUNDING
-from interplay.equilibria.simplex import solve_matrix
+from interplay.equilibria.linear.nonnegative import ROUNDING
+from interplay.equilibria.matrix.simplex import solve_matrix
 from interplay.no_regret.opponents import Opponent, as_moves
 from interplay.no_regret.targets import MAX_NUMBERS, Orthant, Target, length
 from interplay.no_regret.vector_game import VectorGame, checked_pair

@@ -11,11 +11,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy import sparse
+lazy from scipy.optimize import linprog
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
-from interplay.equilibria.simplex import solve_matrix
+from interplay.equilibria.matrix.simplex import solve_matrix
 
 ON_CUT = 1e-14
 MAX_CORNERS = 10_000
@@ -90,9 +92,6 @@ def _linear_reply_exists(M: Floats, tol: float) -> bool:
     m, faces, n = M.shape
     if M.size * n > MAX_PROGRAMME:
         return False
-    from scipy import sparse
-    from scipy.optimize import linprog
-
     each = sparse.eye_array(n)
     crossed = sparse.kron(each, M.T.reshape(n * faces, m), "csr")
     rows, (a, b) = np.arange(n * n * faces).reshape(n, n, faces), np.triu_indices(n)

@@ -8,7 +8,7 @@ from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError, SolverError
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
-from interplay.equilibria.products import Product, Products
+from interplay.equilibria.matrix.products import Product, Products
 from interplay.equilibria.zero_sum import Seats, matrix_game
 
 MAX_ACTIONS = 10**7

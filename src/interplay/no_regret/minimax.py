@@ -11,9 +11,10 @@ from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
 from interplay.core.results import Result
 from interplay.equilibria.equilibrium import Equilibrium
-from interplay.equilibria.simplex import MAX_TABLEAU
+from interplay.equilibria.matrix.simplex import MAX_TABLEAU
 from interplay.equilibria.zero_sum import solve_by_pivoting
 from interplay.games.normal_form import Game
+lazy from interplay.no_regret.self_play import solve_by_self_play
 
 type MatrixGame = Game | ArrayLike | sparray[Any, Any] | spmatrix[Any] | LinearOperator[Any]
 
@@ -58,8 +59,6 @@ def solve_zero_sum(
             "For a network or a quadratic game, use nash_equilibrium."
         )
     if method != "exact":
-        from interplay.no_regret.self_play import solve_by_self_play
-
         return solve_by_self_play(game, method, tol, max_rounds, progress)
     if tol is not None or max_rounds is not None:
         raise InputError('tol and max_rounds are for self-play. Add method="self-play".')

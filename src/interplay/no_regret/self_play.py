@@ -9,9 +9,11 @@ from interplay.core.arrays import as_count
 from interplay.core.errors import InputError, SolverError
 from interplay.core.progress import Progress, Report, track
 from interplay.equilibria.equilibrium import Equilibrium
-from interplay.equilibria.primal_dual import primal_dual_steps
-from interplay.equilibria.products import Position, Products
+from interplay.equilibria.matrix.primal_dual import primal_dual_steps
+from interplay.equilibria.matrix.products import Position, Products
 from interplay.no_regret.matrices import as_products
+lazy from interplay.dynamics.rules.no_regret import ExponentialWeights
+lazy from interplay.no_regret.online import Player
 
 DEFAULT_TOL, FINEST_TOL = 1e-4, 1e-12
 DEFAULT_ROUNDS = 10**6
@@ -77,9 +79,6 @@ def _first_certified(
 
 def _exponential_weights(game: Products, horizon: int) -> Iterator[Position]:
     """Yield the even start, and then each round's plain average of simultaneous play."""
-    from interplay.dynamics.rules.no_regret import ExponentialWeights
-    from interplay.no_regret.online import Player
-
     row, column = (Player(ExponentialWeights(), n, 1.0, horizon) for n in game.shape)
     mean = game.at_even_play()
     yield mean

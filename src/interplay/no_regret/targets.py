@@ -7,12 +7,13 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.spatial import ConvexHull
 
 from interplay.core.arrays import Floats, as_finite, as_floats
 from interplay.core.errors import InputError, SolverError
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
-from interplay.equilibria.nonnegative import ROUNDING, tight_faces
+from interplay.equilibria.linear.nonnegative import ROUNDING, tight_faces
 from interplay.games.exact import count_entries
 
 __all__ = ["Ball", "Box", "Orthant", "Polytope", "Projection", "Target"]
@@ -207,8 +208,6 @@ def _unit_faces(normals: ArrayLike, offsets: ArrayLike) -> tuple[Floats, Floats]
 
 
 def _hull_normals(points: Floats) -> Floats:
-    from scipy.spatial import ConvexHull
-
     centred, thinnest = points - points.mean(axis=0), FLAT * length(points.ravel())
     # A few of the points are usually enough to refuse, and much quicker.
     for some in (centred[:: 1 + len(points) // 32], centred):

@@ -32,6 +32,7 @@ from interplay.plot.figures import (
 )
 from interplay.plot.networks import can_draw, network, raster
 from interplay.plot.sweeps import sweep
+lazy from interplay.analysis import conservation
 
 VERDICT_COLOURS = {"regular": COLOURS[0], "chaotic": COLOURS[1], "undecided": "#777777"}
 MOST_EXPONENTS = 40
@@ -44,8 +45,6 @@ def energy(run: Trajectory, values: ArrayLike | None = None, *, ax: Axes | None 
     """
     require_trajectory(run)
     if values is None:
-        from interplay.analysis import conservation
-
         values = conservation.energy(run)
     levels = as_floats(values, "The energies")
     if levels.shape[-1:] != run.times.shape:

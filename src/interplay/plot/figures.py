@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
+lazy from matplotlib import pyplot
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
@@ -45,8 +46,6 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes
     """The caller's axes, or those of a new pyplot figure."""
     if ax is not None:
         return ax
-    from matplotlib import pyplot
-
     return pyplot.subplots(figsize=size, layout="constrained")[1]
 
 

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
+lazy from scipy.sparse.csgraph import shortest_path
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError, counted
@@ -152,8 +153,6 @@ def _columns(layers: Ints) -> Floats:
 
 def _spread(count: int, edges: Ints) -> Floats:
     """Positions of least stress, by majorisation (Gansner, Koren and North 2004)."""
-    from scipy.sparse.csgraph import shortest_path
-
     adjacent = np.zeros((count, count))
     adjacent[*edges.T] = 1
     hops = shortest_path(adjacent, directed=False, unweighted=True)

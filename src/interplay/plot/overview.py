@@ -9,18 +9,16 @@ from interplay.plot.curves import gaps, time_series
 from interplay.plot.figures import COLOURS, label, new_figure
 from interplay.plot.planes import Plane, projection
 from interplay.plot.portrait import backdrop, orbits
+lazy from interplay.plot.chaos import analysis
+lazy from interplay.plot.play import gradient_play
 
 
 def simulation(run: Trajectory | GradientTrajectory) -> Figure:
     """Shares, running means and gaps against time, beside the orbit if it can be drawn."""
     if isinstance(run, GradientTrajectory):
-        from interplay.plot.play import gradient_play
-
         return gradient_play(run)
     require_trajectory(run)
     if isinstance(run.game, NetworkGame):
-        from interplay.plot.chaos import analysis
-
         return analysis(run)
     game, whole = run.game, projection(run.game) is not None
     players = [] if whole else [p for p, size in enumerate(game.sizes) if size == 3][:2]

@@ -7,6 +7,7 @@ import mpltern  # noqa: F401 (it registers the ternary projection)
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
+lazy from matplotlib import pyplot
 
 from interplay.core.arrays import Floats
 from interplay.core.errors import InputError
@@ -79,8 +80,6 @@ class Plane:
 def _axes(ax: Axes | None, kind: str) -> Axes:
     figure: Figure | SubFigure | None
     if ax is None:
-        from matplotlib import pyplot
-
         return pyplot.figure(figsize=SIZE, layout="constrained").add_subplot(projection=kind)
     if ax.name == kind:
         return ax

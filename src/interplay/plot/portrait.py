@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import FancyArrowPatch, Patch, Polygon
+lazy from scipy.spatial import Voronoi
 
 from interplay.analysis.basins import coarsely, grid, horizon
 from interplay.analysis.outcomes import Outcomes
@@ -154,8 +155,6 @@ def basins(game: Game, result: Outcomes, *, ax: Axes | None = None) -> Axes:
 
 def _cells(points: Floats) -> list[Floats]:
     """The polygon of the plane that is nearest to each point."""
-    from scipy.spatial import Voronoi
-
     far = 10.0 * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
     diagram = Voronoi(np.concatenate([points, far]))
     regions = [diagram.regions[k] for k in diagram.point_region[:-4]]

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, Ints, as_floats
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import stoppable
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
@@ -28,7 +29,6 @@ from interplay.ranking.response_graph import (
 )
 from interplay.ranking.stationary.chain import TIE, Chain, Weights
 from interplay.ranking.stationary.solve import solve
-from interplay.ranking.stopping import stoppable
 
 __all__ = [
     "AlphaRank",

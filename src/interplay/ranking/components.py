@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Ints
 from interplay.core.interrupts import interruptible
+lazy from interplay.ranking.component_search import least_linked, least_on_a_cycle
 
 # Up to here, squaring a dense matrix is quick, and spares a small log from loading Numba.
 DENSE_NODES = 64
@@ -20,8 +21,6 @@ def components(
     Unless `strong`, edges count both ways.
     """
     if size > DENSE_NODES:
-        from interplay.ranking.component_search import least_linked, least_on_a_cycle
-
         search = least_on_a_cycle if strong else least_linked
         ends = (np.require(own, np.int32, ["C", "W"]) for own in (sources, targets))
         least = interruptible(lambda: search(next(ends), next(ends), size), 10 * len(sources))

@@ -4,6 +4,7 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csgraph, csr_array
 
 from interplay.core.arrays import Ints
 from interplay.ranking.components import components
@@ -75,8 +76,6 @@ def _surest_triangles(winner: Ints, loser: Ints, size: int, most: int) -> list[l
 
 def _surest_loop(winner: Ints, loser: Ints, size: int) -> list[int]:
     """The shortest cycle through the first win that closes one."""
-    from scipy.sparse import csgraph, csr_array
-
     acyclic, cyclic = 0, len(winner)
     while cyclic - acyclic > 1:
         middle = (acyclic + cyclic) // 2

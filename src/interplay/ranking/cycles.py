@@ -8,6 +8,7 @@ from scipy.special import gammaincc
 
 from interplay.core.arrays import Floats, Ints, as_count, sum_by
 from interplay.core.errors import InputError
+from interplay.core.interrupts import stoppable
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
 from interplay.ranking.bradley_terry import Fit, League
@@ -15,7 +16,6 @@ from interplay.ranking.cycle_search import Cycle, strongest_cycles
 from interplay.ranking.matches import Matches, require_matches
 from interplay.ranking.paths import path_moments
 from interplay.ranking.ratings import ELO_PER_LOGIT, Ratings, ratings
-from interplay.ranking.stopping import stoppable
 
 # The statistic on loops needs this many agents for its cumulants to hold, and adds no power once
 # pairs meet this often.

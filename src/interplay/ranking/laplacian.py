@@ -8,6 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import blas, lapack
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.linalg import LinearOperator, cg
 
 from interplay.core.arrays import Floats, Ints, sum_by
 from interplay.core.errors import SolverError
@@ -29,9 +31,6 @@ class Laplacian:
     def solve(self, weight: Floats, target: Floats) -> Floats:
         """The solution for these weights of the edges."""
         if self.size > DIRECT_NODES:
-            from scipy.sparse import csr_array
-            from scipy.sparse.linalg import LinearOperator, cg
-
             shape = (self.size, self.size)
             row_starts = np.searchsorted(self.first, np.arange(self.size + 1))
             links = csr_array((weight, self.second, row_starts), shape=shape)

@@ -8,6 +8,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints, Seed, as_count, as_generator
 from interplay.core.errors import InputError
+from interplay.core.interrupts import stoppable
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Summary, plain
 from interplay.games.normal_form import Game
@@ -18,7 +19,6 @@ from interplay.ranking.matches import Matches, as_matches
 from interplay.ranking.names import index_of
 from interplay.ranking.ratings import ELO_PER_LOGIT, Anchor, Prior, Ratings, ratings
 from interplay.ranking.shares import Shares, shares
-from interplay.ranking.stopping import stoppable
 from interplay.ranking.win_rates import (
     WinRateModel,
     canonical_order,

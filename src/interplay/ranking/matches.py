@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Bools, Floats, Ints, as_finite, sum_by
 from interplay.core.errors import InputError, counted
+from interplay.core.interrupts import stoppable
 from interplay.core.results import Result, Summary
 from interplay.games.normal_form import Game
 from interplay.ranking.components import components
 from interplay.ranking.names import check_agents, number_agents
-from interplay.ranking.stopping import stoppable
 from interplay.ranking.tables import PairRates, as_table, rates_of_pairs, rates_of_payoffs, shape_of
 
 

@@ -10,8 +10,8 @@ and leaves a smooth problem on which Newton's method converges fast.
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
-from interplay.equilibria.interior import central_path
-from interplay.equilibria.nonnegative import nonnegative_least_squares
+from interplay.equilibria.linear.nonnegative import nonnegative_least_squares
+from interplay.equilibria.matrix.interior import central_path
 
 MAX_STEPS = 200
 # The interior-point method stops when each agent's weight and deficit differ by this factor, or

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, SolverError, counted, name_some
+from interplay.core.interrupts import stoppable
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
-from interplay.equilibria.simplex import Solution, solve_matrix
-from interplay.equilibria.tableau import EPSILON
+from interplay.equilibria.matrix.simplex import Solution, solve_matrix
+from interplay.equilibria.matrix.tableau import EPSILON
+from interplay.equilibria.programmes.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
 from interplay.games.exact import integer_payoffs
 from interplay.games.normal_form import Game, Names
 from interplay.ranking.max_entropy import maximise_entropy
-from interplay.ranking.stopping import stoppable
 
 # As shares of the largest payoff: the differences that count as rounding, at first and at most.
 ROUNDING = 1e-13

@@ -7,10 +7,10 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
+from interplay.core.interrupts import stoppable
 from interplay.core.jit import kernel
 from interplay.core.results import Result, Summary
 from interplay.ranking.matches import Matches, require_matches
-from interplay.ranking.stopping import stoppable
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -12,6 +12,7 @@ from scipy.special import expit, ndtr
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError, name_some
+from interplay.core.interrupts import stoppable
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.ranking.bradley_terry import Fit, League
@@ -20,7 +21,6 @@ from interplay.ranking.fitted_prior import fit_with_best_spread
 from interplay.ranking.matches import Matches, require_matches
 from interplay.ranking.matchmaking import joined, loosened
 from interplay.ranking.names import index_of
-from interplay.ranking.stopping import stoppable
 
 ELO_PER_LOGIT = 400 / np.log(10)
 MEAN_RATING = 1000.0

@@ -9,6 +9,7 @@ import numpy as np
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, counted, name_some
+from interplay.core.interrupts import stoppable
 from interplay.core.limits import MAX_AGENTS, check_limit
 from interplay.core.results import Result, Summary
 from interplay.games.exact import integer_payoffs
@@ -16,7 +17,6 @@ from interplay.games.normal_form import Game, Names
 from interplay.games.readings import COARSE
 from interplay.ranking.stationary.chain import EPSILON, TIE, States, row_slices
 from interplay.ranking.stationary.sinks import sinks_of_edges
-from interplay.ranking.stopping import stoppable
 
 MAX_MOVES = 200_000_000
 MAX_PAYOFF = 1e300

@@ -23,8 +23,11 @@ from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
 from interplay.io.output import check_output, whole_file
 from interplay.report.blocks import Bullets, Finding, Part, gather
-lazy from interplay.ranking.leaderboard import Leaderboard
+lazy from interplay.ranking.leaderboard import Leaderboard, rank
 lazy from interplay.ranking.matches import Matches
+lazy from interplay.report import league, network, normal_form, quadratic
+lazy from interplay.report.wording.games import game_sentence
+lazy from interplay.report.wording.leaderboard import league_sentence
 
 type AnyGame = Game | NetworkGame | QuadraticGame
 type Subject = Matches | Leaderboard | AnyGame
@@ -98,9 +101,6 @@ def report_html(
 
 
 def _ranked(subject: object, seed: int, progress: Progress) -> Leaderboard:
-    from interplay.ranking.leaderboard import Leaderboard, rank
-    from interplay.ranking.matches import Matches
-
     if isinstance(subject, Leaderboard):
         return subject
     if isinstance(subject, Matches):
@@ -113,26 +113,15 @@ def _ranked(subject: object, seed: int, progress: Progress) -> Leaderboard:
 
 def _league_outline(board: Leaderboard, seed: int) -> tuple[str, str, list[Part]]:
     """The default heading, a line on the subject, and its parts. Each kind imports only its own."""
-    from interplay.report import league
-    from interplay.report.wording.leaderboard import league_sentence
-
     return "Leaderboard", league_sentence(board), league.parts(board, seed)
 
 
 def _game_outline(subject: AnyGame, seed: int) -> tuple[str, str, list[Part]]:
-    from interplay.report.wording.games import game_sentence
-
     if isinstance(subject, Game):
-        from interplay.report import normal_form
-
         parts = normal_form.parts(subject, seed)
     elif isinstance(subject, NetworkGame):
-        from interplay.report import network
-
         parts = network.parts(subject, seed)
     else:
-        from interplay.report import quadratic
-
         parts = quadratic.parts(subject, seed)
     kind = "Quadratic game" if isinstance(subject, QuadraticGame) else "Game"
     title = " ".join(subject.title.split()) or kind

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+lazy from scipy.sparse.linalg import splu
 
 from interplay.analysis.decoupling.play import Play
 from interplay.analysis.decoupling.routes import EDGE_WORK, between
@@ -16,8 +17,8 @@ from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
-from interplay.equilibria.quadratic_components import components, decomposed
-from interplay.equilibria.quadratic_similarity import evened
+from interplay.equilibria.linear.components import components, decomposed
+from interplay.equilibria.linear.similarity import evened
 from interplay.games.quadratic_matrices import Entries, Matrix, compress, dense, pack
 
 MAX_RESPONSE = 50_000_000
@@ -85,8 +86,6 @@ class Channel:
             # The transpose is upper triangular, so no pivoting mixes its rows.
             inverse = decomposed(np.linalg.inv, np.eye(self.size) - dense(self.L).T).T
             return lambda moves: inverse @ moves
-        from scipy.sparse.linalg import splu
-
         lower = sparse.csc_array(sparse.eye_array(self.size) - self.L)
         factor = partial(splu, lower, permc_spec="NATURAL", diag_pivot_thresh=0)
         return interruptible(factor, EDGE_WORK * lower.size).solve
@@ -143,8 +142,6 @@ class Channel:
             if isinstance(P, np.ndarray):
                 steady = np.linalg.solve(P, self.entry)
             else:
-                from scipy.sparse.linalg import splu
-
                 steady = splu(P.tocsc()).solve(self.entry.astype(np.complex128))
             if np.isfinite(steady).all():
                 return np.asarray(self.watch @ steady)

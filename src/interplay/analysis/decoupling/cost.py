@@ -16,8 +16,8 @@ from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
+from interplay.equilibria.linear.components import decomposed
 from interplay.equilibria.quadratic import NoEquilibriumError, quadratic_equilibrium
-from interplay.equilibria.quadratic_components import decomposed
 from interplay.games.quadratic import QuadraticGame
 
 MAX_DIRECTIONS = 3000

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy import fft
+lazy from scipy.optimize import minimize_scalar
 
 from interplay.analysis.decoupling.channel import Channel, Complexes
 from interplay.analysis.decoupling.decide import Decision
@@ -20,7 +22,7 @@ from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
-from interplay.equilibria.quadratic_components import decomposed
+from interplay.equilibria.linear.components import decomposed
 from interplay.games.quadratic import QuadraticGame
 from interplay.games.quadratic_matrices import dense
 
@@ -145,8 +147,6 @@ def _by_davidson(response: Floats, pulse: Callable[[], None]) -> tuple[float, Fl
     But T is a corner of a circulant C, for which ``(shift - C'C)⁻¹`` is known at each frequency.
     Davidson's method (1975) with that preconditioner takes about as many steps at any horizon.
     """
-    from scipy import fft
-
     steps, _, inputs = response.shape
     padded = fft.next_fast_len(2 * steps, real=True)
     spectrum = interruptible(lambda: fft.rfft(response, padded, axis=0), 100 * response.size)
@@ -194,7 +194,6 @@ def _peak(channel: Channel, pulse: Callable[[], None]) -> float:
     level is raised to the best response between crossings, until none is higher (Bruinsma and
     Steinbuch, 1990). So no narrow resonance slips through, as it would through a grid.
     """
-    from scipy.optimize import minimize_scalar
 
     def height(angle: float) -> float:
         pulse()

@@ -8,7 +8,7 @@ import numpy as np
 from interplay.core.arrays import Bools, Ints
 from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
-from interplay.equilibria.quadratic_components import component_labels
+from interplay.equilibria.linear.components import component_labels
 from interplay.games.quadratic_matrices import Matrix
 from interplay.games.quadratic_rows import Rows, row, rows_of
 

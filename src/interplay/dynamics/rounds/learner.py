@@ -10,6 +10,7 @@ from interplay.core.arrays import Floats
 from interplay.dynamics.arena import Stakes
 from interplay.dynamics.routine import Routine
 from interplay.dynamics.rule import Driver, Rule
+lazy from interplay.dynamics.rounds.driver import run_rounds
 
 
 class Play(enum.IntEnum):
@@ -99,8 +100,6 @@ class RoundRule(Rule):
     @property
     def driver(self) -> Driver:
         """See `Rule.driver`."""
-        from interplay.dynamics.rounds.driver import run_rounds
-
         return run_rounds
 
     @abstractmethod

@@ -10,13 +10,13 @@ from threadpoolctl import threadpool_limits
 
 from interplay.core.arrays import Bools, Floats, Seed, as_count, as_generator
 from interplay.core.errors import InputError, counted, name_some
+from interplay.core.interrupts import stoppable
 from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.ranking.completion.selection import by_gauss_newton, by_optspace
 from interplay.ranking.low_rank.entries import Entries
 from interplay.ranking.low_rank.graph import PairGraph
-from interplay.ranking.stopping import stoppable
 from interplay.ranking.tables import as_table, shape_of
 
 type Method = Literal["gauss-newton", "optspace"]

@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 
 from interplay.core.arrays import Floats, as_finite
 from interplay.core.errors import InputError
+from interplay.core.interrupts import stoppable
 from interplay.core.limits import MAX_PAYOFFS, check_limit
 from interplay.core.results import Result, Summary
 from interplay.games.normal_form import Game
-from interplay.ranking.stopping import stoppable
 from interplay.ranking.tables import as_table, shape_of
 
 MAX_SIDE = 5_000

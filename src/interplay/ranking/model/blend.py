@@ -11,6 +11,7 @@ import numpy as np
 from interplay.core.arrays import Floats
 from interplay.ranking.model.factors import Evidence
 from interplay.ranking.model.selection import MOST_PLANES, NEGLIGIBLE_ERROR
+lazy from interplay.ranking.completion.complete import fit_completion  # logs never need it
 
 # With fewer pairs the completion's held-out error is mostly luck, and with more it takes minutes.
 PAIRS = (200, 250_000)
@@ -38,8 +39,6 @@ def blend(edge: Floats, evidence: Evidence, error: float, ratings_error: float) 
     in_range = PAIRS[0] <= len(known) <= PAIRS[1] and graph.size <= MOST_AGENTS
     if not (evidence.exact and in_range and error > NEGLIGIBLE_ERROR and known.any()):
         return None
-    from interplay.ranking.completion.complete import fit_completion  # logs never need it
-
     weight = np.zeros_like(edge)
     weight[graph.first, graph.second] = 1.0
     rng = np.random.default_rng(0)  # the same results always give the same ranking

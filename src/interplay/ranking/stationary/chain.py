@@ -51,8 +51,6 @@ class Chain(NamedTuple):
 
     def matrix(self, values: Floats) -> csr_array[np.float64]:
         """View one value for each move of a chain that is not complete as a sparse matrix."""
-        from scipy.sparse import csr_array
-
         n, width = values.shape
         starts = np.arange(n + 1, dtype=np.int32) * width
         return csr_array((values.ravel(), self.neighbours.ravel(), starts), shape=(n, n))

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.sparse.linalg import LinearOperator, bicgstab
 
 from interplay.core.arrays import Floats, Ints, sum_by
 from interplay.core.errors import SolverError
@@ -171,8 +172,6 @@ class _System:
 
     def solve(self, source: Floats, reduction: float) -> Floats:
         """Solve ``y = source + A y`` by BiCGSTAB, with Gauss-Seidel as the preconditioner."""
-        from scipy.sparse.linalg import LinearOperator, bicgstab
-
         zeros = np.zeros_like(source)
         operator = LinearOperator(
             (len(source), len(source)), lambda y: y - self.sweep(y, zeros), dtype=np.float64

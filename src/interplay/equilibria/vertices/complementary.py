@@ -18,7 +18,7 @@ import numpy as np
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.progress import Report
-from interplay.equilibria.faces import (
+from interplay.equilibria.vertices.faces import (
     COLUMNS,
     HEADER,
     LENGTH,
@@ -36,7 +36,7 @@ from interplay.equilibria.faces import (
     make_feasible,
     pivot,
 )
-from interplay.equilibria.long_integers import (
+from interplay.equilibria.vertices.long_integers import (
     Words,
     bare_kernel,
     from_words,

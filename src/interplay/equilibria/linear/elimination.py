@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from interplay.equilibria.integer_tables import row_slices
+from interplay.equilibria.linear.integer_tables import row_slices
 from interplay.games.exact import Exact
 
 

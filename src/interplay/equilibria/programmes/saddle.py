@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from scipy.linalg import lapack
 
 from interplay.core.arrays import Floats
 from interplay.core.interrupts import interruptible
-from interplay.equilibria.cholesky import Cholesky, Rows, inner_products
+from interplay.equilibria.linear.cholesky import Cholesky, Rows, inner_products
 
 type Matrix = Any
 """A NumPy array or `Incentives`."""
@@ -82,8 +83,6 @@ def _gram(G: Matrix, by_rows: bool, factors: Floats) -> Rows:
 
 def by_lu(G: Matrix, theta: Floats, w: Floats) -> Solver:
     """Factorise the whole system with pivoting, which copes with payoffs of unlike sizes."""
-    from scipy.linalg import lapack
-
     cells, scaled = len(theta), dense(G) * theta**-0.5
     scale = np.append(theta, w + (scaled * scaled).max(axis=1)) ** -0.5
     scaled *= scale[cells:, None]

@@ -8,9 +8,9 @@ from numpy.linalg import norm
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
-from interplay.equilibria.lapack import cholesky_pivots
-from interplay.equilibria.primal_dual import primal_dual_steps
-from interplay.equilibria.products import Products
+from interplay.equilibria.linear.lapack import cholesky_pivots
+from interplay.equilibria.matrix.primal_dual import primal_dual_steps
+from interplay.equilibria.matrix.products import Products
 
 STEPS_PER_ACTION = 0.22
 FEWEST_STEPS = 100

@@ -5,11 +5,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from scipy.linalg import lapack
+lazy from scipy.sparse.linalg import LinearOperator, bicgstab, gmres, splu
 
 from interplay.core.arrays import Floats
 from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
-from interplay.equilibria.quadratic_units import balance
+from interplay.equilibria.linear.units import balance
 from interplay.games.quadratic_matrices import DENSE_ROWS, Matrix, dense
 from interplay.games.quadratic_rows import Rows, row, rows_of
 
@@ -63,8 +65,6 @@ class System:
 
     def _solvers(self, rtol: float) -> Iterator[Solver]:
         if not isinstance(self.matrix, np.ndarray):
-            from scipy.sparse.linalg import LinearOperator, bicgstab, gmres
-
             # Iterations suit a well-mixed graph, whose factors fill in. The first kind is cheaper,
             # and the second is surer. Factors suit a chain or a grid.
             own = self.matrix.diagonal()
@@ -106,15 +106,11 @@ def residual(matrix: Matrix, x: Floats, wanted: Floats) -> float:
 
 def _factored(matrix: Matrix, precision: type) -> Solver | None:
     if isinstance(matrix, np.ndarray):
-        from scipy.linalg import lapack
-
         kind = "s" if precision is np.float32 else "d"
         getrf, getrs = getattr(lapack, f"{kind}getrf"), getattr(lapack, f"{kind}getrs")
         # LAPACK reads by columns, so the transpose needs no reordering.
         factors, pivots, _ = getrf(matrix.T.astype(precision), overwrite_a=True)
         return lambda b: getrs(factors, pivots, b, trans=1)[0]
-    from scipy.sparse.linalg import splu
-
     try:
         return splu(matrix.tocsc()).solve
     except RuntimeError:  # it is exactly singular

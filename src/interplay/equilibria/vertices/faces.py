@@ -15,7 +15,7 @@ import math
 import numpy as np
 
 from interplay.core.arrays import Floats, Ints
-from interplay.equilibria.long_integers import (
+from interplay.equilibria.vertices.long_integers import (
     Words,
     bare_kernel,
     bit_length,

@@ -7,8 +7,8 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
 from interplay.core.progress import Report
-from interplay.equilibria.pivoting import border, pivot, read_strategies, start_pure
-from interplay.equilibria.warm_start import choose_basis, estimate_strategies
+from interplay.equilibria.matrix.pivoting import border, pivot, read_strategies, start_pure
+from interplay.equilibria.matrix.warm_start import choose_basis, estimate_strategies
 
 EPSILON = float(np.finfo(np.float64).eps)
 CELLS_PER_SLICE = 10**8

@@ -12,11 +12,11 @@ import numpy as np
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import SolverError
 from interplay.core.progress import Report
-from interplay.equilibria.barrier import Candidate, interior_candidates
-from interplay.equilibria.block_saddle import by_blocks
-from interplay.equilibria.incentives import Incentives
-from interplay.equilibria.saddle import Factorise, Matrix, by_cholesky, by_lu, dense
-from interplay.equilibria.simplex import solve_matrix
+from interplay.equilibria.matrix.simplex import solve_matrix
+from interplay.equilibria.programmes.barrier import Candidate, interior_candidates
+from interplay.equilibria.programmes.block_saddle import by_blocks
+from interplay.equilibria.programmes.incentives import Incentives
+from interplay.equilibria.programmes.saddle import Factorise, Matrix, by_cholesky, by_lu, dense
 
 # Relative errors, of feasibility and of optimality: the one aimed at, and the worst ever returned.
 TARGET_ERROR = 1e-11

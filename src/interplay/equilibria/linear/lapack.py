@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from numba import types
+lazy from llvmlite.binding import add_symbol
+lazy from numba.extending import get_cython_function_address
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
@@ -47,16 +49,12 @@ def _call(name: str, order: int, *arguments: Any) -> None:
 
 @cache
 def _address(name: str) -> int:
-    from numba.extending import get_cython_function_address
-
     return int(get_cython_function_address("scipy.linalg.cython_lapack", name))
 
 
 @cache
 def link_lapack() -> None:
     """Make SciPy's routine known. It must precede any kernel that calls `solve_in_place`."""
-    from llvmlite.binding import add_symbol
-
     add_symbol("interplay_dgesv", _address("dgesv"))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from interplay.core.arrays import Bools, Floats
 from interplay.core.interrupts import interruptible
 from interplay.equilibria.assessment import Assessment, assess
-from interplay.equilibria.multilinear import Multilinear
+from interplay.equilibria.paths.multilinear import Multilinear
 from interplay.games.normal_form import Game
 
 # The most that a played action may fall short of the best, as `assess` measures it.

@@ -3,6 +3,8 @@
 from functools import partial
 
 import numpy as np
+lazy from scipy import sparse
+lazy from scipy.sparse.linalg import cg
 
 from interplay.core.arrays import Floats, sum_by
 from interplay.core.interrupts import interruptible
@@ -72,9 +74,6 @@ def _column_units(entries: Entries, size: int) -> Floats:
 
     That is a least-squares problem (Curtis and Reid, 1972), solved by its normal equations.
     """
-    from scipy import sparse
-    from scipy.sparse.linalg import cg
-
     rows, columns, values = entries
     ends, logarithms = np.r_[rows, size + columns], np.tile(np.log2(np.abs(values)), 2)
     links = compress(Entries(ends, np.roll(ends, len(rows)), np.ones(len(ends))), (2 * size,) * 2)

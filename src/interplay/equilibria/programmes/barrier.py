@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from interplay.core.arrays import Bools, Floats
-from interplay.equilibria.saddle import Factorise, Matrix, refined
+from interplay.equilibria.programmes.saddle import Factorise, Matrix, refined
 
 type Candidate = tuple[Floats, Floats]
 """A distribution, and a multiplier for each constraint."""

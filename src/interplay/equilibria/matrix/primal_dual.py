@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from interplay.core.arrays import Floats
-from interplay.equilibria.products import Position, Products
+from interplay.equilibria.matrix.products import Position, Products
 
 # Averaging starts afresh when the gap has shrunk to this share, or has run for this share of all
 # rounds so far.

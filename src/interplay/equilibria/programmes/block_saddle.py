@@ -20,9 +20,9 @@ import numpy as np
 lazy from scipy.linalg import blas, qr
 
 from interplay.core.arrays import Bools, Floats, Ints
-from interplay.equilibria.cholesky import BOOSTS, Cholesky, Rows, inner_products
-from interplay.equilibria.incentives import Incentives, Seat
-from interplay.equilibria.saddle import Partial, Solver, normal_equations, normalised
+from interplay.equilibria.linear.cholesky import BOOSTS, Cholesky, Rows, inner_products
+from interplay.equilibria.programmes.incentives import Incentives, Seat
+from interplay.equilibria.programmes.saddle import Partial, Solver, normal_equations, normalised
 
 type Inverse = Callable[[Floats], Floats]
 

@@ -12,10 +12,10 @@ from interplay.core.errors import SolverError
 from interplay.core.interrupts import interruptible
 from interplay.core.limits import check_limit
 from interplay.core.progress import Report
-from interplay.equilibria.certificate import measure, payoff_offset
-from interplay.equilibria.complementary import complementary_vertices
-from interplay.equilibria.interior import interior_strategies
-from interplay.equilibria.tableau import Tableau
+from interplay.equilibria.matrix.certificate import measure, payoff_offset
+from interplay.equilibria.matrix.interior import interior_strategies
+from interplay.equilibria.matrix.tableau import Tableau
+from interplay.equilibria.vertices.complementary import complementary_vertices
 from interplay.games.exact import integer_payoffs
 
 MAX_TABLEAU = 10_000**2

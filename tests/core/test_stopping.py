@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from interplay.ranking.stopping import stoppable
+from interplay.core.interrupts import stoppable
 
 
 def test_ctrl_c_ends_the_work_too():

@@ -15,8 +15,8 @@ import numpy as np
 from interplay.core.arrays import Floats, Ints
 from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
-from interplay.equilibria.lapack import link_lapack, solve_in_place
-from interplay.equilibria.multilinear import Multilinear, differentiate
+from interplay.equilibria.linear.lapack import link_lapack, solve_in_place
+from interplay.equilibria.paths.multilinear import Multilinear, differentiate
 
 MAX_STEPS = 20_000
 ROUNDING = 4 * float(np.finfo(np.float64).eps)

@@ -16,8 +16,8 @@ import numpy as np
 from interplay.core.arrays import Floats
 from interplay.core.errors import SolverError
 from interplay.core.progress import Report
-from interplay.equilibria.barrier import central_path
-from interplay.equilibria.saddle import Solver, normalised
+from interplay.equilibria.programmes.barrier import central_path
+from interplay.equilibria.programmes.saddle import Solver, normalised
 from interplay.games.exact import Exact
 
 MOST_PRECISE_CELLS = 150

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+lazy from scipy.linalg import lapack
 
 from interplay.core.arrays import Floats
 from interplay.core.interrupts import interruptible
@@ -18,8 +19,6 @@ def central_path(M: Floats) -> Iterator[tuple[Floats, Floats]]:
     of the two is positive for each action. The steps are Mehrotra's predictor-corrector ones on
     the homogeneous system; the caller decides when to stop.
     """
-    from scipy.linalg import lapack
-
     weight, deficit = np.ones(len(M)), np.ones(len(M))
     for _ in range(MAX_STEPS):
         factorise = partial(lapack.dgetrf, (np.diag(deficit / weight) - M).T, overwrite_a=True)

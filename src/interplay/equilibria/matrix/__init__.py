@@ -1,0 +1,1 @@
+"""Matrix games: pivoting, an interior-point method, their warm starts and their certificate."""

@@ -1,0 +1,1 @@
+"""Paths that end at one equilibrium, and the polishing of their ends."""

@@ -1,0 +1,1 @@
+"""Linear and entropy programmes over distributions, behind `correlated_equilibrium`."""

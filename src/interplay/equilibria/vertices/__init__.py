@@ -1,0 +1,1 @@
+"""The exact search of best-reply polytopes, behind `nash_equilibria`."""
