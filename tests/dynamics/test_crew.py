@@ -101,9 +101,10 @@ def test_an_interrupt_dismisses_the_helpers(network):
 
     def interrupt(done, total):
         during.append(threading.active_count())
-        raise KeyboardInterrupt
+        if done:
+            raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        play(network[0], 3, progress=interrupt, rtol=1e-10)
-    assert during[0] >= threading.active_count() + 2
+        simulate(network[0], rules.FTRL(), "random", 1000, save=2, threads=3, progress=interrupt)
+    assert during[-1] >= threading.active_count() + 2
     assert threading.active_count() <= before
