@@ -67,6 +67,20 @@ def test_a_generator_that_is_a_keyword_of_play_does_not_repeat_itself():
     assert len({drawn for _, drawn in run([match_call(play, "a")] * 3, Copying())}) == 3
 
 
+def test_a_generator_behind_a_lazy_import_is_reseeded(tmp_path, monkeypatch):
+    (tmp_path / "lazy_dice.py").write_text("import random\nrandom.seed(0)\nDIE = random.Random(0)")
+    (tmp_path / "lazy_play.py").write_text(
+        "import random\nlazy import not_installed\nlazy from lazy_dice import DIE\n"
+        "def play(): return [DIE.random(), random.random()] or not_installed"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    drawn = []
+    for _ in range(2):  # each time, as the first call on a new worker
+        drawn += [row for _, row in run([partial(__import__("lazy_play").play)], Copying())]
+        del sys.modules["lazy_play"], sys.modules["lazy_dice"]
+    assert len(np.unique(drawn)) == 4
+
+
 def test_closing_cancels_the_backlog():
     release, started = threading.Event(), []
 

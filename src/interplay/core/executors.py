@@ -16,7 +16,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from functools import partial
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -181,9 +181,10 @@ class _Parcel:
 
 def _branch_generators(roots: list[Any], number: int) -> None:
     """Reseed the global generators, and those within reach, from their own state and `number`."""
+    reached = list(_within_reach(roots))  # first, since it may import a module that sets a seed
     random.seed(f"{random.random()} {number}")
     np.random.seed([np.random.randint(2**31), number % 2**32])  # noqa: NPY002
-    for place, found in enumerate(_within_reach(roots)):
+    for place, found in enumerate(reached):
         if isinstance(found, random.Random):
             found.seed(f"{found.random()} {number} {place}")
         elif isinstance(found, np.random.BitGenerator):
@@ -209,10 +210,19 @@ def _parts(whole: Any) -> Iterable[Any]:
     if not isinstance(whole, FunctionType):
         return gc.get_referents(whole)
     names = list(_names(whole.__code__))
-    named = [whole.__globals__.get(name) for name in names]
-    modules = [each for each in named if isinstance(each, ModuleType)]
-    named += [vars(m).get(name) for m in modules if not _is_library(m.__name__) for name in names]
+    named = [_global(whole.__globals__, name) for name in names]
+    own = [m for m in named if isinstance(m, ModuleType) and not _is_library(m.__name__)]
+    named += [_global(vars(module), name) for module in own for name in names]
     return [*named, whole.__closure__, whole.__defaults__, whole.__kwdefaults__]
+
+
+def _global(namespace: dict[str, Any], name: str) -> Any:
+    """A global, imported now if it is lazy. Otherwise each worker's first call would draw alike."""
+    found = namespace.get(name)
+    try:
+        return found.resolve() if isinstance(found, LazyImportType) else found
+    except Exception:  # the call raises it itself, if it comes to use the name
+        return None
 
 
 def _names(code: CodeType) -> Iterator[str]:
