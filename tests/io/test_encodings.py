@@ -53,7 +53,7 @@ def test_an_accent_far_down_is_found(read):
 
 
 def test_joined_encodings_do_not_split_an_agent(read):
-    with pytest.raises(InputError, match="Only part of the file is UTF-8, such as 'Zoë'"):
+    with pytest.raises(InputError, match="part of the file is UTF-8, such as 'Zoë', and not 'Zo�'"):
         read(log_of("Zoë").encode() + log_of("Zoë").encode("cp1252"))
 
 
@@ -70,6 +70,13 @@ def test_unicode_needs_no_option_and_heeds_none(read, unicode):
 def test_a_wrong_encoding_is_named(read, encoding, cause):
     with pytest.raises(InputError, match=cause):
         read(log_of("Zoë").encode("cp1252"), encoding=encoding)
+
+
+def test_utf_16_that_is_empty_or_torn_is_named(read):
+    with pytest.raises(InputError, match="is empty"):
+        read("".encode("utf-16"))
+    with pytest.raises(InputError, match="cut short"):  # the option `encoding` would not help
+        read(log_of("Ann").encode("utf-16")[:-1])
 
 
 def test_a_binary_file_is_named(read):

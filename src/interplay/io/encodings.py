@@ -1,5 +1,6 @@
 """Text that is not UTF-8. The readers take only that, so they are given a copy."""
 
+import codecs
 import contextlib
 import itertools
 import shutil
@@ -19,6 +20,7 @@ CODE_PAGES = (
     *("cp932", "cp949", "gb18030", "cp950", "mac-roman", "cp850"),
 )
 WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # How far a reading must outscore every other. Western files are much the commonest.
 WESTERN_LEAD, OTHER_LEAD = 1.25, 5
 MOST_WORDS = 100_000
@@ -51,7 +53,7 @@ def read_as_utf8[T](
     """
     with path.open("rb") as stream:
         head = stream.read(HEAD_BYTES)
-    if b"\0" in head and (wide := _ranked(head, WIDE)):
+    if (b"\0" in head or head.startswith(_MARKS)) and (wide := _ranked(head, WIDE)):
         return read(_utf8_copy(path, scratch, wide[0][0])), []
     with contextlib.suppress(UnicodeDecodeError):
         return read(path), []
@@ -80,9 +82,12 @@ def _utf8_copy(path: Path, scratch: Scratch, encoding: str, errors: str = "stric
         ):
             shutil.copyfileobj(text, target)
     except UnicodeError as error:
+        remedy = "Give the right one as the option `encoding`, or save the file as UTF-8."
+        if encoding in WIDE:
+            remedy = "If the file is damaged or cut short, mend it and save it as UTF-8."
+        reason = getattr(error, "reason", error)
         raise InputError(
-            f"The text is not in the encoding {encoding}: {getattr(error, 'reason', error)}. "
-            "Give the right one as the option `encoding`, or save the file as UTF-8."
+            f"The text is not in the encoding {encoding}: {reason}. {remedy}"
         ) from None
     return copy
 
@@ -132,9 +137,11 @@ def _refuse_mixture(words: list[bytes]) -> None:
     for word in words:
         # One or two characters of an East Asian code page can pass for UTF-8.
         if (len(word) > 4 or word[:1].isalpha()) and word.decode(errors="ignore").encode() == word:
+            others = (each.decode(errors="replace") for each in words)
+            other = next((f", and not {quote(w[:40])}" for w in others if "\ufffd" in w), "")
             raise InputError(
-                f"Only part of the file is UTF-8, such as {quote(word.decode()[:40])}. Save all "
-                "its parts as UTF-8. If it is all in one code page, give the option `encoding`."
+                f"Only part of the file is UTF-8, such as {quote(word.decode()[:40])}{other}. Save "
+                "all its parts as UTF-8. If it is all in one code page, give the option `encoding`."
             )
 
 
