@@ -1,3 +1,5 @@
+lazy import math  # as a user may write
+
 import numpy as np
 import pytest
 
@@ -25,7 +27,7 @@ class Growth(rules.CustomGrowth):
     @staticmethod
     def growth(x, u, out):
         for i in range(len(x)):
-            out[i] = u[i]
+            out[i] = math.ldexp(u[i], 0)
 
 
 def test_a_users_rule_runs_beside_a_built_in_one():

@@ -6,6 +6,7 @@ import inspect
 import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import LazyImportType
 from typing import Any
 
 import numba
@@ -93,6 +94,9 @@ class CustomGrowth(_Custom, ScoreRule):
 
 def compile_users(function: Callable[..., None], arguments: tuple[Any, ...], output: str) -> Any:
     """Compile a user's function that fills its argument `output`, or say why it cannot be."""
+    for name in function.__code__.co_names:  # Numba would see a lazy import's placeholder
+        if isinstance(pending := function.__globals__.get(name), LazyImportType):
+            function.__globals__[name] = pending.resolve()
     compile_ = numba.njit(nogil=True, error_model="numpy", boundscheck=True, forceinline=True)
     one_run = compile_(function)
     try:
