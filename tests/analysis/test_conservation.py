@@ -95,6 +95,12 @@ def test_what_forbids_weights_is_named():
         assert "edge 1 (2, 1)" in found.reason
 
 
+def test_weights_are_ruled_out_in_a_network_too_large_to_solve():
+    A, B = np.random.default_rng(0).normal(size=(2, 100, 100))
+    found = conservation(NetworkGame([(k, k + 1) for k in range(6_000)], A, B))
+    assert (found.conserved, found.edge) == (False, (0, 1))
+
+
 def test_an_edge_without_interaction_binds_no_weights():
     idle = np.add.outer([0.1, 0.1], [0.2, 0.7])
     game = NetworkGame([(0, 1), (1, 2), (0, 2)], [MP, MP, idle], [-2 * MP, -MP, idle.T])

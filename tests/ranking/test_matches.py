@@ -62,6 +62,11 @@ def test_a_missing_name_is_no_agent(name):
         ip.Matches.from_results(["a", "b"], ["b", name], [1, 0])
 
 
+def test_a_masked_name_is_missing():
+    with pytest.raises(ip.InputError, match="Match 1 has None for a name"):
+        ip.Matches.from_results(np.ma.array([1, 2], mask=[0, 1]), [2, 3], [1, 0])
+
+
 def test_whole_floats_and_integers_name_the_same_agents():
     matches = ip.Matches.from_results([1, 2, "nan"], [np.float64(2), 1.0, "1.0"], [1, 0, 1])
     assert matches.names == ("1", "1.0", "2", "nan")

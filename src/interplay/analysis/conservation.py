@@ -78,7 +78,7 @@ def conservation(
         rule: FTRL or Replicator, or one for each agent. Only their rates matter.
         progress: True for a bar while an equilibrium is sought.
     """
-    arena = ftrl_arena(game, rule, to_expand=True)
+    arena = ftrl_arena(game, rule)
     network = arena.game
     found = balance(network)
     if found.weights is None or found.parts is None:

@@ -56,7 +56,7 @@ def _runs(side: Any) -> Iterator[list[object]]:
     if isinstance(side, list):
         return (side[start : start + RUN] for start in range(0, len(side), RUN))
     if getattr(getattr(side, "dtype", None), "kind", None) in ("U", "O", "i", "u"):
-        array = np.asarray(side)
+        array = np.asanyarray(side)  # a masked name stays missing
         return (array[start : start + RUN].tolist() for start in range(0, len(array), RUN))
     items = iter(side)
     return iter(lambda: list(itertools.islice(items, RUN)), [])
