@@ -154,6 +154,19 @@ def test_two_large_halves_cancel_without_a_walk_of_every_length():
     assert not judge(J, sources=0).decoupled[4001, 0]
 
 
+def test_mirrored_parts_hide_no_gradual_leak_beside_them(monkeypatch):
+    for name, value in {"FREE_WORK": 0, "SCREEN_WORK": math.inf, "ALWAYS_SCREENED": 50}.items():
+        monkeypatch.setattr(decide, name, value)
+    chain = np.eye(20) + np.eye(20, k=1) + np.eye(20, k=-1)
+    mirrored = block_diag(1, chain, chain, 1)
+    mirrored[[1, 21, 41, 41], [0, 0, 1, 21]] = 1, 1, 1, -1
+    J = block_diag(mirrored, mirrored)
+    J[40, 40] += 1
+    result = judge(np.pi * J, 0.25 / np.pi, alternating=True, sources=[0, 42])
+    assert not result.verdict(41, 0).decoupled
+    assert result.verdict(83, 42).reason == "paths cancel"
+
+
 @pytest.mark.parametrize("screened", [False, True], ids=["by walks", "by inverses"])
 def test_verdicts_agree_with_exact_impulses_in_any_units(screened, monkeypatch):
     if screened:

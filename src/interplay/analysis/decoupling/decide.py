@@ -7,8 +7,7 @@
 """
 
 import dataclasses
-from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -72,6 +71,7 @@ class Decision:
         self.margins: Floats = np.zeros(shape, order="F")
         self.far: dict[tuple[int, int], Bools] = {}
         self._screen: Screen | None = None
+        self._shielded: dict[int, Bools] = {}
         for column in range(len(sources)):
             self._try_shortest(column)
             report(column, 2 * len(sources))
@@ -119,8 +119,7 @@ class Decision:
         margins = self.margins[:, column]
         members = self.network.members(self.sources[column])
         wanted = (distances != UNREACHED) & (lengths == NEVER)
-        mirrored = cache(partial(unmoved, self._searched, members, wanted.copy()))
-        cleared = partial(self._cleared, column, mirrored)
+        cleared = partial(self._cleared, column)
         found, sizes = self._searched.search(members, distances, wanted, cleared)
         lengths[wanted] = found[wanted]
         margins[wanted] = (np.where(found == NEVER, 0, np.nan) if self.exact else sizes)[wanted]
@@ -134,22 +133,26 @@ class Decision:
             lengths[sooner], margins[sooner] = found[sooner], sizes[sooner]
             np.maximum(margins, sizes, out=margins, where=lengths == NEVER)
 
-    def _cleared(self, column: int, mirrored: Callable[[], Bools]) -> Bools | None:
+    def _cleared(self, column: int) -> Bools | None:
         """The targets that the inverses clear, once the search has cost as much as they would.
 
-        Until then, in a large game, those that are `mirrored`.
+        Until then, in a large game, those that are `_mirrored`.
         """
         if self._screen is None:
             work = self._searched.work - self._work_before
             if work < FREE_WORK:
                 return None
             if (size := self._involved_size) > MAX_SCREENED or work <= SCREEN_WORK * size**3:
-                return mirrored() if size > ALWAYS_SCREENED else None
-            self._screen = self._invert(self._searched)
+                return self._mirrored(column) if size > ALWAYS_SCREENED else None
+            self._screen = screen(self._searched, self._involved, self.sources, self.cancelling)
         return self._screen.cleared[:, column]
 
-    def _invert(self, network: Network) -> Screen:
-        return screen(network, self._involved, self.sources, self.cancelling)
+    def _mirrored(self, column: int) -> Bools:
+        if column not in self._shielded:
+            members = self.network.members(self.sources[column])
+            wanted = (self.distances[:, column] != UNREACHED) & (self.lengths[:, column] == NEVER)
+            self._shielded[column] = unmoved(self._searched, members, wanted)
+        return self._shielded[column]
 
     def _try_far(self) -> None:
         pairs = np.argwhere(self.cancelling).tolist()
@@ -171,9 +174,15 @@ class Decision:
     def _try_gradual(self) -> None:
         cancelling = self.cancelling
         if self._screen is None:
-            if not cancelling.any() or self._involved_size > ALWAYS_SCREENED:
+            # What symmetry has settled must not make the rest too large to screen.
+            for column in np.flatnonzero(cancelling.any(axis=0)).tolist() if self._shielded else ():
+                cancelling[:, column] &= ~self._mirrored(column)
+            if not cancelling.any():
                 return
-            self._screen = self._invert(self.network)
+            involved = self._visited(cancelling) if self._shielded else self._involved
+            if self.network.sizes[involved].sum() > ALWAYS_SCREENED:
+                return
+            self._screen = screen(self.network, involved, self.sources, cancelling)
         shown, tolerance = self._screen.margins, self.network.play.tolerance
         np.maximum(self.margins, shown, out=self.margins, where=cancelling)
         self.lengths[cancelling & (shown > tolerance)] = GRADUAL
@@ -181,12 +190,14 @@ class Decision:
         # the row or the column of a faint leak, whatever stands clear of rounding is a leak too.
         faint = (self.lengths != NEVER) & (self.margins < FAINT * tolerance)
         beside = faint.any(axis=0) | faint.any(axis=1, keepdims=True)
-        self.lengths[self.cancelling & beside & (shown > OPENING)] = GRADUAL
+        self.lengths[cancelling & beside & (shown > OPENING)] = GRADUAL
 
     @cached_property
     def _involved(self) -> Bools:
-        """The nodes that a walk between a pair still undecided may visit."""
-        cancelling = self.cancelling
+        return self._visited(self.cancelling)
+
+    def _visited(self, cancelling: Bools) -> Bools:
+        """The nodes that a walk between one of these pairs may visit."""
         origins = np.unique(self.sources[cancelling.any(axis=0)])
         reached = self.network.graph.distances(origins) != UNREACHED
         return np.asarray(reached & self.network.leading_to(np.asarray(cancelling.any(axis=1))))
