@@ -1,5 +1,3 @@
-lazy import math  # as a user may write
-
 import numpy as np
 import pytest
 
@@ -27,7 +25,7 @@ class Growth(rules.CustomGrowth):
     @staticmethod
     def growth(x, u, out):
         for i in range(len(x)):
-            out[i] = math.ldexp(u[i], 0)
+            out[i] = u[i]
 
 
 def test_a_users_rule_runs_beside_a_built_in_one():
@@ -70,3 +68,10 @@ def uses_python(x, u, out):
 def test_a_rule_that_cannot_be_compiled_says_why(members, message):
     with pytest.raises(InputError, match=message):
         simulate(CYCLE, type("Mine", (rules.CustomFlow,), members)(), START, 1)
+
+
+def test_a_rule_may_use_a_lazy_import():
+    script = {"__name__": "script"}
+    exec("lazy from math import ldexp\ndef growth(x, u, out): out[0] = ldexp(1.0, 0)", script)
+    rule = type("Lazy", (rules.CustomGrowth,), {"growth": staticmethod(script["growth"])})
+    assert simulate(CYCLE, rule(), START, 1).final[0][0] == pytest.approx(np.e / (np.e + 1))
