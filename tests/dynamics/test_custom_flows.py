@@ -70,8 +70,10 @@ def test_a_rule_that_cannot_be_compiled_says_why(members, message):
         simulate(CYCLE, type("Mine", (rules.CustomFlow,), members)(), START, 1)
 
 
-def test_a_rule_may_use_a_lazy_import():
+def test_a_rule_may_use_a_lazy_import(tmp_path, monkeypatch):
+    (tmp_path / "unloaded_constants.py").write_text("RATE = 1.0")
+    monkeypatch.syspath_prepend(tmp_path)
     script = {"__name__": "script"}
-    exec("lazy from math import ldexp\ndef growth(x, u, out): out[0] = ldexp(1.0, 0)", script)
+    exec("lazy from unloaded_constants import RATE\ndef growth(x, u, out): out[0] = RATE", script)
     rule = type("Lazy", (rules.CustomGrowth,), {"growth": staticmethod(script["growth"])})
     assert simulate(CYCLE, rule(), START, 1).final[0][0] == pytest.approx(np.e / (np.e + 1))
