@@ -98,7 +98,7 @@ class Programme:
         rows, cells = self.G.shape
         order = min(rows, cells)
         # Past this size of subproblem, the interior-point method is likely to be quicker.
-        budget = max((order * rows * cells) ** 0.5, SMALL_SUBPROBLEM)
+        budget = min(max(order * (rows * cells) ** 0.5 / 20, SMALL_SUBPROBLEM), LARGE_SUBPROBLEM)
         if self.score is None:
             yield iter([(np.full(cells, 1 / cells), np.zeros(rows))])
         else:
