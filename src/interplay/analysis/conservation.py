@@ -31,6 +31,8 @@ from interplay.games.network import NetworkGame, check_expandable
 from interplay.games.network_agents import one_or_each
 from interplay.games.normal_form import Game
 
+_WEIGHED_AT_ONCE = 1 << 18  # shares, between which Ctrl-C is heard
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Conservation(Result):
@@ -141,16 +143,15 @@ def energy(run: Trajectory, equilibrium: Any = None, weights: ArrayLike | None =
     elif (target := arena.join(getattr(equilibrium, "strategies", equilibrium))).ndim > 1:
         raise InputError("The equilibrium is one strategy for each agent, not a batch of them.")
 
-    def weighed(*blocks: Floats) -> Floats:
-        total = np.zeros(blocks[0].shape[1])
-        parts = map(arena.by_cohort, (target, *(block.T for block in blocks)))
-        for cohort, p, x, y in zip(arena.cohorts, *parts, strict=True):
+    flat = [own.reshape(-1, own.shape[-1]) for own in (shares, scores)]
+    total, height = np.zeros(len(flat[0])), 1 + _WEIGHED_AT_ONCE // len(target)
+    for some in (slice(first, first + height) for first in range(0, len(total), height)):
+        blocks = map(arena.by_cohort, (target, *(own[some] for own in flat)))
+        for cohort, p, x, y in zip(arena.cohorts, *blocks, strict=True):
             q, own = getattr(cohort.rule, "index", 1.0), each[np.asarray(cohort.populations)]
-            total += np.where(own == 0, 0.0, own * _coupling(p, x, y, q)).sum(axis=-1)
-        return total
-
-    with np.errstate(invalid="ignore"):  # an unplayed action may score minus infinity
-        return in_pieces(weighed, shares, scores)
+            with np.errstate(invalid="ignore"):  # an unplayed action may score minus infinity
+                total[some] += np.where(own == 0, 0.0, own * _coupling(p, x, y, q)).sum(axis=-1)
+    return total.reshape(scores.shape[:-1])
 
 
 def ftrl_arena(
