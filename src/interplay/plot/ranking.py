@@ -131,7 +131,8 @@ def win_rates(
         met = np.eye(len(agents) + 1, dtype=bool)
         met[place[board.matches.first], place[board.matches.second]] = True
         if (unmet := np.argwhere(~(met | met.T)[:-1, :-1])).size:
-            ax.plot(*unmet.T, ".", color="black", markersize=2)
+            # A white rim shows on the darkest cells.
+            ax.plot(*unmet.T, "o", color="black", markersize=2.6, mec="white", mew=0.5)
             title += " (dot: never met)"
         names = [label(board.names[agent], 24) for agent in agents]
         ax.set_xticks(ticks, names, fontsize=7, rotation=55, ha="right", rotation_mode="anchor")
