@@ -3,11 +3,14 @@
 import contextlib
 import functools
 import os.path
+import sys
 from dataclasses import replace
+from importlib import util
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+lazy import numpy as np
 
 from interplay.cli import game_source, reading
 from interplay.cli.fitting import Fitting
@@ -52,6 +55,7 @@ def command(
     inputs = game_source.files(source, second_matrix)
     check_page(out, inputs)
     hasten_matplotlib()
+    _hasten_scipy()
     as_game = zero_sum or symmetric or second_matrix is not None
     as_results = replace(how, sheet=None, encoding=None) != reading.Reading()
     as_results |= fitting != Fitting(seed=fitting.seed)
@@ -86,6 +90,15 @@ def command(
         subject, out, title=title or heading, notes=notes, seed=fitting.seed, progress=True
     )
     print_sentences(saved(out))
+
+
+def _hasten_scipy() -> None:
+    """SciPy copies all of NumPy's names, which would load a Fortran parser and a test suite."""
+    for name in "f2py", "testing":
+        if name not in vars(np) and (spec := util.find_spec(f"numpy.{name}")) and spec.loader:
+            spec.loader = util.LazyLoader(spec.loader)
+            module = vars(np)[name] = sys.modules[spec.name] = util.module_from_spec(spec)
+            spec.loader.exec_module(module)
 
 
 def _results_or_game(source: str, how: reading.Reading) -> Matches | LoadedGame:

@@ -10,19 +10,19 @@ from interplay.core.arrays import Seed, as_count
 from interplay.core.errors import InputError
 from interplay.core.progress import Progress
 from interplay.dynamics.arena import Arena
-from interplay.dynamics.gradient.driver import run_gradient_play
-from interplay.dynamics.gradient.trajectory import GradientTrajectory
-from interplay.dynamics.network.arena import NetworkArena
-from interplay.dynamics.network.reduction import run_reduced
 from interplay.dynamics.normal_form import NormalFormArena
 from interplay.dynamics.plan import Plan, checked_starts
 from interplay.dynamics.rule import Rule
-from interplay.dynamics.symplectic import KICKS, run_symplectic
-from interplay.dynamics.trajectory import Trajectory
 from interplay.equilibria.responses import require_game
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
+lazy from interplay.dynamics.gradient.driver import run_gradient_play
+lazy from interplay.dynamics.gradient.trajectory import GradientTrajectory
+lazy from interplay.dynamics.network.arena import NetworkArena
+lazy from interplay.dynamics.network.reduction import run_reduced
+lazy from interplay.dynamics.symplectic import KICKS, run_symplectic
+lazy from interplay.dynamics.trajectory import Trajectory
 
 type Start = ArrayLike | Sequence[ArrayLike] | Literal["random"] | None
 
@@ -145,7 +145,8 @@ def simulate(
         return run_symplectic(plan, method, step)
     if step is not None:
         raise InputError('step= goes with method="leapfrog". For a count of rounds, give steps=.')
-    reduced = run_reduced(plan, insist=bool(reduce)) if reduce is None or reduce else None
+    tried = isinstance(game, NetworkGame) if reduce is None else reduce
+    reduced = run_reduced(plan, insist=bool(reduce)) if tried else None
     return reduced or first.driver(plan)
 
 

@@ -11,8 +11,6 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from interplay.analysis.chaos.lyapunov import LyapunovSpectrum
-from interplay.analysis.chaos.maps import ChaosMap
-from interplay.analysis.chaos.sections import Section
 from interplay.core.arrays import Floats, as_floats
 from interplay.core.errors import InputError
 from interplay.dynamics.trajectory import Trajectory, require_trajectory
@@ -31,8 +29,10 @@ from interplay.plot.figures import (
     side_legend,
 )
 from interplay.plot.networks import can_draw, network, raster
-from interplay.plot.sweeps import sweep
 lazy from interplay.analysis import conservation
+lazy from interplay.analysis.chaos.maps import ChaosMap
+lazy from interplay.analysis.chaos.sections import Section
+lazy from interplay.plot.sweeps import sweep
 
 VERDICT_COLOURS = {"regular": COLOURS[0], "chaotic": COLOURS[1], "undecided": "#777777"}
 MOST_EXPONENTS = 40

@@ -54,7 +54,7 @@ def _arrows(ax: Axes, result: Decoupling) -> None:
             linewidth=width,
             linestyle=style,
         )
-        ax.add_patch(patch)
+        ax.add_artist(patch)  # add_patch would trace it, to find limits that are set below
 
     edges = result.graph.tocoo()
     strengths = np.nan_to_num(edges.data)

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
-lazy from scipy.sparse.csgraph import shortest_path
 
 from interplay.core.arrays import Floats, Ints, as_finite
 from interplay.core.errors import InputError, counted
@@ -153,10 +152,7 @@ def _columns(layers: Ints) -> Floats:
 
 def _spread(count: int, edges: Ints) -> Floats:
     """Positions of least stress, by majorisation (Gansner, Koren and North 2004)."""
-    adjacent = np.zeros((count, count))
-    adjacent[*edges.T] = 1
-    hops = shortest_path(adjacent, directed=False, unweighted=True)
-    hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
+    hops = _hops(count, edges)
     centring = np.eye(count) - 1 / count
     spans, axes = np.linalg.eigh(-0.5 * centring @ hops**2 @ centring)
     # Classical scaling gives the start. Agents with the same neighbours coincide until shaken.
@@ -170,3 +166,16 @@ def _spread(count: int, edges: Ints) -> Floats:
         pull = 1 / (hops * np.sqrt(np.maximum(squares, 1e-12)))
         places = inverse @ (pull.sum(axis=1)[:, None] * places - pull @ places)
     return places
+
+
+def _hops(count: int, edges: Ints) -> Floats:
+    """Distances in the graph, with separate parts one hop further apart than any others.
+
+    On a network small enough to draw, Floyd and Warshall take less time than importing SciPy's.
+    """
+    hops = np.full((count, count), count, np.int16)
+    hops[*edges.T] = hops.T[*edges.T] = 1
+    np.fill_diagonal(hops, 0)
+    for via in hops:
+        np.minimum(hops, via[:, None] + via, out=hops)
+    return np.minimum(hops, hops[hops < count].max() + 1, dtype=float)

@@ -17,6 +17,7 @@ def save(figure: Figure, stream: IO[bytes], kind: str, dpi: float, **options: An
     figure.set_dpi(dpi)
     FigureCanvasAgg(figure)  # it keeps one renderer, and with that the size of each text
     for ax in figure.axes:
+        ax.spines[:].set_in_layout(False)  # each would work out its axis's ticks again
         for axis in ax.xaxis, ax.yaxis:
             if not axis.get_label_text():  # placing it would measure every tick again
                 axis.set_label_coords(0.5, 0.5)

@@ -34,7 +34,7 @@ def draw_response_graph(board: Leaderboard, graph: ResponseGraph) -> Axes:
             linestyle="--" if upset else "-",
             linewidth=1.4 if upset else 0.8,
         )
-        ax.add_patch(arrow)
+        ax.add_artist(arrow)  # add_patch would trace it, to find limits that are set below
     for node, (x, y) in spots.items():
         fill = COLOURS[0] if graph.sink[node] >= 0 else "white"
         ax.plot(x, y, "o", color=COLOURS[0], markerfacecolor=fill, markersize=14)

@@ -19,7 +19,12 @@ PIXELS_PER_INCH = 96
 LEGEND_POINTS = 11
 LEGEND_ROW, LEGEND_KEY, LEGEND_LETTER = 0.24, 0.7, 0.09
 # Text stays text, so that the reader's fonts supply any script. The salt makes ids repeatable.
-_STYLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "interplay"}
+# Hinting would be half the cost of measuring text, for pixels that a drawing does not have.
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "interplay",
+    "text.hinting": "no_hinting",
+}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 

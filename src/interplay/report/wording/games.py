@@ -3,10 +3,10 @@
 from interplay.core.errors import counted, quote
 from interplay.core.results import summary_of
 from interplay.equilibria.equilibrium import readable
-from interplay.equilibria.survey import FEW_PAYOFFS
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 from interplay.games.quadratic import QuadraticGame
+lazy from interplay.equilibria.survey import FEW_PAYOFFS
 
 
 def game_sentence(game: Game | NetworkGame | QuadraticGame) -> str:
