@@ -19,7 +19,15 @@ LEAGUES = {
     "60 agents who meet near equals, 1,000 matches": {"agents": 60, "matches": 1000, "band": 10},
     "60 agents who meet neighbours, 600 matches": {"agents": 60, "matches": 600, "band": 3},
     "a ladder of 60, 600 matches": {"agents": 60, "matches": 600, "band": 1, "spread": 3},
-    "matchmaking, 1,500 matches": {"agents": 60, "matches": 1500, "window": 0.3, "spread": 1.5},
+    "matchmaking of 60, 1,500 matches": {
+        "agents": 60,
+        "matches": 1500,
+        "window": 0.3,
+        "spread": 1.5,
+    },
+    "matchmaking of 4, 40 matches": {"agents": 4, "matches": 40, "window": 0.3, "spread": 1.5},
+    "matchmaking of 10, 100 matches": {"agents": 10, "matches": 100, "window": 0.3, "spread": 1.5},
+    "the same, spread 430": {"agents": 10, "matches": 100, "window": 0.3, "spread": 2.5},
     "12 divisions, 1,500 matches": {"agents": 72, "matches": 1500, "division": 6, "spread": 1.5},
 }
 RUNS = 500

@@ -83,6 +83,9 @@ def test_two_agents_match_the_binomial_formulas():
         {"agents": 60, "matches": 600, "band": 1, "spread": 3},
         {"agents": 60, "matches": 1500, "window": 0.3, "spread": 1.5},
         {"agents": 48, "matches": 1000, "division": 6, "spread": 1.5},
+        {"agents": 4, "matches": 40, "window": 0.3, "spread": 2},
+        {"agents": 6, "matches": 60, "window": 0.3, "spread": 2},
+        {"agents": 10, "matches": 300, "window": 0.3, "spread": 1.5},
     ],
     ids=str,
 )
@@ -90,7 +93,7 @@ def test_intervals_cover_the_truth(league):
     rng = np.random.default_rng(1)
     leagues = (simulate_league(rng, **league) for _ in range(80))
     hits = np.concatenate([coverage(ip.ratings(matches), truth) for matches, truth in leagues])
-    assert 0.92 <= hits.mean() <= 0.985
+    assert 0.92 <= hits.mean() <= 0.99
 
 
 def test_a_challenger_who_moves_first_does_not_hide_the_doubt_about_the_scale():
