@@ -38,3 +38,10 @@ def test_opteval_names_the_mirror_images_that_an_exact_journal_lacks(interplay):
     Path("log.csv").write_text(f"a,b,score,interplay_journal_2_exact\n{rows}")
     output = interplay("next", "log.csv", "--method", "opteval")[1]
     assert sorted(output.splitlines()) == sorted(f"{b}\t{a}" for a, b in played)
+
+
+def test_an_inferred_code_page_is_reported_apart_from_the_matches(interplay):
+    Path("log.csv").write_bytes("a,b,winner\nMüller,Bob,a\n".encode("cp1252"))
+    _, output, errors = interplay("next", "log.csv", "-n", 1)
+    assert sorted(*pairs(output)) == ["Bob", "Müller"]
+    assert "cp1252, which spells 'Müller'" in errors

@@ -33,7 +33,10 @@ def test_pgn_is_latin_1_by_its_standard(read):
 
 @pytest.mark.parametrize(
     ("encoding", "name"),
-    [("cp1252", "Hélène"), ("cp1254", "Şahin"), ("cp1250", "Plzeň"), ("gb18030", "李")],
+    [
+        *[("cp1252", "Hélène"), ("cp1254", "Şahin"), ("cp1250", "Plzeň"), ("gb18030", "李")],
+        *[("cp850", "Bogotá"), ("cp850", "Málaga"), ("cp850", "ábaco")],
+    ],
 )
 def test_a_doubtful_code_page_is_asked_for(read, encoding, name):
     content = log_of(name).encode(encoding)
@@ -45,6 +48,19 @@ def test_a_doubtful_code_page_is_asked_for(read, encoding, name):
 def test_doubt_outside_the_names_does_not_matter(read):
     content = "a,b,result,town\nAnn,Bob,½-½,Hélène\n".encode("cp1252")
     assert read(content).names == ("Ann", "Bob")
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        (log_of("Ann\xa0", "Ann"), ("Ann", "Bob")),
+        (log_of("New\xa0York", "gpt\xa04"), ("Bob", "New York", "gpt 4")),
+        (log_of(*"CDEFG").replace(",B", "\xa0,B").replace("Bob", "B\xa0"), (*"BCDEFG",)),
+        ("a,b,winner,town\nAnn\xa0,Bob,a,São Paulo\n", ("Ann", "Bob")),
+    ],
+)
+def test_a_no_break_space_is_not_taken_for_the_letter_of_dos(read, content, names):
+    assert read(content.encode("cp1252")).names == names
 
 
 def test_an_accent_far_down_is_found(read):

@@ -39,6 +39,9 @@ def command(
     """Name the matches to play next, most useful first: two names a line, split by a tab."""
     check_limit(count, MAX_COUNT, "matches at once", "Play some, then ask again.")
     matches = how.read(file)
+    for note in matches.notes:
+        if "the option `" in note:  # the reader made a choice that the user may want to overrule
+            print(printable(note), file=sys.stderr)
     options = choosing.keywords()
     options.setdefault("seed", 0)  # the same log gives the same answer
     options["noisy"] &= matches.has_counts  # `rank` too takes results without counts as exact

@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import itertools
+import re
 import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -13,19 +14,22 @@ from interplay.core.errors import InputError, quote
 from interplay.core.limits import check_limit
 from interplay.io.files import HEAD_BYTES, MAX_HELD_BYTES, Scratch
 
-WESTERN = "cp1252"
+WESTERN, DOS = "cp1252", "cp850"
 # What spreadsheets and shells write. The full list holds many more lookalikes.
 CODE_PAGES = (
     *(WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("cp932", "cp949", "gb18030", "cp950", "mac-roman", "cp850"),
+    *("cp932", "cp949", "gb18030", "cp950", "mac-roman", DOS),
 )
 WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # How far a reading must outscore every other. Western files are much the commonest.
 WESTERN_LEAD, OTHER_LEAD = 1.25, 5
-MOST_WORDS = 100_000
+FEW_NAMES, MOST_WORDS = 5, 100_000
 # Every byte of a two-byte character is at least 0x40, so lower ones end a word in any code page.
 _WORD_ENDS = bytes.maketrans(bytes(range(0x40)), b" " * 0x40)
+# The no-break space of Windows, which tidying drops from a name, is á in DOS.
+_SPACE_OR_LETTER = b"\xa0"
+_SPELT_WITH_IT = re.compile("[A-Za-z]á(?![A-Z0-9á])|á[a-z]")
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -62,11 +66,19 @@ def read_as_utf8[T](
         return read(_utf8_copy(path, scratch, encoding)), []
     if b"\0" in head:
         raise InputError("The file is not text, nor of the format that its name gives.")
+    doubted = None
     with contextlib.suppress(InputError):  # most logs have their accents in columns left unread
         result = read(_utf8_copy(path, scratch, WESTERN, errors="replace"))
-        if all(map(str.isascii, names(result))):
-            return result, []
-    page = _code_page(_foreign_words(path))
+        if all(map(str.isascii, plain := set(names(result)))):
+            doubted = _dos_name(path, scratch, lambda copy: names(read(copy)), plain)
+            if doubted is None:
+                return result, []
+    words = _foreign_words(path)
+    if doubted and not (words := [w for w in words if not _is_ascii_but_for_spaces(w)]):
+        raise _doubt(
+            f"{WESTERN} for {quote(doubted.replace('á', ' '))}, {DOS} for {quote(doubted)}"
+        )
+    page = _code_page(words)
     result = read(_utf8_copy(path, scratch, page))
     spelt = next(itertools.filterfalse(str.isascii, names(result)), None)
     note = f"Read the text as {page}, which spells {quote(spelt)}; the option `encoding` chooses."
@@ -90,6 +102,28 @@ def _utf8_copy(path: Path, scratch: Scratch, encoding: str, errors: str = "stric
             f"The text is not in the encoding {encoding}: {reason}. {remedy}"
         ) from None
     return copy
+
+
+def _dos_name(
+    path: Path, scratch: Scratch, names: Callable[[Path], Iterable[str]], plain: set[str]
+) -> str | None:
+    """A name that may have an á where the Western reading, `plain`, has dropped a space.
+
+    It is a space if it ends each of many names, or if the same name also comes without it.
+    """
+    with path.open("rb") as stream:
+        if not any(_SPACE_OR_LETTER in block for block in iter(lambda: stream.read(1 << 20), b"")):
+            return None
+    with contextlib.suppress(InputError):
+        spelt = set(names(_utf8_copy(path, scratch, DOS)))
+        padded = len(spelt) > FEW_NAMES and all(name.endswith("á") for name in spelt)
+        if len(spelt) == len(plain) and not padded:
+            return min(filter(_SPELT_WITH_IT.search, spelt), default=None)
+    return None
+
+
+def _is_ascii_but_for_spaces(word: bytes) -> bool:
+    return word.replace(_SPACE_OR_LETTER, b"").isascii()
 
 
 def _foreign_words(path: Path) -> list[bytes]:
@@ -126,9 +160,13 @@ def _code_page(words: list[bytes]) -> str:
     lead = WESTERN_LEAD if is_western else OTHER_LEAD
     if pages and scores[0] >= lead * max(scores[1:], default=0):
         return WESTERN if is_western else pages[0]
-    raise InputError(
+    raise _doubt(_choices(words, pages))
+
+
+def _doubt(choices: str) -> InputError:
+    return InputError(
         "The file is not UTF-8, and does not say which encoding it is in. Save it as UTF-8, or "
-        f"give the option `encoding`: {_choices(words, pages)}."
+        f"give the option `encoding`: {choices}."
     )
 
 
