@@ -1,4 +1,5 @@
 import itertools
+import sys
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from scipy.optimize import linprog, nnls
 
 import interplay as ip
 from interplay.dynamics.rules import UnconditionalRegretMatching
+from interplay.no_regret import blending, cells, covering
 from interplay.no_regret.targets import Ball, Box, Orthant, Polytope, Projection
 
 RPS = np.array([[0.0, -1, 1], [1, 0, -1], [-1, 1, 0]])
@@ -39,7 +41,7 @@ def test_pure_actions_do_not_settle_it():
     assert ip.approachable(MIXED_WITNESS, Orthant(0.5))
 
 
-@pytest.mark.parametrize("shape", [(3, 2, 3), (4, 3, 3), (3, 4, 2), (5, 5, 4), (4, 30, 3)])
+@pytest.mark.parametrize("shape", [(3, 2, 3), (4, 3, 3), (3, 4, 2), (9, 8, 8), (4, 30, 3)])
 def test_the_verdict_turns_where_an_independent_solver_says(shape):
     rng = np.random.default_rng(sum(shape))
     payoffs = rng.normal(size=shape)
@@ -62,6 +64,34 @@ def test_no_regret_is_just_approachable(shape):
     assert ip.approachable(game.payoffs, Orthant())  # by search, without the theorem
     assert ip.approachable(game, Orthant())
     assert_refuted(game.payoffs, -1e-6)
+
+
+@pytest.mark.parametrize("search", [covering.cover, blending.blend])
+def test_each_search_finds_the_edge_alone(search):
+    payoffs = np.random.default_rng(3).normal(size=(6, 2, 5))
+    levels = np.array([best_level(payoffs, [q, 1 - q]) for q in np.linspace(0, 1, 101)])
+    assert 0 < levels.argmax() < 100
+    for level, expected in (levels.max() - 1e-7, True), (levels.max() + 0.02, False):
+        M = np.ascontiguousarray(payoffs.swapaxes(1, 2)) - level
+        pairs = (step.candidate for step in search(M, 1e-9) if step.candidate)
+        assert any((M @ q @ w).min() > 0 for w, q in pairs) is expected
+
+
+def test_cuts_make_a_polygon_with_more_sides_than_a_word_has_bits():
+    cell, angles = cells.Cell.whole(3), np.linspace(0, 2 * np.pi, 70, endpoint=False)
+    for angle in np.random.default_rng(0).permutation(angles):
+        heights = (cell.corners[:, :2] - 1 / 3) @ [np.cos(angle), np.sin(angle)] - 0.1
+        cell = cell.split(heights)[0]
+    radii = np.linalg.norm(cell.corners[:, :2] - 1 / 3, axis=1)
+    assert radii == pytest.approx(np.full(70, 0.1 / np.cos(np.pi / 70)))
+
+
+def test_blends_go_on_where_cells_have_too_many_corners(monkeypatch):
+    monkeypatch.setattr(cells, "MAX_CORNERS", 2)
+    assert ip.approachable(MIXED_WITNESS, Orthant(0.51))
+    monkeypatch.setattr(sys.modules["interplay.no_regret.approachable"], "MAX_WORK", 1)
+    with pytest.raises(ip.LimitError, match="undecided"):
+        ip.approachable(MIXED_WITNESS, Orthant(0.51))
 
 
 def test_a_single_point_can_be_approachable():

@@ -1,5 +1,6 @@
 """Decide whether a player can force the mean vector payoff into a polytope."""
 
+import heapq
 import itertools
 import numbers
 from dataclasses import dataclass
@@ -13,13 +14,14 @@ from interplay.core.limits import check_limit
 from interplay.core.progress import Progress, Report, track
 from interplay.core.results import Result, Summary
 from interplay.equilibria.linear.nonnegative import ROUNDING
+from interplay.no_regret.blending import blend
 from interplay.no_regret.covering import cover
 from interplay.no_regret.targets import Target, length
 from interplay.no_regret.vector_game import VectorGame, checked_pair
 
 MAX_SIDE = 10  # of the opponent's actions or of the faces, whichever are fewer
 MAX_EXCESSES = 10**6
-MAX_GAMES = 50_000
+MAX_WORK = 8 * 10**9  # in the units of `covering.Step`
 FINEST_TOL = 1e-12
 
 
@@ -62,7 +64,7 @@ def approachable(
         target: An `Orthant`, a `Box` or a `Polytope`.
         tol: A yes means that no face is missed by more than this share of the payoffs' largest
             distance from that face. A no comes with a witness, and needs no tolerance.
-        progress: Counts the matrix games solved.
+        progress: Counts the steps of the search.
 
     Raises:
         LimitError: The search, which is exponential at worst, is too large.
@@ -111,22 +113,31 @@ def _search(M: Floats, tol: float, report: Report) -> tuple[Floats, Floats] | No
     """Weights w on faces and a mixture q with ``wᵀ M[i] q > 0`` for every action i, if any exist.
 
     The two play the same part, so either simplex can be covered, and one is often far easier than
-    the other. The searches take turns, and the first to end decides.
+    the other. Blends are by far the quicker way as a rule, but only cuts can follow a kink in the
+    replies exactly. The searches share the work evenly, and the first to end decides.
     """
-    sides = [
-        (swapped, cover(np.ascontiguousarray(tensor), tol))
-        for swapped, tensor in enumerate((M, M.swapaxes(1, 2)))
-        if tensor.shape[2] <= MAX_SIDE
-    ]
-    for solved, (swapped, replies) in zip(range(MAX_GAMES), itertools.cycle(sides)):
-        reply = next(replies, None)
-        if reply is None:
+    sides = [(order, np.ascontiguousarray(T)) for order, T in ((1, M), (-1, M.swapaxes(1, 2)))]
+    ways = itertools.product(
+        (cover, blend), (side for side in sides if side[1].shape[2] <= MAX_SIDE)
+    )
+    searches = [(0, rank, order, way(T, tol)) for rank, (way, (order, T)) in enumerate(ways)]
+    share, steps = MAX_WORK / len(searches), itertools.count()
+    while searches:
+        spent, rank, order, search = heapq.heappop(searches)
+        try:
+            work, candidate = next(search)
+        except StopIteration:
             return None
-        weights, mixture = (reply.weights, reply.mixture)[:: -1 if swapped else 1]
-        if (M @ mixture @ weights).min() > tol / 4:
-            return weights, mixture
-        report(solved, None)
+        except LimitError:  # a cell has too many corners to cut, but blends go on
+            continue
+        if candidate:
+            weights, mixture = candidate[::order]
+            if (M @ mixture @ weights).min() > tol / 4:
+                return weights, mixture
+        if spent + work <= share:
+            heapq.heappush(searches, (spent + work, rank, order, search))
+        report(next(steps), None)
     raise LimitError(
-        f"The target is undecided after the limit of {MAX_GAMES:,} matrix games. No witness was "
-        "found. Raise tol, or widen the target a little."
+        "The target is undecided at the limit of the search. No witness was found. Raise tol, or "
+        "widen the target a little."
     )

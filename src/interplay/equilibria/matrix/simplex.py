@@ -54,10 +54,11 @@ class Solution(NamedTuple):
     extreme: bool
 
 
-def solve_matrix(A: Floats, report: Report | None = None) -> Solution:
+def solve_matrix(A: Floats, report: Report | None = None, enough: float = 0.0) -> Solution:
     """An equilibrium of the game in which the row player wins ``A[row, column]``.
 
-    A is finite, C-ordered and not checked. `report` hears how many pivots have been made.
+    A is finite, C-ordered and not checked. `report` hears how many pivots have been made. An
+    answer whose gap is below `enough` is not repaired, so it may have blurred zeros.
 
     A large game is first tried on a few promising actions, to which the best replies are added
     until none gains (the double-oracle method), so that a small support costs little.
@@ -66,7 +67,7 @@ def solve_matrix(A: Floats, report: Report | None = None) -> Solution:
         A = A.view()
         A.setflags(write=False)
     if A.size <= WARM_START_ACTIONS**2:
-        return _solve_whole(A, report)
+        return _solve_whole(A, report, enough)
     m, n = A.shape
     rows = np.argsort(A @ np.full(n, -1 / n), kind="stable")[:FIRST_SUBGAME]
     columns = np.argsort(np.full(m, 1 / m) @ A, kind="stable")[:FIRST_SUBGAME]
@@ -74,14 +75,14 @@ def solve_matrix(A: Floats, report: Report | None = None) -> Solution:
     while 8 * len(rows) * len(columns) < A.size:
         subgame = A[np.ix_(rows, columns)]
         subgame.setflags(write=False)
-        part = _solve_whole(subgame, report)
+        part = _solve_whole(subgame, report, enough)
         both = np.zeros(m + n)
         both[rows], both[m + columns] = part.x, part.y
         value, gap, error = measure(A, payoff_offset(subgame), both, gains)
         if error <= max(TARGET_ERROR, part.gains.max()):
             return Solution(both[:m], both[m:], value, gap, gains, part.extreme)
         rows, columns = _add_replies(rows, gains[:m]), _add_replies(columns, gains[m:])
-    return _solve_whole(A, report)
+    return _solve_whole(A, report, enough)
 
 
 def _add_replies(chosen: Ints, gains: Floats) -> Ints:
@@ -91,7 +92,7 @@ def _add_replies(chosen: Ints, gains: Floats) -> Ints:
     return np.append(chosen, others[np.argsort(-gains[others], kind="stable")[:count]])
 
 
-def _solve_whole(A: Floats, report: Report | None) -> Solution:
+def _solve_whole(A: Floats, report: Report | None, enough: float) -> Solution:
     check_limit(A.size, MAX_TABLEAU, "payoffs in contention", "Solve a game with fewer actions.")
     m, n = A.shape
     shift = payoff_offset(A)
@@ -104,7 +105,7 @@ def _solve_whole(A: Floats, report: Report | None) -> Solution:
     gains = np.empty(m + n)
     value, gap, error = measure(A, shift, both, gains)
     extreme = True
-    if error > TARGET_ERROR or least_weight < CLEAR_WEIGHT:
+    if (error > TARGET_ERROR or least_weight < CLEAR_WEIGHT) and not 0 <= gap < enough:
         both, extreme = _first_certified(A, shift, _repairs(A, shift, tableau, both))
         value, gap, _ = measure(A, shift, both, gains)
     return Solution(both[:m], both[m:], value, gap, gains, extreme)
