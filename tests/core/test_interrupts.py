@@ -1,4 +1,7 @@
+import platform
 import signal
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -22,6 +25,33 @@ def test_ctrl_c_ends_the_wait_while_the_work_goes_on():
         interruptible(work, LONG)
     assert not ended.is_set()
     released.set()
+
+
+ABANDONING = """
+import atexit, signal, sys, threading
+import numpy as np
+atexit.register(print, "tidied")
+from interplay.core.interrupts import interruptible
+A = np.ones((1000, 1000))
+def work():
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    while True:
+        A @ A
+try:
+    interruptible(work, 1e12)
+except KeyboardInterrupt:
+    sys.exit(7)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs on_exit")
+@pytest.mark.parametrize("threads", "12")  # BLAS would crash with one, and hang with two
+def test_a_script_exits_cleanly_past_an_abandoned_product(threads, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", threads)
+    ended = subprocess.run(
+        [sys.executable, "-c", ABANDONING], capture_output=True, text=True, timeout=30, check=False
+    )
+    assert (ended.returncode, ended.stdout, ended.stderr) == (7, "tidied\n", "")
 
 
 @kernel

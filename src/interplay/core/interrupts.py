@@ -1,8 +1,10 @@
 """Ctrl-C during long calls into native code."""
 
+import atexit
 import contextvars
 import ctypes
 import math
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -10,6 +12,7 @@ from concurrent.futures import Future, wait
 _BRIEF_OPERATIONS = 1e8  # under a tenth of a second, and a thousand times the cost of a thread
 # Even a sort, the dearest single step on a table, takes under a tenth of a second on this many.
 FEW_ENTRIES = 2_000_000
+_THREAD_NAME = "interplay: interruptible call"
 
 
 def interruptible[T](call: Callable[[], T], operations: float) -> T:
@@ -34,10 +37,24 @@ def interruptible[T](call: Callable[[], T], operations: float) -> T:
             answer.set_exception(error)
 
     # The context carries NumPy's `errstate`. A pool's thread would be waited for at exit.
-    threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
+    run = contextvars.copy_context().run
+    threading.Thread(target=run, name=_THREAD_NAME, args=[work], daemon=True).start()
     while not wait([answer], timeout=0.1).done:  # Windows cannot interrupt an endless wait
         pass
     return answer.result()
+
+
+@atexit.register
+def _exit_past_abandoned_calls() -> None:
+    """At exit OpenBLAS frees its buffers and joins its threads, which crashes or hangs a call.
+
+    So let Python finish as usual, and then end the process before C libraries clean up. That takes
+    glibc's `on_exit`, which hands on the exit status.
+    """
+    if sys.platform == "linux" and any(t.name == _THREAD_NAME for t in threading.enumerate()):
+        libc = ctypes.CDLL(None)
+        if hasattr(libc, "on_exit"):
+            libc.on_exit(libc._exit, None)
 
 
 def stoppable[T](work: Callable[[], T], entries: int) -> T:
