@@ -168,6 +168,14 @@ def test_a_broken_pool_is_an_error_and_no_hang():
         evaluate(crash, range(4), 100, executor=pool)
 
 
+LAZY_SCRIPT = """
+lazy import wsgiref.headers
+lazy from math import isqrt
+def root(): return isqrt(4)
+def width(a): return root() + len(wsgiref.headers.Headers([("a", "b")] * a))
+"""
+
+
 def test_a_dask_cluster_carries_on_when_a_worker_is_killed(interplay, tmp_path):
     distributed = pytest.importorskip("distributed")
     marker, rng = tmp_path / "killed", np.random.default_rng(0)
@@ -193,6 +201,8 @@ def test_a_dask_cluster_carries_on_when_a_worker_is_killed(interplay, tmp_path):
         agents = [("sum", 1), ("sum", 2)]
         board = evaluate(play, agents, 40, log="log.csv", executor=client.get_executor())
         swept = ip.sweep(lambda a: rng.random(), {"a": [("sum", 1)] * 3}, executor=client)
+        exec(LAZY_SCRIPT, script := {"__name__": "__main__"})
+        assert ip.sweep(script["width"], {"a": [1]}, executor=client).values == [3]
         (tmp_path / "agents.txt").write_text("0\n1\n")
         arguments = ["--play", "expr {a} + 1 - {a} + 0 * {b}", "--budget", 6, "--method", "uniform"]
         status, output, _ = interplay(

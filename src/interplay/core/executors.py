@@ -16,12 +16,13 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from functools import partial
-from types import CodeType, FunctionType, LazyImportType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from interplay.core.errors import InputError
+from interplay.core.lazy_imports import load_submodules, loaded, names_in
 
 WAKE_SECONDS = 0.2  # some platforms deliver Ctrl-C only between waits
 RECOUNT_SECONDS = 10.0  # a cluster grows and shrinks
@@ -96,6 +97,8 @@ class Pool[Tag]:
 
     def submit(self, tag: Tag, call: partial[Any]) -> None:
         """Hand a call over."""
+        if self._cluster is not None:  # load the lazy imports that Dask must pickle, and cannot
+            deque(_within_reach([call], copied_only=True), maxlen=0)
         future = self._executor.submit(_Parcel(call))
         self.flights[future] = tag
         future.add_done_callback(self._landed.put)
@@ -192,44 +195,48 @@ def _branch_generators(roots: list[Any], number: int) -> None:
             found.state = kind([*found.random_raw(2).tolist(), number, place]).state
 
 
-def _within_reach(roots: list[Any]) -> Iterator[Any]:
+def _within_reach(roots: list[Any], copied_only: bool = False) -> Iterator[Any]:
     """What the roots hold and what their code names, nearest first."""
     waiting, seen = deque(roots), set(map(id, roots))
     while waiting:
         yield (each := waiting.popleft())
-        inner = (part for part in _parts(each) if gc.is_tracked(part) and id(part) not in seen)
+        parts = _parts(each, copied_only)
+        inner = (part for part in parts if gc.is_tracked(part) and id(part) not in seen)
         for part in itertools.islice(inner, max(MOST_OBJECTS - len(seen), 0)):
             seen.add(id(part))
             waiting.append(part)
 
 
-def _parts(whole: Any) -> Iterable[Any]:
-    is_code = isinstance(whole, type | FunctionType)
-    if isinstance(whole, ModuleType) or (is_code and _is_library(whole.__module__)):
+def _parts(whole: Any, copied_only: bool) -> Iterable[Any]:
+    if isinstance(whole, ModuleType):
+        return ()
+    if isinstance(whole, type | FunctionType) and (
+        _is_library(whole.__module__) or (copied_only and not _is_copied(whole))
+    ):
         return ()
     if not isinstance(whole, FunctionType):
         return gc.get_referents(whole)
-    names = list(_names(whole.__code__))
+    names = list(names_in(whole.__code__))
     named = [_global(whole.__globals__, name) for name in names]
-    own = [m for m in named if isinstance(m, ModuleType) and not _is_library(m.__name__)]
+    modules = [each for each in named if isinstance(each, ModuleType)]
+    for module in modules if copied_only else ():
+        load_submodules(module.__name__, names)
+    own = [module for module in modules if not (copied_only or _is_library(module.__name__))]
     named += [_global(vars(module), name) for module in own for name in names]
     return [*named, whole.__closure__, whole.__defaults__, whole.__kwdefaults__]
 
 
 def _global(namespace: dict[str, Any], name: str) -> Any:
     """A global, imported now if it is lazy. Otherwise each worker's first call would draw alike."""
-    found = namespace.get(name)
     try:
-        return found.resolve() if isinstance(found, LazyImportType) else found
+        return loaded(namespace, name)
     except Exception:  # the call raises it itself, if it comes to use the name
         return None
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+def _is_copied(code: type | FunctionType) -> bool:
+    """Whether Dask sends this with the globals that it uses, since no worker could import it."""
+    return code.__module__ == "__main__" or "<" in code.__qualname__
 
 
 def _is_library(module: object) -> bool:

@@ -6,7 +6,6 @@ import inspect
 import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import LazyImportType
 from typing import Any
 
 import numba
@@ -15,6 +14,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.errors import InputError
+from interplay.core.lazy_imports import loaded, names_in
 from interplay.dynamics.flow import FlowRule
 from interplay.dynamics.routine import Routine, window
 from interplay.dynamics.rule import Rule
@@ -94,9 +94,8 @@ class CustomGrowth(_Custom, ScoreRule):
 
 def compile_users(function: Callable[..., None], arguments: tuple[Any, ...], output: str) -> Any:
     """Compile a user's function that fills its argument `output`, or say why it cannot be."""
-    for name in function.__code__.co_names:  # Numba would see a lazy import's placeholder
-        if isinstance(pending := function.__globals__.get(name), LazyImportType):
-            function.__globals__[name] = pending.resolve()
+    for name in names_in(function.__code__):  # Numba would see a lazy import's placeholder
+        loaded(function.__globals__, name)
     compile_ = numba.njit(nogil=True, error_model="numpy", boundscheck=True, forceinline=True)
     one_run = compile_(function)
     try:
