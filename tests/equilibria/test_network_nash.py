@@ -3,7 +3,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from interplay import InputError, LimitError, NetworkGame, exploitability, nash_equilibrium
+from interplay import (
+    InputError,
+    LimitError,
+    NetworkGame,
+    conservation,
+    exploitability,
+    nash_equilibrium,
+)
 from tests.networks import MP, RPS, balanced_network, random_edges, random_strategies
 
 SEEDS = st.integers(0, 10**6)
@@ -95,3 +102,12 @@ def test_payoffs_on_which_the_linear_programme_goes_round_in_circles():
 def test_shares_below_what_the_linear_programme_would_round_to_zero():
     c = np.array([-1e-10, 1, 1, 1, 30])
     assert nash_equilibrium(NetworkGame.zero_sum([(0, 1)], [c, -c])).fully_mixed
+
+
+def test_one_uneven_edge_is_seen_outside_the_sample_of_agents():
+    agents = np.arange(60_000)
+    edges, A = np.c_[agents[:-1], agents[1:]], np.tile([[1.0, -1], [-1, 1]], (59_999, 1, 1))
+    assert conservation(NetworkGame.zero_sum(edges, A)).recurrent
+    A[12_345, 0, 0] = 2
+    with pytest.raises(LimitError, match="even mixtures"):
+        conservation(NetworkGame.zero_sum(edges, A))

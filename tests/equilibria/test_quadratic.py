@@ -58,6 +58,19 @@ def test_a_large_singular_game_is_refused_without_factors(monkeypatch):
         ip.nash_equilibrium(QuadraticGame(sparse.diags_array(links.sum(axis=1)) - links))
 
 
+@pytest.mark.parametrize("hubs", [0, 100])
+def test_a_long_chain_goes_straight_to_factors(hubs, monkeypatch):
+    tails = np.arange(1, 4000)
+    heads = np.where(tails > 2000, tails % hubs, tails - 1) if hubs else tails - 1
+    links = sparse.coo_array((np.ones(3999), (tails, heads)), (4000, 4000))
+    J = sparse.diags_array((links + links.T).sum(axis=1)) - links - links.T
+    monkeypatch.setattr("interplay.equilibria.linear.solves.gmres", None)
+    with pytest.raises(ip.LimitError, match="singular"):
+        ip.nash_equilibrium(QuadraticGame(J))
+    J, x = J + sparse.diags_array(np.eye(1, 4000)[0]), np.cos(np.arange(4000))
+    assert ip.nash_equilibrium(QuadraticGame(J, -J @ x)).profile == pytest.approx(x, abs=1e-6)
+
+
 def test_directions_stay_apart_in_units_far_apart():
     J, units = np.outer([1, 1, -2], [5, 1, -2]), np.array([1e20, 1e-25, 3.0])
     found = ip.nash_equilibrium(QuadraticGame(J * units, [2, 2, -4]))

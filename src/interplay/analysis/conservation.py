@@ -14,7 +14,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interplay.core.arrays import Floats, sum_by
+from interplay.core.arrays import Floats, Ints, sum_by
 from interplay.core.errors import InputError, name_some
 from interplay.core.progress import Progress, track
 from interplay.core.results import Result, Summary
@@ -82,14 +82,16 @@ def conservation(
     """
     arena = ftrl_arena(game, rule)
     network = arena.game
-    found = balance(network)
-    if found.weights is None or found.parts is None:
+    # Weights surely balance edges that are given as zero-sum, so a refusal need not wait for them.
+    found = None if all(bundle.B is None for bundle in network.bundles) else balance(network)
+    if found and found.weights is None:
         return _forbidden(network, found)
-    parts = found.parts[network.groups]
-    weights = _agent_weights(arena, found)
     with track(progress, "Solving") as report:
         polymatrix = Polymatrix(network, report)
         x = polymatrix.equilibrium(found)
+    found = found or balance(network)
+    parts = cast(Ints, found.parts)[network.groups]
+    weights = _agent_weights(arena, found)
     conserved, recurrent = x is not None and polymatrix.levels(x), False
     if x is None:
         reason = (

@@ -28,7 +28,6 @@ from interplay.dynamics.routine import in_pieces
 from interplay.dynamics.rule import Rule
 from interplay.dynamics.trajectory import Trajectory
 from interplay.equilibria.linear.lapack import pivoted_qr
-from interplay.equilibria.network_balance import interaction
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import Game
 from interplay.games.quadratic_matrices import Entries, compress, nonzero
@@ -173,8 +172,12 @@ def _check_agents(game: NetworkGame) -> None:
     for links, A, B in game.bundles:
         if max(A.shape[1:]) > MAX_DENSE_SCORES and len(links) and game.weights[links[0]]:
             for table in A[0], (A if B is None else B)[0].T:
-                effects = interaction(table[:, [0, -1]])[0]
-                check_limit(int(np.count_nonzero(effects)), MAX_DENSE_SCORES, f"or more {_LINKED}")
+                ends = table[:, [0, -1]]
+                sizes = np.abs(ends).sum(axis=1)
+                moved = np.abs(np.diff(np.diff(ends, axis=0))[:, 0]) > _ROUNDING * (
+                    sizes[1:] + sizes[:-1]
+                )
+                check_limit(int(np.count_nonzero(moved)), MAX_DENSE_SCORES, f"or more {_LINKED}")
 
 
 def _check_neighbourhood(game: NetworkGame) -> None:

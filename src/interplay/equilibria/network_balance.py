@@ -15,11 +15,9 @@ from interplay.core.errors import SolverError
 from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.games.network import NetworkGame
-from interplay.games.network_edges import leads
 
 TOLERANCE = 1e-10
 _ROUNDING = 8 * float(np.finfo(np.float64).eps)
-_PAYOFFS_AT_ONCE = 1 << 16
 _WIDEST = 1000  # binary orders of magnitude that weights may span
 
 
@@ -110,50 +108,58 @@ def _balance(game: NetworkGame) -> Balance:
     return Balance(np.ldexp(mantissas, exponents), forest.roots)
 
 
-def interaction(tables: Floats) -> tuple[Floats, Floats]:
-    """What ``(…, m, n)`` payoffs do to changes of both strategies, and each entry's rounding.
-
-    An entry that is no more than its rounding is zero.
-    """
-    effect = np.diff(np.diff(leads(tables), axis=-1), axis=-2)
-    size = np.abs(tables[..., 1:, :]) + np.abs(tables[..., :-1, :])
-    rounding = _ROUNDING * (size[..., 1:] + size[..., :-1])
-    return np.where(np.abs(effect) > rounding, effect, 0.0), rounding
-
-
 def link_ratios(game: NetworkGame) -> tuple[Floats, Bools]:
     """Each link's second weight over its first, or 0 if any will do; and whether there is one."""
     ratios, fits = np.zeros(len(game.links)), np.ones(len(game.links), bool)
-    for bundle in game.bundles:
-        links, A, B = bundle
-        if 1 in A.shape[1:] or not len(links):
-            continue
-        alike = len(A) == 1 and (B is None or len(B) == 1)
-        at_once = len(links) if alike else 1 + _PAYOFFS_AT_ONCE // A[0].size
-        for first in range(0, len(links), at_once):
-            some = bundle.part(np.arange(first, min(first + at_once, len(links))))
-            ratios[some.links], fits[some.links] = _ratios(some.A, some.B)
+    for links, A, B in game.bundles:
+        if len(links):
+            first, second = _stack(A), _stack(A if B is None else B)
+            count = max(len(first), len(second))
+            own, fit = np.empty(count), np.empty(count, bool)
+            _find_ratios(first, second, own, fit)
+            ratios[links], fits[links] = -own if B is None else own, fit
     unplayed = game.weights == 0
     return np.where(unplayed, 0.0, ratios), fits | unplayed
 
 
-def _ratios(A: Floats, B: Floats | None) -> tuple[Floats, Bools]:
-    """`link_ratios` for stacks of matrices."""
-    # With the links fastest, every operation runs along them.
-    effects = interaction(np.asfortranarray(A))
-    if B is None or (B == -A).all():
-        return effects[0].any(axis=(1, 2)).astype(np.float64), np.ones(len(A), bool)
-    stacks = np.broadcast_arrays(*effects, *interaction(np.asfortranarray(B)))
-    a, a_rounding, b, b_rounding = (own.reshape(len(own), -1) for own in stacks)
-    at = np.arange(len(b)), np.abs(b).argmax(axis=1)
-    pivot = np.where(b[at] == 0, 1.0, b[at])
-    ratio = -a[at] / pivot
-    # The pivots' own rounding is in the ratio, so it reaches every entry.
-    doubt = (a_rounding[at] + np.abs(ratio) * b_rounding[at]) / np.abs(pivot)
-    slack = a_rounding + np.abs(ratio)[:, None] * b_rounding + doubt[:, None] * np.abs(b)
-    opposed = np.abs(a + ratio[:, None] * b) <= slack + TOLERANCE * np.abs(a)
-    idle = ~a.any(axis=1) & ~b.any(axis=1)
-    return ratio, idle | (opposed.all(axis=1) & (ratio != 0) & (b[at] != 0))
+def _stack(tables: Floats) -> Floats:
+    """Keep to one type of array, so that each kernel compiles once."""
+    stack = np.ascontiguousarray(tables).view()
+    stack.setflags(write=False)
+    return stack
+
+
+@kernel(no_cpython_wrapper=True, _nrt=False)
+def _effect(table: Floats, i: int, j: int) -> tuple[float, float]:
+    """What moving both actions on by one does, or 0 if that is rounding; and the rounding."""
+    a, b, c, d = table[i, j], table[i + 1, j], table[i, j + 1], table[i + 1, j + 1]
+    effect, rounding = (d - c) - (b - a), _ROUNDING * (abs(a) + abs(b) + abs(c) + abs(d))
+    return effect if abs(effect) > rounding else 0.0, rounding
+
+
+@kernel(_nrt=False)
+def _find_ratios(A: Floats, B: Floats, ratios: Floats, fits: Bools) -> None:
+    """`link_ratios` for stacks of matrices, either of which may have one for all."""
+    for link in range(len(ratios)):
+        first, second = A[min(link, len(A) - 1)], B[min(link, len(B) - 1)]
+        pivot, ratio, doubt = 0.0, 0.0, 0.0
+        for i in range(A.shape[1] - 1):
+            for j in range(A.shape[2] - 1):
+                b, b_rounding = _effect(second, i, j)
+                if abs(b) > pivot:
+                    a, a_rounding = _effect(first, i, j)
+                    pivot, ratio = abs(b), -a / b
+                    # The pivots' own rounding is in the ratio, so it reaches every entry.
+                    doubt = (a_rounding + abs(ratio) * b_rounding) / pivot
+        opposed = ratio != 0 or pivot == 0
+        for i in range(A.shape[1] - 1):
+            for j in range(A.shape[2] - 1):
+                (a, a_rounding), (b, b_rounding) = _effect(first, i, j), _effect(second, i, j)
+                slack = a_rounding + abs(ratio) * b_rounding + doubt * abs(b)
+                opposed &= abs(a + ratio * b) <= slack + TOLERANCE * abs(a) and (
+                    a == 0 or pivot > 0
+                )
+        ratios[link], fits[link] = ratio, opposed
 
 
 @kernel

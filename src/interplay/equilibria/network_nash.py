@@ -40,7 +40,8 @@ WORST_SHORTFALL = 1e-10
 LEAST_SHARE = 1e-12
 _DAMPING = 1e-13
 _REFINEMENTS = 8
-_PAYOFFS_AT_ONCE = 1 << 20
+_PAYOFFS_AT_ONCE = 1 << 16
+_SAMPLED_GROUPS = 1_000
 _INCONSISTENT = 1e-4
 _TINY, _MAGNIFIED = 1e-8, 1e4
 # HiGHS sets no limit of its own, and on badly scaled payoffs it can go round for ever.
@@ -149,26 +150,33 @@ class Polymatrix:
     @cached_property
     def _level_if_even(self) -> bool:
         """Found without the `matrix`, which a large network would wait for, only to be refused."""
-        sums = interruptible(self._even_payoffs, self.game.bulk)
-        return bool(self._replies(sums.real, sums.imag).all())
+        # A few groups nearly always show that it is not.
+        stride = len(self._firsts) // _SAMPLED_GROUPS
+        samples = [stride, 1] if stride > 10 else [1]
+        return all(interruptible(partial(self._level, each), self.game.bulk) for each in samples)
 
-    def _even_payoffs(self) -> Any:
-        """Complex sums: the payoffs against even mixtures, plus i × the sizes of their terms."""
-        game, sums = self.game, np.zeros(len(self.owners), complex)
+    def _level(self, stride: int) -> bool:
+        """Whether even mixtures leave one group in every `stride` indifferent."""
+        game, chosen = self.game, np.zeros(len(self._firsts), bool)
+        chosen[::stride] = True
+        heard = chosen[game.links[:, 0]] | chosen[game.links[:, 1]]
+        sums = np.zeros(len(self.owners), complex)  # payoffs, plus i × the sizes of their terms
         for bundle in game.bundles:
             at_once = 1 + _PAYOFFS_AT_ONCE // math.prod(bundle.A.shape[1:])
-            for first in range(0, len(bundle.links), at_once):
-                some = bundle.part(np.arange(first, min(first + at_once, len(bundle.links))))
+            places = np.flatnonzero(heard[bundle.links])
+            for first in range(0, len(places), at_once):
+                some = bundle.part(places[first : first + at_once])
                 ends = game.links[some.links].T
                 for own, other, table in zip(ends, ends[::-1], some.own_tables(), strict=True):
-                    factors = (game.weights[some.links] * game.group_widths[other])[:, None]
-                    table = leads(table)
-                    terms = np.abs(factors) * np.abs(table).mean(axis=-1)
-                    rows = self._firsts[own, None] + np.arange(table.shape[1])
+                    factors = game.weights[some.links] * game.group_widths[other]
+                    table = leads(np.asfortranarray(table)).T  # every step runs along the links
+                    terms = np.abs(factors) * np.abs(table).mean(axis=0)
+                    rows = self._firsts[own] + np.arange(table.shape[1])[:, None]
                     np.add.at(
-                        sums, rows.ravel(), (factors * table.mean(axis=-1) + 1j * terms).ravel()
+                        sums, rows.ravel(), (factors * table.mean(axis=0) + 1j * terms).ravel()
                     )
-        return sums
+        sums = sums[chosen[self.owners]]
+        return bool(_replies(sums.real, sums.imag, game.group_sizes[chosen]).all())
 
     def _minimax(self, found: Balance) -> Floats | None:
         game, owners, count = self.game, self.owners, len(self._firsts)
@@ -209,14 +217,8 @@ class Polymatrix:
     def _settled(self, matrix: Any, x: Floats, played: Bools) -> bool:
         """Whether `x` is a profile against which every `played` action is a best reply."""
         whole = np.abs(sum_by(self.owners, x) - 1).max() <= WORST_SHORTFALL
-        return bool(whole and self._replies(matrix @ x, abs(matrix) @ np.abs(x))[played].all())
-
-    def _replies(self, earned: Floats, terms: Floats) -> Bools:
-        """Which actions are best, given their payoffs and the sizes of the terms in them."""
-        slack = WORST_SHORTFALL * terms
-        return np.asarray(
-            earned + slack >= np.maximum.reduceat(earned - slack, self._firsts)[self.owners]
-        )
+        best = _replies(matrix @ x, abs(matrix) @ np.abs(x), self.game.group_sizes)
+        return bool(whole and best[played].all())
 
     def _equations(self, played: Bools) -> tuple[Any, Floats]:
         """In the played shares: a group's played actions earn the same, and its shares add to 1."""
@@ -263,6 +265,13 @@ def network_exploitability(game: NetworkGame, stacked: Floats) -> Any:
     earned *= np.repeat(game.rates, sizes)[:, None]
     best = np.repeat(np.maximum.reduceat(earned, firsts), sizes, axis=0)
     return (x * (best - earned)).sum(axis=0).reshape(stacked.shape[:-1])[()]
+
+
+def _replies(earned: Floats, terms: Floats, sizes: Ints) -> Bools:
+    """Which actions are best in their groups, given payoffs and the sizes of the terms in them."""
+    slack = WORST_SHORTFALL * terms
+    best = np.maximum.reduceat(earned - slack, np.cumsum(sizes) - sizes)
+    return np.asarray(earned + slack >= np.repeat(best, sizes))
 
 
 def _fill(game: NetworkGame) -> int:

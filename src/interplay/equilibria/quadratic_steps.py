@@ -149,7 +149,7 @@ class _Rates:
     """The eigenvalues of ``I - W``, component by component."""
 
     def __init__(self, game: QuadraticGame, steps: Floats) -> None:
-        self._game, self._steps = game, steps[game.owners]
+        self._game, self._own_steps = game, steps
         self._labels = component_labels(game.jacobian)
         self._sizes = np.bincount(self._labels)
         self.widest = int(self._sizes.max())
@@ -177,6 +177,10 @@ class _Rates:
         if part.size <= MAX_SPECTRUM:
             return _cleaned(decomposed(np.linalg.eigvalsh, part._replace(matrix=similar).blocks()))
         return _cleaned(_extremes(similar)[None])
+
+    @cached_property
+    def _steps(self) -> Floats:
+        return self._own_steps[self._game.owners]
 
     @cached_property
     def _parts(self) -> list[Components]:

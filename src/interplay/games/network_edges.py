@@ -48,7 +48,9 @@ def leads(tables: Floats) -> Floats:
     No incentive changes. An offset cancels exactly, and a huge prize or penalty does not round
     away the differences between the other actions.
     """
-    if tables.shape[-2] == 3:  # common, and much faster than a sort
+    if tables.shape[-2] == 2:  # these two sizes are common, and much faster than a sort
+        middle = np.maximum(tables[..., 0, :], tables[..., 1, :])
+    elif tables.shape[-2] == 3:
         a, b, c = np.moveaxis(tables, -2, 0)
         middle = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
     else:

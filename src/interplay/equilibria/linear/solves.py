@@ -1,23 +1,29 @@
 """Solve linear equations, dense or sparse, in whatever units they come."""
 
+import contextlib
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 lazy from scipy.linalg import lapack
+lazy from scipy.sparse.csgraph import reverse_cuthill_mckee
 lazy from scipy.sparse.linalg import LinearOperator, bicgstab, gmres, splu
 
 from interplay.core.arrays import Floats
 from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.equilibria.linear.units import balance
-from interplay.games.quadratic_matrices import DENSE_ROWS, Matrix, dense
+from interplay.games.quadratic_matrices import DENSE_ROWS, Matrix, dense, nonzero
 from interplay.games.quadratic_rows import Rows, row, rows_of
 
 _REFINEMENTS = 2
 _SINGLE_ROUNDS = 8
 _NULL = 1e-13
+_NUDGE = 2.0**-48  # of the diagonal, past a pivot of exactly zero
+# Factors are cheap with so few cycles or diagonals, or for a square grid of up to 10⁵ rows.
+_NARROW, _BAND_WORK = 32, 2e10
 # Single precision is kept while each round cuts the residual to this share, until it is rounding.
 _WORTH_REFINING, _ROUNDED = 0.01, 4 * np.finfo(float).eps
 
@@ -67,15 +73,28 @@ class System:
         if not isinstance(self.matrix, np.ndarray):
             # Iterations suit a well-mixed graph, whose factors fill in. The first kind is cheaper,
             # and the second is surer. Factors suit a chain or a grid.
-            own = self.matrix.diagonal()
-            own = 1 / np.where(abs(own) > 0.1, own, 1.0)
-            jacobi = LinearOperator(self.matrix.shape, partial(np.multiply, own), dtype=float)
-            yield lambda b: bicgstab(self.matrix, b, rtol=rtol, maxiter=100, M=jacobi)[0]
-            yield lambda b: gmres(self.matrix, b, rtol=rtol, restart=40, maxiter=5)[0]
+            yield partial(self._iterated, rtol=rtol)
+            if not self._thin:
+                yield lambda b: gmres(self.matrix, b, rtol=rtol, restart=40, maxiter=5)[0]
         elif len(self.left) > DENSE_ROWS:
             yield self._from_single
         if solve := self._by_factors(np.float64):
             yield solve
+
+    def _iterated(self, wanted: Floats, rtol: float) -> Any:
+        """By iterations, until they first fail on a matrix whose factors are cheap."""
+        if not (solve := self._factored.get(np.float64)):
+            own = self.matrix.diagonal()
+            own = 1 / np.where(abs(own) > 0.1, own, 1.0)
+            jacobi = LinearOperator(self.matrix.shape, partial(np.multiply, own), dtype=float)
+            x, failed = bicgstab(self.matrix, wanted, rtol=rtol, maxiter=100, M=jacobi)
+            if not (failed and self._thin and (solve := self._by_factors(np.float64))):
+                return x
+        return solve(wanted)
+
+    @cached_property
+    def _thin(self) -> bool:
+        return interruptible(partial(_fills_little, self.matrix), 100 * self.matrix.size)
 
     def _from_single(self, wanted: Floats) -> Floats:
         """Factors in single precision take half the time, and refinement makes up the digits.
@@ -111,10 +130,20 @@ def _factored(matrix: Matrix, precision: type) -> Solver | None:
         # LAPACK reads by columns, so the transpose needs no reordering.
         factors, pivots, _ = getrf(matrix.T.astype(precision), overwrite_a=True)
         return lambda b: getrs(factors, pivots, b, trans=1)[0]
-    try:
-        return splu(matrix.tocsc()).solve
-    except RuntimeError:  # it is exactly singular
-        return None
+    # Factors of a singular matrix's neighbour solve nothing, but do lead to a null vector.
+    for nudge in 0.0, _NUDGE:
+        with contextlib.suppress(RuntimeError):
+            return splu((matrix + nudge * sparse.eye_array(matrix.shape[0])).tocsc()).solve
+    return None
+
+
+def _fills_little(matrix: Any) -> bool:
+    """Whether a sparse matrix's graph is nearly a tree, or has an order that makes a thin band."""
+    size, graph = matrix.shape[0], abs(matrix) + abs(matrix.T)
+    place, (rows, columns, _) = np.argsort(reverse_cuthill_mckee(graph, True)), nonzero(graph)
+    band = int(np.abs(place[rows] - place[columns]).max(initial=0))
+    cycles = np.count_nonzero(rows < columns) - size
+    return min(band, cycles) <= _NARROW or band**2 <= min(_BAND_WORK / size, 4 * size)
 
 
 @kernel(_nrt=False, fastmath={"reassoc"})
