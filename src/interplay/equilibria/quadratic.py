@@ -18,7 +18,7 @@ from interplay.equilibria.linear.units import balance
 from interplay.equilibria.quadratic_dominance import proven
 from interplay.games.normal_form import Names
 from interplay.games.quadratic import QuadraticGame
-from interplay.games.quadratic_matrices import as_fractions, dense
+from interplay.games.quadratic_matrices import as_fractions, dense, times
 from interplay.games.quadratic_rows import ROUNDING
 
 MAX_DECOMPOSED = 3_000
@@ -136,7 +136,7 @@ def _is_regular(part: Components, whole: System) -> bool:
         probe = np.random.default_rng(0).standard_normal(part.members.size)
 
         def miss(y: Floats) -> float:
-            return float(np.abs(system.matrix @ y - probe).max())
+            return float(np.abs(times(system.matrix, y) - probe).max())
 
         tries = system.solutions(probe, 1e-6 / np.linalg.norm(probe), miss, REACHED)
         for failures, (_, missed) in enumerate(tries):

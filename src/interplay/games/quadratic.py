@@ -24,6 +24,7 @@ from interplay.games.quadratic_matrices import (
     nonzero,
     read_numbers,
     read_square,
+    times,
 )
 from interplay.games.quadratic_players import VectorPlayers, player_names, read_sizes
 from interplay.games.quadratic_rows import asymmetric_blocks, diagonal_blocks
@@ -201,7 +202,8 @@ class QuadraticGame(VectorPlayers, Result):
         return dict(plain(names | {"jacobian": jacobian, "offset": self.offset}))
 
     def _costs(self, profiles: Floats) -> Floats:
-        slopes = (self.jacobian @ profiles.T - self.own_blocks @ profiles.T / 2).T + self.offset
+        x = profiles.T
+        slopes = (times(self.jacobian, x) - times(self.own_blocks, x) / 2).T + self.offset
         own: Floats = np.add.reduceat(profiles * slopes, self.bounds[:-1], axis=1)
         return own + self.externalities.at(profiles) if self.externalities else own
 

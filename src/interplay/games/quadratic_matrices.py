@@ -35,6 +35,13 @@ def is_sparse(matrix: object) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(matrix)
 
 
+def times(matrix: Matrix, x: Floats) -> Floats:
+    """``matrix @ x``. One vector wakes none of NumPy's BLAS threads, which would stall SciPy's."""
+    if isinstance(matrix, np.ndarray) and x.size == len(x) > DENSE_ROWS:
+        return np.asarray(np.einsum("ij,j...->i...", matrix, x))
+    return np.asarray(matrix @ x)
+
+
 def dense(matrix: Matrix) -> Floats:
     """A matrix as a NumPy array."""
     return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())

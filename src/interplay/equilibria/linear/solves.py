@@ -15,7 +15,7 @@ from interplay.core.arrays import Floats
 from interplay.core.interrupts import interruptible
 from interplay.core.jit import kernel
 from interplay.equilibria.linear.units import balance
-from interplay.games.quadratic_matrices import DENSE_ROWS, Matrix, dense, nonzero
+from interplay.games.quadratic_matrices import DENSE_ROWS, Matrix, dense, nonzero, times
 from interplay.games.quadratic_rows import Rows, row, rows_of
 
 _REFINEMENTS = 2
@@ -51,7 +51,7 @@ class System:
             for _ in range(_REFINEMENTS):
                 if not goal < error < np.inf:
                     break
-                x = x + solve(wanted - self.matrix @ x)
+                x = x + solve(wanted - times(self.matrix, x))
                 if (error := measure(x)) < best[1]:
                     best = x, error
             yield best
@@ -105,7 +105,7 @@ class System:
         x, gap, size = np.zeros(len(wanted)), wanted, np.abs(wanted).max()
         for _ in range(_SINGLE_ROUNDS):
             x = x + (size or 1) * solve(gap / (size or 1)).astype(float)
-            gap, before = wanted - self.matrix @ x, size
+            gap, before = wanted - times(self.matrix, x), size
             size = np.abs(gap).max()
             if size <= _ROUNDED * np.abs(x).max() or not size < _WORTH_REFINING * before:
                 break
