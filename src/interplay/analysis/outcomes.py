@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from interplay.core.arrays import Floats, Ints
+from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, counted
 from interplay.core.interrupts import interruptible
 from interplay.core.progress import Progress, track
@@ -162,35 +162,49 @@ def _all_kinds(
     gain, stakes = observer(arena, Statistic.GAIN), _stakes(arena)
     leapers = [cohort.rows for cohort in arena.cohorts if cohort.rule.jumps and not means]
     kinds, width = np.empty(len(paths), np.int64), max(1, _NUMBERS_AT_ONCE // paths[0].size)
+
+    def gains_at(shares: Floats) -> Floats:
+        gains = gain.map(shares.reshape(arena.rows, -1).T) / stakes
+        return gains.T.reshape(shares.shape)
+
     for first in range(0, len(paths), width):
         some = paths[first : first + width]
         # With the runs last, every reduction is over long rows, which is many times quicker.
-        shares = np.ascontiguousarray(some.T)
-        gains = gain.map(shares.reshape(arena.rows, -1).T).T.reshape(shares.shape)
-        gains /= stakes[:, None, None]
-        sort = partial(_kinds, shares, gains, tolerance, leapers, means)
-        kinds[first : first + width] = interruptible(sort, 50 * shares.size)
+        tail = np.ascontiguousarray(some[:, -(some.shape[1] // 4) - 1 :].T)
+        settled, nash = _at_rest(tail, gains_at(tail[:, -1]), tolerance, leapers)
+        found = np.select([settled & nash, settled], [0, 1], _KINDS.index("cycles"))
+        if not leapers and (rest := np.flatnonzero(found)).size:  # only these need the whole path
+            shares = np.ascontiguousarray((some if len(rest) == len(some) else some[rest]).T)
+            sort = partial(_kinds, shares, gains_at(shares), settled[rest], tolerance, means)
+            found[rest] = interruptible(sort, 50 * shares.size)
+        kinds[first : first + width] = found
         pulse(first + len(some))
     return kinds
 
 
-def _kinds(
-    paths: Floats, gains: Floats, tolerance: float, leapers: list[slice], means: bool
-) -> Ints:
-    """From shares and gains, both ``(rows, times, runs)``. The rows of `leapers` move in jumps."""
-    count, last = paths.shape[1], paths[:, -1]
-    early, late = slice(count // 4, count // 2), slice(count // 2, None)
-    gaps = gains.max(axis=0)
+def _at_rest(
+    tail: Floats, gains: Floats, tolerance: float, leapers: list[slice]
+) -> tuple[Bools, Bools]:
+    """Whether each run has settled, and whether it ends at a Nash equilibrium.
+
+    `tail` is the last quarter of the shares, ``(rows, times, runs)``, and `gains` are at its end.
+    The rows of `leapers` move in jumps.
+    """
+    last = tail[:, -1]
     # Play is Nash if nothing pays more than the mean, and nothing that is played pays much less.
-    level = np.where(last > tolerance, np.abs(gains[:, -1]), gains[:, -1]) <= 2 * tolerance
-    nash, tail = level.all(axis=0), paths[:, -(count // 4) - 1 :]
+    level = np.where(last > tolerance, np.abs(gains), gains) <= 2 * tolerance
     settled = np.ptp(tail, axis=1).max(axis=0) <= tolerance
     # Play only looks settled while a rare action is on its way back, or a leap is overdue.
-    settled &= ~((gains[:, -1] > 0) & (last > 2 * tail[:, 0])).any(axis=0)
-    if leapers:
-        settled &= np.vstack([level[rows] for rows in leapers]).all(axis=0)
-        return np.select([settled & nash, settled], [0, 1], _KINDS.index("cycles"))
+    settled &= ~((gains > 0) & (last > 2 * tail[:, 0])).any(axis=0)
+    for rows in leapers:
+        settled &= level[rows].all(axis=0)
+    return settled, np.asarray(level.all(axis=0))
 
+
+def _kinds(paths: Floats, gains: Floats, settled: Bools, tolerance: float, means: bool) -> Ints:
+    """For runs not at rest at an equilibrium, from shares and gains: ``(rows, times, runs)``."""
+    count, gaps = paths.shape[1], gains.max(axis=0)
+    early, late = slice(count // 4, count // 2), slice(count // 2, None)
     swings = [np.ptp(paths[:, part], axis=1).max(axis=0) for part in (early, late)]
     peak = gaps[late].max(axis=0)
     approaching = (peak < _SHRINKS * gaps[early].max(axis=0)) & (swings[1] < swings[0])
@@ -207,8 +221,8 @@ def _kinds(
     boundary = (paying & sinking & (paths[:, 0] > 0)).any(axis=0) & (turning | settled)
 
     resting = settled & ~boundary & ~(approaching & means)
-    tests = [settled & nash, resting, approaching & ~boundary, boundary, turning]
-    return np.select(tests, range(len(tests)), len(tests))
+    tests = [resting, approaching & ~boundary, boundary, turning]
+    return np.select(tests, range(1, 1 + len(tests)), 1 + len(tests))
 
 
 def _stakes(arena: Arena) -> Floats:
