@@ -6,11 +6,11 @@ from interplay.io.matches import read_matches
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    """Make a call in the way of a large file: logs go to DuckDB, and lines to the scanner."""
+    """Make a call in the way of a large file: logs and the lines of tables are scanned."""
 
     def call(function, *arguments, **options):
         with monkeypatch.context() as patch:
-            patch.setattr("interplay.io.engine.FEW_ROWS", 0)
+            patch.setattr("interplay.io.logs.FEW_ROWS", 0)
             patch.setattr("interplay.io.rows.SCANNED_CELLS", 2)
             patch.setattr("interplay.io.grids.SCANNED_BYTES", 0)
             patch.setattr("interplay.io.grids.SCANNED_LENGTHS", range(1, 1000))

@@ -107,8 +107,7 @@ def test_fractional_scores_match_the_single_results(read):
 
 
 def test_order_survives_a_parallel_scan(read, monkeypatch):
-    monkeypatch.setattr("interplay.io.engine.MANY_ROWS", 1000)
-    monkeypatch.setattr("interplay.io.tally.SLICE_ROWS", 70_000)
+    monkeypatch.setattr("interplay.io.scans.BLOCK_BYTES", 1 << 18)
     score = np.random.default_rng(0).integers(2, size=300_000)
     text = "a,b,score\n" + "".join(map("first-agent,second-agent,{}\n".format, score.tolist()))
     np.testing.assert_array_equal(read(text, keep_order=True).history.score, score)

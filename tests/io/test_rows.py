@@ -43,7 +43,7 @@ def test_ties_and_other_texts_are_left_to_python():
 def test_a_scan_changes_no_cell(text, separator):
     def rows(scanner):
         lines = text.splitlines(keepends=True)
-        split = grids._split(lines, separator, strict=False, scanner=scanner)
+        split = grids.split_text(lines, separator, strict=False, scanner=scanner)
         return [(number, list(cells)) for number, cells in list(split)]
 
     with pytest.MonkeyPatch.context() as patch:

@@ -30,6 +30,10 @@ SEPARATORS = "\t;|,"
 SCANNED_BYTES, SCANNED_LENGTHS = 1 << 18, range(200, 1 << 24)
 
 
+class PunctuationError(InputError):
+    """Text breaks the rules of CSV or JSON. The scan of a log forgives some such slips."""
+
+
 def note_strays(cells: Iterable[str]) -> list[str]:
     """A sentence on the filled ones among the cells that lie outside a table, if there are any."""
     strays = list(filter(None, cells))
@@ -43,7 +47,7 @@ def text_tops(start: str) -> dict[str, list[Row]]:
     tops: dict[str, list[Row]] = {}
     unsplit: list[Row] = []  # what all those make of it that it lacks
     for mark in SEPARATORS + " ":
-        rows = itertools.islice(_split(lines, mark, strict=False), TOP_ROWS)
+        rows = itertools.islice(split_text(lines, mark, strict=False), TOP_ROWS)
         tops[mark] = list(rows) if mark in start else (unsplit := unsplit or list(rows))
     return tops
 
@@ -70,12 +74,13 @@ def text_rows(path: Path, separator: str, *, numeric: bool = False) -> Iterator[
     With `numeric`, most cells are expected to be numbers.
     """
     scanner = Scanner(separator) if numeric and path.stat().st_size > SCANNED_BYTES else None
-    return _split(open_text(path), separator, strict=True, scanner=scanner)
+    return split_text(open_text(path), separator, scanner=scanner)
 
 
-def _split(
-    lines: Iterable[str], separator: str, *, strict: bool, scanner: Scanner | None = None
+def split_text(
+    lines: Iterable[str], separator: str, *, strict: bool = True, scanner: Scanner | None = None
 ) -> Iterator[Row]:
+    """The rows in some lines. If `strict`, a misplaced quotation mark is a `PunctuationError`."""
     number, tail, extra_lines = 1, "", 0
 
     def heads(scanner: Scanner) -> Iterator[str]:
@@ -99,7 +104,7 @@ def _split(
             yield Row(number, scanner.after(cells[:-1]) if scanner and tail else cells)
             number, tail = reader.line_num + 1 - extra_lines, ""
     except csv.Error:
-        raise InputError(
+        raise PunctuationError(
             f"Row {number} has a quotation mark that is not closed at the end of its cell. "
             "Close it, and double any that belong to the text."
         ) from None

@@ -1,6 +1,7 @@
 """`read_matches`: results from a log, a table or a data frame."""
 
 import contextlib
+import functools
 import itertools
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -14,15 +15,15 @@ from interplay.io import grids, logs
 from interplay.io.arrays import read_array
 from interplay.io.cells import as_key
 from interplay.io.charts import MEANINGS, read_chart, read_square
+from interplay.io.columns import UnplacedError
 from interplay.io.encodings import check_encoding, read_as_utf8
-from interplay.io.engine import Engine, EngineError
-from interplay.io.files import format_of, journal_bytes, plain_file, text_start
+from interplay.io.files import Scratch, format_of, journal_bytes, plain_file, text_start
 from interplay.io.frames import frame_grid
 from interplay.io.layouts import Columns, Layout, NotALogError, find_layout, lacking_agent
 from interplay.io.outcomes import matches_from
 from interplay.io.rows import Row, is_blank
 from interplay.io.tables import NotATableError
-from interplay.io.tally import UnplacedError, needs_no_database, tally_log
+from interplay.io.tally import tally_log
 from interplay.ranking.matches import Matches
 
 PARQUET = ("parquet", "pq")
@@ -75,8 +76,8 @@ def read_matches(
             f"The option `values` is one of {name_some(MEANINGS)}, not {quote(values)}."
         )
     check_encoding(encoding)
-    with Engine() as engine:
-        reader = _Reader(engine, columns, values, matches_per_pair, sheet, keep_order)
+    with Scratch() as scratch:
+        reader = _Reader(scratch, columns, values, matches_per_pair, sheet, keep_order)
         if not isinstance(source, str | os.PathLike):
             return reader.frame(source)
         try:
@@ -90,7 +91,7 @@ def read_matches(
 class _Reader:
     """The options of one call, and the route that each kind of source takes."""
 
-    engine: Engine
+    scratch: Scratch
     columns: Columns
     values: str | None
     matches_per_pair: float | None
@@ -99,22 +100,20 @@ class _Reader:
 
     def file(self, named: Path, encoding: str | None) -> Matches:
         kind = format_of(named)
-        path = plain_file(named.expanduser() if named.parts[:1] == ("~",) else named, self.engine)
-        if not (size := path.stat().st_size):
+        path = plain_file(named.expanduser() if named.parts[:1] == ("~",) else named, self.scratch)
+        if not path.stat().st_size:
             raise InputError("The file is empty.")
-        row_bytes = 2 if kind in PARQUET else 40
-        self.engine.expected_rows = size // row_bytes
         if kind not in BINARY or journal_bytes(path) is not None:
             self._refuse_sheet()
             matches, notes = read_as_utf8(
-                path, self.engine, encoding, lambda text: self._text(text, kind), lambda m: m.names
+                path, self.scratch, encoding, lambda text: self._text(text, kind), lambda m: m.names
             )
             return replace(matches, notes=(*notes, *matches.notes)) if notes else matches
         if kind in grids.WORKBOOKS:
             return self._workbook(path)
         self._refuse_sheet()
         if kind in PARQUET:
-            return self._log(logs.parquet_log(path, self.engine))
+            return self._log(logs.parquet_log(path))
         return self._table(lambda *how: read_square(*read_array(path), *how))
 
     def _text(self, path: Path, kind: str) -> Matches:
@@ -127,11 +126,15 @@ class _Reader:
         if kind == "pgn":
             return self._log(logs.pgn_log(path))
         if "json" in kind:
-            return self._log(logs.json_log(path, self.engine, is_array=shown.startswith("[")))
+            log = functools.partial(logs.json_log, path, is_array=shown.startswith("["))
+            if not logs.is_short(path):
+                with contextlib.suppress(InputError):
+                    return self._log(log(in_haste=True))
+            return self._log(log())
         separator, top = grids.text_top(start)
         return self._log_or_table(
             top,
-            lambda header: logs.text_log(path, separator, header, top.index(header)),
+            lambda header: logs.text_log(path, separator, header),
             lambda: grids.text_rows(path, separator, numeric=True),
         )
 
@@ -144,8 +147,7 @@ class _Reader:
                 f"Give a path, or a pandas or polars data frame, not {type(frame).__name__}. "
                 "For an array, use Matches.from_win_rates or Matches.from_payoffs."
             )
-        self.engine.expected_rows = len(frame)
-        log = logs.frame_log(frame, self.engine)
+        log = logs.frame_log(frame)
         top = [Row(0, list(log.header))]
         return self._log_or_table(top, lambda _: log, lambda: frame_grid(frame))
 
@@ -153,7 +155,7 @@ class _Reader:
         """Read a copy of the whole records, since a run may be appending or may have died."""
         if journal.NOISY in data and journal.EXACT in data:
             raise InputError("The file joins a journal of exact results to one of noisy results.")
-        length, copy = journal.intact_length(data), self.engine.folder / "journal.csv"
+        length, copy = journal.intact_length(data), self.scratch.folder / "journal.csv"
         copy.write_bytes(memoryview(data)[:length])
         header = journal.header_of(data) or journal.NOISY
         matches = self._log(logs.text_log(copy, ",", Row(1, header.decode().split(","))))
@@ -240,17 +242,17 @@ class _Reader:
             raise InputError("Online Elo needs single matches in order, but these rows are totals.")
 
         def read(*, scan: bool) -> Matches:
-            tally = tally_log(self.engine, log, layout, scan=scan, keep_order=self.keep_order)
+            tally = tally_log(log, layout, scan=scan, keep_order=self.keep_order)
             matches = matches_from(tally, layout, keep_order=self.keep_order)
             return journal.as_recorded(matches, log.header)
 
-        if log.scan and log.walks_alike and needs_no_database(self.engine, layout):
-            with contextlib.suppress(InputError):  # the scan forgives some other faults
+        if log.walks_first:
+            with contextlib.suppress(grids.PunctuationError):
                 return read(scan=False)
         if log.scan:
             try:
                 return read(scan=True)
-            except EngineError, UnplacedError:
+            except UnplacedError:
                 pass  # walking the rows will either forgive the fault or say where it is
         return read(scan=False)
 

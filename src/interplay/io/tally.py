@@ -1,30 +1,30 @@
 """A log reduced to its distinct rows, so that memory follows the pairs and not the matches."""
 
-import operator
-import re
+import contextlib
+import itertools
+import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interplay.core.arrays import Bools, Floats, Ints
 from interplay.core.errors import InputError, LimitError
+from interplay.core.interrupts import stoppable
 from interplay.core.limits import MAX_AGENTS
 from interplay.io.cells import as_name
-from interplay.io.engine import Engine
+from interplay.io.columns import Batch, Batches, Column, UnplacedError
 from interplay.io.layouts import Layout
 from interplay.io.logs import Log
+from interplay.io.rows import Cells, fill_numbers
 
 NOT_AGENTS = 3  # among the names of a log: the two in its header, and a blank
-SLICE_ROWS = 1 << 20  # Ctrl-C ends a query, but not the fetching of its result
-MANY_GROUPS = 100_000  # coding the names of more could take seconds, so they are counted first
-_PADDED_QUOTE = re.compile(' +"')
-
-
-class UnplacedError(InputError):
-    """A row is at fault or in doubt, but a scan does not know where rows are."""
+WALKED_ROWS = 1 << 10  # in a batch; and fewer than these are not worth grouping
+MERGED_ROWS = 3 << 17
 
 
 @dataclass(frozen=True)
@@ -83,139 +83,106 @@ class Tally:
 
 
 class _Groups(NamedTuple):
-    """A `Tally` whose words are as they were written, and which may count a header."""
+    """Part of a `Tally`, in which groups may repeat.
 
-    texts: list[str]
-    codes: Sequence[Ints]
-    rows: Floats
-    scored: Bools
-    score: Floats
-    squares: Floats
-    numbers: Ints
+    Attributes:
+        codes: One array for each column, in its own numbering; then, if there are plain scores,
+            one that is 1 where the group has them.
+        totals: The rows; then, if there are plain scores, their sums and sums of squares.
+        numbers: The first rows' numbers, as one array or none.
+    """
+
+    codes: list[NDArray[np.int32]]
+    totals: list[Floats]
+    numbers: list[Ints]
+
+    @property
+    def size(self) -> int:
+        return len(self.totals[0])
 
 
-def tally_log(engine: Engine, log: Log, layout: Layout, *, scan: bool, keep_order: bool) -> Tally:
+def tally_log(log: Log, layout: Layout, *, scan: bool, keep_order: bool) -> Tally:
     """Group a log's rows, by its scan or by walking them. With `keep_order` each stays apart."""
     kept = [position for position in layout.used if position not in layout.goals]
-    if not scan and needs_no_database(engine, layout):
-        groups = _count(log, layout, keep_order=keep_order)
-    else:
-        groups = _query(engine, log, layout, kept, scan=scan, keep_order=keep_order)
-    spellings = list(map(as_name, groups.texts))
-    words = sorted(set(spellings))
+    numbering = {position: defaultdict[str, int](itertools.count().__next__) for position in kept}
+    batches = log.scan(layout.used, keep_order) if scan and log.scan else _walk(log, layout)
+    parts, waiting, names = list[_Groups](), 0, set[str]()
+    with contextlib.closing(batches):
+        for batch in batches:
+            known = {position: len(numbering[position]) for position in layout.agents}
+            parts.append(_code(batch, layout, numbering))
+            for position, count in known.items():
+                new = itertools.islice(
+                    reversed(numbering[position]), len(numbering[position]) - count
+                )
+                names.update(map(str.strip, new))
+            _refuse_names(len(names), layout)
+            waiting += parts[-1].size
+            # A merge goes over the groups so far, so it waits for several times as many rows.
+            if not keep_order and waiting > max(MERGED_ROWS, 3 * parts[0].size):
+                parts, waiting = [stoppable(partial(_merge, parts), waiting)], 0
+    if not parts:
+        raise InputError("There are no matches in it.")
+    finish = _join if keep_order or waiting < WALKED_ROWS else _merge
+    codes, totals, numbers = stoppable(partial(finish, parts), waiting + parts[0].size)
+
+    spellings = [
+        [as_name(text.encode(errors="backslashreplace").decode()) for text in texts]
+        for texts in numbering.values()
+    ]
+    words = sorted({""}.union(*spellings))
     index = {word: code for code, word in enumerate(words)}
-    merged = np.array([index[spelling] for spelling in spellings])
-    columns = {p: merged[codes] for p, codes in zip(kept, groups.codes, strict=True)}
+    cells = {
+        position: np.array([index[word] for word in own])[column]
+        for position, own, column in zip(kept, spellings, codes, strict=False)
+    }
     # Files joined end to end repeat their header.
-    data = np.logical_or.reduce([columns[p] != index.get(layout.header[p], -1) for p in kept])
-    # DuckDB may count odd title rows otherwise, and skip too far. And it keeps the quotation
-    # marks of a cell that has several spaces before it.
-    if scan and log.is_delimited and (data.all() or any(map(_PADDED_QUOTE.match, groups.texts))):
-        raise UnplacedError
+    data = np.logical_or.reduce([cells[p] != index.get(layout.header[p], -1) for p in kept])
+    rows, *sums = (total[data] for total in totals)
+    score, squares = sums or np.zeros((2, len(rows)))
     return Tally(
         words,
-        {position: column[data] for position, column in columns.items()},
-        groups.rows[data],
-        groups.scored[data],
-        groups.score[data],
-        groups.squares[data],
-        None if scan else groups.numbers[data],
+        {position: column[data] for position, column in cells.items()},
+        rows,
+        codes[-1][data] == 1 if sums else rows < 0,
+        score,
+        squares,
+        numbers[0][data] if numbers else None,
         log.place,
     )
 
 
-def needs_no_database(engine: Engine, layout: Layout) -> bool:
-    """Whether a walk would only have a few rows to count, and so be quicker than a scan."""
-    return engine.is_small and not _plain_score(layout)[0]
+def _walk(log: Log, layout: Layout) -> Batches:
+    """Batches of the cells that are used, with their rows' numbers."""
+    for rows in itertools.batched(log.rows(), WALKED_ROWS, strict=False):
+        numbers, cells = zip(*rows, strict=True)
+        codes = np.arange(len(rows))
+        columns = [Column(codes, [row[position] for row in cells]) for position in layout.used]
+        yield Batch(columns, numbers=np.array(numbers))
 
 
-def _count(log: Log, layout: Layout, *, keep_order: bool) -> _Groups:
-    """Group a few rows that have no scores to total."""
-    alike = defaultdict[tuple[tuple[str, ...], int], list[int]](list)
-    for row in _walk(log, layout):
-        alike[row[1:], keep_order and len(alike)].append(row[0])
-    index = {"": 0}
-    codes = [index.setdefault(text, len(index)) for cells, _ in alike for text in cells]
-    none = np.zeros(len(alike))
-    return _Groups(
-        [text.encode(errors="backslashreplace").decode() for text in index],
-        list(np.array(codes, np.int64).reshape(-1, len(layout.used)).T),
-        np.array(list(map(len, alike.values())), np.float64),
-        none != 0,
-        none,
-        none,
-        np.array([numbers[0] for numbers in alike.values()], np.int64),
-    )
-
-
-def _query(
-    engine: Engine, log: Log, layout: Layout, kept: list[int], *, scan: bool, keep_order: bool
-) -> _Groups:
-    """Group any number of rows in DuckDB, with codes for the columns in `kept`."""
-    used = layout.used
-    if scan and log.scan:
-        source = f"SELECT 0, * FROM ({log.scan(used)})"
-    else:
-        source = engine.spool(_walk(log, layout), len(used) + 1)
-    source = f"({source}) AS source(number, {', '.join(f'c{p}' for p in used)})"
-    if scan and engine.is_large:
-        # A column of identifiers shows itself at once, long before all its rows could be grouped.
-        _check_names(engine, layout, f"(FROM {source} LIMIT {MAX_AGENTS + NOT_AGENTS + 1})")
-
-    score, replaced = _plain_score(layout)
-    cells = (
-        f"coalesce(if(score IS NULL, c{p}, NULL), '') AS c{p}" if p in replaced else f"c{p}"
-        for p in kept
-    )
-    count, add, least = ("1", "", "") if keep_order else ("count(*)", "fsum", "min")
-    # Aggregates of constants still cost a tenth of a scan, so those not needed are left out.
-    totals = f"{add}(score) AS total, {add}(score * score) AS squares"
-    totals = totals if score else "0.0::DOUBLE AS total, 0.0::DOUBLE AS squares"
-    number = "0" if scan else f"{least}(number::BIGINT)"
-    groups = engine.value(f"""
-        CREATE OR REPLACE TEMP TABLE tally AS
-        SELECT {", ".join(cells)}, {"score IS NOT NULL" if score else "false"} AS scored,
-            {count} AS n, {totals}, {number} AS number
-        FROM (SELECT *, {score or "NULL"} AS score FROM {source})
-        {"" if keep_order else "GROUP BY ALL"}""")
-    if groups > MANY_GROUPS:
-        _check_names(engine, layout, "tally")
-
-    texts = [f"coalesce(c{p}, '')" for p in kept]
-    distinct = engine.value(f"""
-        CREATE OR REPLACE TEMP TYPE word AS ENUM (
-            {"".join(f"SELECT {text} FROM tally UNION " for text in texts)} SELECT ''
-        );
-        SELECT enum_range(NULL::word)""")
-    if groups <= MANY_GROUPS and len(distinct) > MAX_AGENTS:
-        _check_names(engine, layout, "tally")
-    query = f"""
-        SELECT {", ".join(f"enum_code({text}::word) AS e{i}" for i, text in enumerate(texts))},
-            n::DOUBLE, scored, coalesce(total, 0), coalesce(squares, 0), number::BIGINT
-        FROM tally"""
-    slices = (
-        engine.arrays(f"{query} WHERE rowid >= {start} AND rowid < {start + SLICE_ROWS}")
-        for start in range(0, max(groups, 1), SLICE_ROWS)
-    )
-    *codes, sizes, scored, total, squares, numbers = map(np.concatenate, zip(*slices, strict=True))
-    return _Groups(distinct, codes, sizes, scored, total, squares, numbers)
-
-
-def _walk(log: Log, layout: Layout) -> Iterator[tuple[Any, ...]]:
-    """Each row's number and the cells that are used, until there are too many names."""
-    pick, names = operator.itemgetter(*layout.used), set[str]()
-    for number, cells in log.rows():
-        used = pick(cells)
-        if used[0] not in names or used[1] not in names:
-            names.update((used[0].strip(), used[1].strip()))
-            _refuse_names(len(names), layout)
-        yield number, *used
-
-
-def _check_names(engine: Engine, layout: Layout, table: str) -> None:
-    first, second = layout.agents
-    names = f"SELECT DISTINCT unnest([c{first}, c{second}]) AS name FROM {table}"
-    _refuse_names(engine.value(f"SELECT count(DISTINCT trim(name)) FROM ({names})"), layout)
+def _code(batch: Batch, layout: Layout, numbering: dict[int, defaultdict[str, int]]) -> _Groups:
+    """A group for each row of a batch. New texts enter their column's `numbering`."""
+    columns = dict(zip(layout.used, batch.columns, strict=True))
+    score, replaced = _plain_score(columns, layout)
+    repeats = 1.0 if batch.repeats is None else batch.repeats.astype(np.float64)
+    rows = np.broadcast_to(repeats, len(batch.columns[0].codes))
+    flags, totals = [], [rows]
+    if score is not None:
+        scored = ~np.isnan(score)
+        score[~scored] = 0
+        flags, totals = [scored.astype(np.int32)], [rows, rows * score, rows * score**2]
+    coded = []
+    for position, known in numbering.items():
+        codes, texts = columns[position]
+        if position in replaced:
+            shown = np.unique(codes[~scored])
+            table = np.zeros(len(texts), np.int32)
+            table[shown] = [known[texts[code]] for code in shown.tolist()]
+            coded.append(np.where(scored, known[""], table.take(codes)))
+        else:
+            coded.append(np.fromiter(map(known.__getitem__, texts), np.int32).take(codes))
+    return _Groups(coded + flags, totals, [] if batch.numbers is None else [batch.numbers])
 
 
 def _refuse_names(count: int, layout: Layout) -> None:
@@ -226,21 +193,95 @@ def _refuse_names(count: int, layout: Layout) -> None:
         )
 
 
-def _plain_score(layout: Layout) -> tuple[str | None, tuple[int, ...]]:
-    """SQL for the first agent's score where plain numbers give it; and the cells it replaces."""
+def _join(parts: list[_Groups]) -> _Groups:
+    if len(parts) == 1:
+        return parts[0]
+    fields = zip(*parts, strict=True)
+    return _Groups(*(list(map(np.concatenate, zip(*field, strict=True))) for field in fields))
+
+
+def _merge(parts: list[_Groups]) -> _Groups:
+    """Total the groups that are alike. Each has a slot: by its codes, if that makes few enough."""
+    radices = np.max(
+        [[column.max() + 1 for column in part.codes] for part in parts], axis=0
+    ).tolist()
+    if (span := math.prod(radices)) <= 4 * sum(part.size for part in parts):
+        slots: Iterable[Ints] = (_keys(part.codes, radices) for part in parts)
+    else:
+        parts = [_join(parts)]
+        distinct, ranks = np.unique(_keys(parts[0].codes, radices), return_inverse=True)
+        span, slots = len(distinct), [ranks]
+    codes = np.empty((len(radices), span), np.int32)
+    totals, remainders = np.zeros((2, len(parts[0].totals), span))
+    numbers = np.full((len(parts[0].numbers), span), 2**62)
+    for part, slot in zip(parts, slots, strict=True):
+        for merged, column in zip(codes, part.codes, strict=True):
+            merged[slot] = column
+        np.add.at(totals[0], slot, part.totals[0])
+        for total, remainder, terms in zip(
+            totals[1:], remainders[1:], part.totals[1:], strict=True
+        ):
+            coarse = terms + 2.0**32 - 2.0**32  # these add exactly, so rounding does not pile up
+            np.add.at(total, slot, coarse)
+            np.add.at(remainder, slot, terms - coarse)
+        for first, number in zip(numbers, part.numbers, strict=True):
+            np.minimum.at(first, slot, number)
+    totals[1:] += remainders[1:]
+    filled = np.flatnonzero(totals[0])
+    return _Groups(*(list(field.take(filled, axis=1)) for field in (codes, totals, numbers)))
+
+
+def _keys(codes: list[NDArray[np.int32]], radices: list[int]) -> Ints:
+    """Each group's codes as the digits of one integer. Those that outgrow it give way to ranks."""
+    keys, span = codes[0].astype(np.int64), radices[0]
+    for column, radix in zip(codes[1:], radices[1:], strict=True):
+        if span * radix >= 2**63:
+            keys, span = np.unique(keys, return_inverse=True)[1], len(keys)
+        keys *= radix
+        keys += column
+        span *= radix
+    return keys
+
+
+def _plain_score(
+    columns: dict[int, Column], layout: Layout
+) -> tuple[Floats | None, tuple[int, ...]]:
+    """The first agent's score where plain numbers give it, else NaN; and the cells it replaces."""
     if layout.kind == "score":
-        score = f"try_cast(replace(c{layout.outcome[0]}, ',', '.') AS DOUBLE)"
-        return f"if({score} BETWEEN 0 AND 1, {score}, NULL)", layout.outcome
-    if goals := layout.outcome if layout.kind == "scores" else layout.goals:
-        a, b = (f"try_cast(c{position} AS DOUBLE)" for position in goals)
-        # 1.200 may mean 1200. Where that would change the winner, the file's other cells decide.
-        big_a, big_b = (
-            f"if(c{position} LIKE '%.___' AND c{position} NOT LIKE '0.%', 1000, 1) * {value}"
-            for position, value in zip(goals, (a, b), strict=True)
-        )
-        plain = f"isfinite({a}) AND isfinite({b}) AND sign({a} - {b}) = sign({big_a} - {big_b})"
-        score = f"if({plain}, (sign({a} - {b}) + 1) / 2, NULL)"
-        if layout.kind == "scores":
-            return score, layout.outcome
-        return f"if({a} = {b}, {score}, NULL)", ()
-    return None, ()
+        codes, texts = columns[layout.outcome[0]]
+        score = _plain_numbers(texts, decimal=",")
+        return np.where((score >= 0) & (score <= 1), score, np.nan)[codes], layout.outcome
+    if not (goals := layout.outcome if layout.kind == "scores" else layout.goals):
+        return None, ()
+    (a, big_a), (b, big_b) = (_goals(columns[position]) for position in goals)
+    if layout.kind != "scores":
+        return np.where((a == b) & (big_a == big_b), 0.5, np.nan), ()
+    # 1.200 may mean 1200. Where that would change the winner, the file's other cells decide.
+    readings = [(a > b) & (big_a > big_b), (a == b) & (big_a == big_b), (a < b) & (big_a < big_b)]
+    return np.select(readings, [1.0, 0.5, 0.0], np.nan), layout.outcome
+
+
+def _goals(column: Column) -> tuple[Floats, Floats]:
+    """Each row's plain number or NaN; and the same if a point before three digits groups them."""
+    codes, texts = column
+    goals = _plain_numbers(texts, decimal=".")
+    big = goals.copy()
+    with np.errstate(over="ignore"):
+        for code in np.flatnonzero(goals.round(3) == goals).tolist():
+            if (text := texts[code])[-4:-3] == "." and not text.startswith("0."):
+                big[code] *= 1000
+    return goals[codes], big[codes]
+
+
+def _plain_numbers(texts: Cells, decimal: str) -> Floats:
+    """The finite number in each text, or NaN. `decimal` serves as well as a point."""
+
+    def number(text: str) -> float:
+        try:
+            return float(text.replace(decimal, ".")) if text.isascii() else math.nan
+        except ValueError:
+            return math.nan
+
+    numbers = np.empty(len(texts))
+    fill_numbers(numbers, texts, lambda words: list(map(number, words)))
+    return np.where(np.isinf(numbers), np.nan, numbers)
