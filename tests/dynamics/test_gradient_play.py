@@ -214,3 +214,17 @@ def test_a_hostile_function_makes_stable_play_diverge():
 
     assert diverged(lambda _, x: -100 * x[0])
     assert not diverged(lambda step, _: 1e9 * (step > 20))
+
+
+@pytest.mark.parametrize("runs", [None, 3])
+def test_threads_share_the_turns_of_a_large_sparse_game(runs):
+    rng, half = np.random.default_rng(0), 2_000
+    J = sparse.random_array((2 * half, 2 * half), density=0.015, rng=rng, format="csr")
+    J, r = J + 40 * sparse.eye_array(2 * half), rng.normal(size=2 * half)
+    game, rule = QuadraticGame(J, r, [half, half]), GradientPlay(0.01, alternating=True)
+    alone, shared = (simulate(game, rule, steps=20, runs=runs, threads=n) for n in (1, 3))
+    x = np.zeros(2 * half)
+    for own in [slice(half), slice(half, None)] * 20:
+        x[own] -= 0.01 * (J @ x + r)[own]
+    assert np.array_equal(alone.profiles, shared.profiles)
+    assert np.abs(shared.profiles[..., -1, :] - x).max() < 1e-14

@@ -97,8 +97,8 @@ def simulate(
         reduce: Whether FTRL on a network follows only one of the agents who see the same signal up
             to scale. The result is the same, and by default it is done where it saves time.
         seed: For random starts and random rules.
-        threads: How many threads share an ensemble, or one run on a large network; one per core
-            by default. Results do not depend on it.
+        threads: How many threads share an ensemble, or one run of a large network or sparse
+            quadratic game; one per core by default. Results do not depend on it.
         progress: True for a bar, or a function of ``(runs done, runs)``.
 
     Raises:

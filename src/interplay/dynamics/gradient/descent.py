@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, Ints
 from interplay.core.jit import kernel
+from interplay.dynamics.crew import share
 from interplay.dynamics.routine import UNCOUNTED, call, routine, window
 from interplay.games.quadratic_matrices import Entries
 
@@ -17,6 +18,7 @@ from interplay.games.quadratic_matrices import Entries
 LARGEST_ACTION = 1e100
 # Arithmetic on anything smaller is many times slower, and play that tends to 0 would stay there.
 _SMALLEST_NORMAL = float(np.finfo(float).tiny)
+TERMS_FOR_A_THREAD = 50_000  # of a sparse product; fewer are done before a helper has woken
 _SORTED_ROWS = 2048  # few enough that their products stay in the nearest cache
 _u = np.uint64  # an unsigned index needs no test for wrapping round, which would stop vectorising
 
@@ -114,7 +116,9 @@ def descend(
             elif len(jacobian.starts) == 0:
                 _by_columns(jacobian.values, x, product, low, high)
             else:
-                _by_rows(jacobian, x, product, low, high, lanes)
+                terms = (jacobian.starts[high] - jacobian.starts[low]) * lanes
+                parts = terms // TERMS_FOR_A_THREAD
+                share(_by_rows, high - low, parts, low, jacobian, x, product, lanes)
             for k in range(_u(low * lanes), _u(high * lanes)):
                 now = x[k]
                 moved = now - rates[k] * (product[k] + forcing[k])
@@ -162,9 +166,12 @@ def _by_columns(values: Floats, x: Floats, total: Floats, low: int, high: int) -
 
 
 @routine
-def _by_rows(jacobian: Jacobian, x: Floats, total: Floats, low: int, high: int, lanes: int) -> None:
-    """``total[low:high] = J[low:high] @ x``, from zero, vectorised across the lanes."""
+def _by_rows(
+    first: int, last: int, turn: int, jacobian: Jacobian, x: Floats, total: Floats, lanes: int
+) -> None:
+    """``total = J @ x``, from zero, for some of the stored rows after `turn`, across the lanes."""
     _, order, starts, columns, values = jacobian
+    low, high = turn + first, turn + last
     if lanes == 1:
         for place in range(_u(low), _u(high)):
             running = 0.0

@@ -13,7 +13,14 @@ from interplay.core.limits import check_limit
 from interplay.core.progress import Progress
 from interplay.dynamics.arena import rule_for_each
 from interplay.dynamics.blocks import block_width, run_blocks, slices
-from interplay.dynamics.gradient.descent import LARGEST_ACTION, Block, Jacobian, by_rows, descend
+from interplay.dynamics.gradient.descent import (
+    LARGEST_ACTION,
+    TERMS_FOR_A_THREAD,
+    Block,
+    Jacobian,
+    by_rows,
+    descend,
+)
 from interplay.dynamics.gradient.disturbances import Disturbances
 from interplay.dynamics.gradient.trajectory import GradientTrajectory
 from interplay.dynamics.normal_form import blas_product
@@ -136,7 +143,11 @@ class _Play:
         # A user's function may keep a state, so it is called in one order, from one thread.
         threads = 1 if disturbances.reactive else threads
         width = block_width(6 * rows)
-        run_blocks(job, runs, width, threads=threads, progress=progress, blas=bool(blas))
+        terms = len(jacobian.columns) * min(runs, width) // (len(self._turns) - 1)
+        crews = terms >= 2 * TERMS_FOR_A_THREAD
+        run_blocks(
+            job, runs, width, threads=threads, progress=progress, blas=bool(blas), crews=crews
+        )
         return saved, min(stops)
 
     def _jacobian(self, runs: int) -> tuple[Jacobian, list[Routine]]:
