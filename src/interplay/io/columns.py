@@ -1,9 +1,7 @@
 """A batch of a log's rows, column by column, with no Python object for each cell."""
 
-import itertools
 import operator
 import os
-from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -55,12 +53,6 @@ def ahead(tasks: Iterable[Callable[[], Batch]]) -> Batches:
         yield from pool.map(operator.call, tasks, buffersize=threads)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # neither Ctrl-C nor an error need wait
-
-
-def text_column(texts: Sequence[str]) -> Column:
-    """A column in which each text is listed once."""
-    codes = defaultdict[str, int](itertools.count().__next__)
-    return Column(np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts)), list(codes))
 
 
 def number_column(numbers: NDArray[Any]) -> Column:

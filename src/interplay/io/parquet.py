@@ -5,7 +5,7 @@ import functools
 import glob
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -15,7 +15,7 @@ lazy from duckdb import DuckDBPyConnection
 
 from interplay.core.errors import InputError
 from interplay.io.cells import as_text
-from interplay.io.columns import Batch, Batches, ahead, number_column, text_column
+from interplay.io.columns import Batch, Batches, Column, ahead, number_column
 from interplay.io.rows import Row
 
 SLICE_ROWS = 1 << 20
@@ -63,35 +63,43 @@ class ParquetFile:
                 yield Row(number, list(map(as_text, row)))
 
     def scan(self, positions: Sequence[int], keep_order: bool) -> Batches:
-        """Some columns. Unless `keep_order`, DuckDB groups each slice, so few texts are made."""
-        edges: Iterable[int] = [0, self.length]
-        if self.length > SLICE_ROWS // 2:
-            # Where each row may stay apart, and so make its own texts, slices are shorter.
-            is_apart = keep_order or any(self._types[position] in FLOATS for position in positions)
-            count = 2 * math.ceil(self.length / (2 * SLICE_ROWS // (4 if is_apart else 1)))
-            # In a short first slice, a column of identifiers shows itself at once.
-            stops = (self.length * number // count for number in range(1, count + 1))
-            edges = chain([0, SLICE_ROWS // 32], stops)
+        """Some columns. Unless `keep_order`, DuckDB groups each slice."""
         batch = functools.partial(self._batch, positions, keep_order)
-        return ahead(functools.partial(batch, *ends) for ends in pairwise(edges) if self.length)
+        # In a short first slice, a column of identifiers shows itself at once.
+        first = SLICE_ROWS // 32 if self.length > SLICE_ROWS // 2 else self.length
+        if first:
+            yield batch(0, first)
+        # Where each row may stay apart, slices are shorter. An even number suits two threads.
+        is_apart = keep_order or any(self._types[position] in FLOATS for position in positions)
+        rest = self.length - first
+        count = 2 * math.ceil(rest / (SLICE_ROWS // 2 if is_apart else 2 * SLICE_ROWS))
+        edges = chain([first], (first + rest * (n + 1) // count for n in range(count)))
+        yield from ahead(functools.partial(batch, *ends) for ends in pairwise(edges))
 
     def _batch(self, positions: Sequence[int], keep_order: bool, start: int, stop: int) -> Batch:
-        cells = (
-            f"coalesce(c{p}, 'nan')" if self._types[p] in FLOATS else f"coalesce(c{p}::VARCHAR, '')"
-            for p in positions
-        )
         count, grouping = ("1", "") if keep_order else ("count(*)", "GROUP BY ALL")
-        query = f"""
-            SELECT {", ".join(cells)}, n FROM (
-                SELECT {", ".join(f"c{p}" for p in positions)}, {count} AS n FROM {self._table}
-                WHERE file_row_number BETWEEN {start} AND {stop - 1} {grouping}
-            )"""
         with _cursor() as cursor:
-            *arrays, repeats = map(np.asarray, cursor.execute(query).fetchnumpy().values())
-        columns = (
-            text_column(a.tolist()) if a.dtype == object else number_column(a) for a in arrays
-        )
-        return Batch(list(columns), repeats)
+            cursor.execute(f"""
+                CREATE TEMP TABLE part AS
+                SELECT {", ".join(f"c{p}" for p in positions)}, {count} AS n FROM {self._table}
+                WHERE file_row_number BETWEEN {start} AND {stop - 1} {grouping}""")
+            cells, texts = {p: f"coalesce(c{p}, 'nan')" for p in positions}, {}
+            for p in (p for p in positions if self._types[p] not in FLOATS):
+                # As the codes of an enum, texts make no string for each row.
+                text = f"coalesce(c{p}::VARCHAR, '')"
+                [(texts[p],)] = cursor.execute(f"""
+                    CREATE TEMP TYPE texts{p} AS ENUM (SELECT DISTINCT {text} FROM part);
+                    SELECT enum_range(NULL::texts{p})""").fetchall()
+                cells[p] = f"enum_code({text}::texts{p})"
+            fetched = cursor.execute(
+                f"SELECT {', '.join(cells.values())}, n FROM part"
+            ).fetchnumpy()
+        *arrays, repeats = map(np.asarray, fetched.values())
+        columns = [
+            Column(array, texts[position]) if position in texts else number_column(array)
+            for position, array in zip(positions, arrays, strict=True)
+        ]
+        return Batch(columns, repeats)
 
 
 @contextlib.contextmanager
