@@ -100,7 +100,7 @@ def _both_views(game: Game) -> tuple[Game, Game | None]:
     payoffs = game.exact_payoffs if game.payoffs.size <= FEW_PAYOFFS else game.payoffs
     if game.one_population:
         return Game(payoffs, game.actions), game
-    if not np.array_equal(payoffs[0], payoffs[1].T):
+    if not interruptible(lambda: np.array_equal(payoffs[0], payoffs[1].T), 20 * A.size):
         return game, None
     return game, Game.symmetric(payoffs[0], game.actions[0])
 

@@ -172,7 +172,9 @@ class QuadraticGame(VectorPlayers, Result):
     def gradients(self, profile: Any) -> Floats:
         """``J x + r``, shaped ``(…, dimension)``, at a profile as `stack` takes it."""
         x = self.stack(profile)
-        products = self.jacobian @ x.reshape(-1, self.dimension).T
+        columns = x.reshape(-1, self.dimension).T
+        work = self.jacobian.size * columns.shape[1]
+        products = interruptible(lambda: self.jacobian @ columns, work)
         return np.asarray(products.T + self.offset).reshape(x.shape)
 
     def costs(self, profile: Any) -> Floats:

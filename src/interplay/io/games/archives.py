@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -102,5 +103,8 @@ def game_arrays(game: Game) -> dict[str, Any]:
     if game.one_population:
         arrays["names"] = game.actions[0]
     if game.is_rounded:
-        arrays["exact"] = spell_payoffs(game).astype(bytes)
+        pieces = [
+            np.array(some, bytes) for some in batched(spell_payoffs(game), 1 << 16, strict=False)
+        ]
+        arrays["exact"] = np.ascontiguousarray(np.concatenate(pieces).T).reshape(game.payoffs.shape)
     return {"payoffs": game.payoffs, **arrays}

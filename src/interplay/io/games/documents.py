@@ -1,6 +1,6 @@
 """Games in JSON files. The key ``"kind"`` says which module reads the rest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,10 +58,15 @@ def kind_of(game: object) -> str | None:
 
 def document_text(game: DocumentGame) -> str:
     """What `read_document` turns back into this game."""
-    kind = str(kind_of(game))
-    return "\n".join(document_lines({"kind": kind} | KINDS[kind].write(game))) + "\n"
+    return "".join(_lines(game))
 
 
 def write_document(game: DocumentGame, path: Path) -> None:
     """Save `document_text`. A name that is not valid Unicode is kept as JSON's escapes."""
-    path.write_text(document_text(game), "utf-8", "backslashreplace", newline="\n")
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as stream:
+        stream.writelines(_lines(game))
+
+
+def _lines(game: DocumentGame) -> Iterator[str]:
+    kind = str(kind_of(game))
+    return (f"{line}\n" for line in document_lines({"kind": kind} | KINDS[kind].write(game)))

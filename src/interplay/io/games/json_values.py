@@ -15,6 +15,7 @@ from interplay.games.exact import exact_number
 type Document = dict[str, Any]
 
 _LINE_WIDTH = 100
+_SPELT_AT_ONCE = 1 << 16
 
 
 def parse(text: str) -> Document:
@@ -117,8 +118,14 @@ def document_lines(document: Mapping[str, Any]) -> Iterator[str]:
         items = [_spelt(item) for item in value] if nested else []
         if len(start) + sum(map(len, items)) + 2 * len(items) >= _LINE_WIDTH:
             yield f"{start}["
-            yield "    " + ",\n    ".join(items)
+            yield from (f"    {item}," for item in items[:-1])
+            yield from (f"    {item}" for item in items[-1:])
             yield f"  ]{comma}"
+        elif isinstance(value, list):  # in pieces, between which Ctrl-C is heard
+            pieces = (
+                value[at : at + _SPELT_AT_ONCE] for at in range(0, len(value), _SPELT_AT_ONCE)
+            )
+            yield f"{start}[{', '.join(_spelt(piece)[1:-1] for piece in pieces)}]{comma}"
         else:
             yield start + _spelt(value) + comma
     yield "}"

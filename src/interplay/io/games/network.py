@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from interplay.core.arrays import Floats, as_floats
 from interplay.core.errors import InputError, quote
+from interplay.core.results import plain
 from interplay.games.network import NetworkGame
 from interplay.games.normal_form import numbered_actions
 from interplay.io.cells import as_keyword
@@ -245,7 +246,7 @@ def _layers_of(game: NetworkGame) -> Document:
 
 def _graph_of(game: NetworkGame, named: bool) -> Document:
     document: Document = {}
-    if np.unique(game.links).size < game.n_players:  # no edge tells of an isolated agent
+    if not np.bincount(game.links.ravel(), minlength=game.n_players).all():  # a lone agent
         document["sizes"] = game.sizes.tolist()
     if (np.abs(game.rates) != 1).any():
         document["rates"] = _once(np.abs(game.rates))
@@ -264,7 +265,7 @@ def _graph_of(game: NetworkGame, named: bool) -> Document:
             else:
                 for place, link in enumerate(links.tolist()):
                     own.setdefault(link, {})[key] = values[place % len(values)]
-    edges = ends.tolist()
+    edges = plain(ends)
     for link, entries in own.items():
         edges[link] = {"from": edges[link][0], "to": edges[link][1]} | entries
     return document | {"edges": edges}
@@ -282,4 +283,4 @@ def _once(values: NDArray[Any]) -> Any:
 def _listed(values: Any) -> Any:
     """An array as lists, with whole numbers written without a point."""
     whole = values.dtype.kind == "f" and ((values % 1 == 0) & (np.abs(values) < 2.0**53)).all()
-    return (values.astype(np.int64) if whole else values).tolist()
+    return plain(values.astype(np.int64) if whole else values)

@@ -7,6 +7,7 @@ outcomes and then every profile's outcome. The first player's action changes fas
 import math
 import re
 from collections.abc import Iterator
+from itertools import batched
 from typing import NoReturn
 from urllib.parse import quote, unquote
 
@@ -196,7 +197,7 @@ def _word(text: str, start: int, index: int) -> re.Match[str]:
 def nfg_lines(game: Game, *, outcomes: bool) -> Iterator[str]:
     """The lines of a game's file, some of them joined, in the outcome form or the payoff form."""
     labels = [*game.players, *(name for own in game.actions for name in own)]
-    encode = "" in labels or any(map(_AWKWARD.search, [game.title, *labels]))
+    encode = "" in labels or any(_AWKWARD.search(name) for name in [game.title, *labels])
 
     def strings(*names: str) -> str:
         escaped = (name.replace('"', r"\"") for name in (map(_encoded, names) if encode else names))
@@ -211,17 +212,16 @@ def nfg_lines(game: Game, *, outcomes: bool) -> Iterator[str]:
     if comment := " ".join([ONE_POPULATION] * game.one_population + [ENCODED] * encode):
         yield f'"{comment}"'
     yield ""
-    payoffs = spell_payoffs(game).reshape(game.n_players, -1, order="F")
     opening, comma, closing = ('{ "" ', ", ", " }") if outcomes else ("", " ", "")
     yield from "{" * outcomes
-    starts, count = range(0, payoffs.shape[1], _PROFILES_AT_ONCE), payoffs.shape[1]
-    for start in starts:
-        profiles = zip(*payoffs[:, start : start + _PROFILES_AT_ONCE].tolist(), strict=True)
-        yield opening + f"{closing}\n{opening}".join(map(comma.join, profiles)) + closing
+    for lines in batched(
+        map(comma.join, spell_payoffs(game, "F")), _PROFILES_AT_ONCE, strict=False
+    ):
+        yield opening + f"{closing}\n{opening}".join(lines) + closing
     if outcomes:
         yield "}"
-        for start in starts:
-            yield " ".join(map(str, range(1, count + 1)[start : start + _PROFILES_AT_ONCE]))
+        for numbers in batched(range(1, game.payoffs[0].size + 1), _PROFILES_AT_ONCE, strict=False):
+            yield " ".join(map(str, numbers))
 
 
 def _encoded(name: str) -> str:

@@ -9,10 +9,10 @@ import itertools
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,7 @@ AT_ONCE = 1 << 16  # texts, between which Ctrl-C is heard
 _DECIMAL_CHARACTERS = b"0123456789eE+.-"
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 # With more distinct payoffs a game was computed and not typed, and fractions are not looked for.
+_SPELT_AT_ONCE = 1 << 16  # profiles
 _MOST_TYPED_VALUES = 10_000
 # Beside this many printed floats, others that look like them are not printed again to be sure.
 _MOST_CHECKED_FLOATS = 1000
@@ -147,20 +148,30 @@ def _is_printed_float(text: str, value: float, digits: int) -> bool:
     return text == repr(value) or Decimal(text) == Decimal(f"{value:.{digits - 1}e}")
 
 
-def spell_payoffs(game: Game) -> NDArray[np.object_]:
-    """The payoffs as texts from which `read_numbers` restores `game.exact_payoffs`."""
-    values, work = game.payoffs.ravel(), 30 * game.payoffs.size
-    spell: Callable[[float], str] = f"{{:.{SHORT}g}}".format
-    # Adding 0 turns −0 into 0.
-    distinct, places = interruptible(lambda: np.unique(values + 0.0, return_inverse=True), work)
-    if game.is_rounded or not read_decimals(distinct):
-        if game.is_rounded or len(distinct) <= _MOST_TYPED_VALUES:
-            texts = np.stack([own.each(_spell_exact) for own in game.integer_payoffs])
-            if game.is_rounded or max(map(len, texts.ravel().tolist())) <= SHORT + len("-.e-99"):
-                return texts
-        spell = _spell_float
-    texts = np.fromiter((spell(value) for value in distinct.data), object, len(distinct))
-    return texts[places].reshape(game.payoffs.shape)
+def spell_payoffs(game: Game, order: Literal["C", "F"] = "C") -> Iterator[tuple[str, ...]]:
+    """Each profile's payoffs, as texts from which `read_numbers` restores `game.exact_payoffs`."""
+    table, spell = _spelling(game)
+    profiles = game.payoffs[0].size
+    for first in range(0, profiles, _SPELT_AT_ONCE):
+        some = np.arange(first, min(first + _SPELT_AT_ONCE, profiles))
+        cells: Any = (slice(None), *np.unravel_index(some, game.shape, order))
+        block = table[cells]
+        if spell:
+            distinct, places = np.unique(block + 0.0, return_inverse=True)  # −0 becomes 0
+            block = np.fromiter(map(spell, distinct.tolist()), object, len(distinct))[places]
+        yield from zip(*block.tolist(), strict=True)
+
+
+def _spelling(game: Game) -> tuple[NDArray[Any], Callable[[float], str] | None]:
+    """The payoffs with the way to spell them, or else their texts."""
+    distinct = interruptible(lambda: np.unique(game.payoffs + 0.0), 30 * game.payoffs.size)
+    if not game.is_rounded and read_decimals(distinct):
+        return game.payoffs, f"{{:.{SHORT}g}}".format
+    if game.is_rounded or len(distinct) <= _MOST_TYPED_VALUES:
+        texts = np.stack([own.each(_spell_exact) for own in game.integer_payoffs])
+        if game.is_rounded or max(map(len, texts.ravel().tolist())) <= SHORT + len("-.e-99"):
+            return texts, None
+    return game.payoffs, _spell_float
 
 
 def _spell_exact(number: Fraction) -> str:

@@ -5,6 +5,7 @@ else a row for each profile.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 
 from interplay.core.errors import InputError
 from interplay.games.normal_form import Game
@@ -29,9 +30,10 @@ def plain_rows(game: Game) -> Iterator[list[str]]:
         return
     corner = ONE_POPULATION if game.one_population else BETWEEN_PLAYERS.join(game.players)
     yield [as_cell(corner), *map(as_cell, game.actions[1])]
-    for name, *payoffs in zip(game.actions[0], *spell_payoffs(game), strict=True):
-        # In brackets, no spreadsheet takes 1/3 for a date or 3,1 for a decimal.
-        yield [as_cell(name), *map("({}, {})".format, *payoffs, strict=True)]
+    # In brackets, no spreadsheet takes 1/3 for a date or 3,1 for a decimal.
+    cells = (f"({first}, {second})" for first, second in spell_payoffs(game))
+    for name in game.actions[0]:
+        yield [as_cell(name), *islice(cells, game.shape[1])]
 
 
 def every_name(game: Game) -> list[str]:

@@ -100,8 +100,7 @@ def _read(header: Line, body: list[Line], named: list[int], paid: list[int], tit
 def profile_rows(game: Game) -> Iterator[list[str]]:
     """The header and rows that `read_profiles` reads."""
     yield [*map(as_cell, game.players), "payoffs"]
-    texts = spell_payoffs(game)
-    for profile in np.ndindex(game.shape):
-        payoffs = ", ".join(texts[:, *profile])
+    for profile, texts in zip(np.ndindex(game.shape), spell_payoffs(game), strict=True):
+        payoffs = ", ".join(texts)
         cell = f"({payoffs})" if game.n_players > 1 else as_cell(payoffs)
         yield [*map(as_cell, game.profile_names(profile)), cell]

@@ -198,7 +198,7 @@ def _heading(game: QuadraticGame) -> Document:
 
 
 def _triples(entries: Entries) -> list[list[Any]]:
-    return list(map(list, zip(*map(_listed, entries), strict=True)))
+    return [[row, column, value] for row, column, value in zip(*map(_listed, entries), strict=True)]
 
 
 def _listed(values: Any) -> Any:
