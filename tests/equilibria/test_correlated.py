@@ -152,10 +152,14 @@ def test_a_forbidden_action_changes_nothing(objective):
         assert joint[1:] == pytest.approx(without, abs=1e-7)
 
 
-@given(tied_games(), st.booleans(), seeds)
-def test_the_exact_last_resort_matches_a_linear_programme(game, coarse, seed):
+@given(tied_games(), st.booleans(), seeds, st.booleans())
+def test_each_last_resort_matches_a_linear_programme(game, coarse, seed, exact):
     score = np.random.default_rng(seed).integers(0, 3, game.shape)
-    with mock.patch.object(correlated, "best_distribution", side_effect=ip.SolverError):
+    other = "fixed_point_distribution" if exact else "exact_distribution"
+    with (
+        mock.patch.object(correlated, "best_distribution", side_effect=ip.SolverError),
+        mock.patch.object(correlated, other, return_value=None),
+    ):
         joint = ip.correlated_equilibrium(game, coarse, score).joint
     assert_correlated(game, joint, coarse)
     assert (joint * score).sum() == pytest.approx(greatest(score, game, coarse), abs=1e-8)
@@ -167,6 +171,17 @@ def test_the_precise_last_resort_finds_the_greatest_entropy(coarse):
     with mock.patch.object(correlated, "best_distribution", side_effect=ip.SolverError):
         joint = ip.correlated_equilibrium(game, coarse, "entropy").joint
     assert_greatest_entropy(game, joint, coarse)
+
+
+def test_a_game_too_large_for_exact_integers_is_solved_in_fixed_point(monkeypatch):
+    rng = np.random.default_rng(2)
+    game = ip.Game(rng.normal(size=(2, 5, 5)) * np.where(rng.random((2, 5, 5)) < 0.3, 1e9, 1))
+    monkeypatch.setattr(correlated, "best_distribution", mock.Mock(side_effect=ip.SolverError))
+    with mock.patch.object(correlated, "MOST_FIXED_CELLS", 0):
+        exact = ip.correlated_equilibrium(game, objective="worst").joint
+    monkeypatch.setattr(correlated, "SMALL_MATRIX", 0)
+    joint = ip.correlated_equilibrium(game, objective="worst").joint
+    assert joint == pytest.approx(exact, rel=1e-12, abs=0)
 
 
 def test_payoffs_of_scattered_sizes():

@@ -18,6 +18,10 @@ from interplay.equilibria.one_nash import one_equilibrium
 from interplay.equilibria.programmes.exact_programme import exact_distribution
 from interplay.equilibria.programmes.incentives import Incentives
 from interplay.equilibria.programmes.precise_entropy import MOST_PRECISE_CELLS, precise_distribution
+from interplay.equilibria.programmes.precise_programme import (
+    MOST_FIXED_CELLS,
+    fixed_point_distribution,
+)
 from interplay.equilibria.programmes.programme import best_distribution
 from interplay.equilibria.responses import (
     by_action,
@@ -126,15 +130,21 @@ def _best_joint(game: Game, coarse: bool, score: Floats | None, report: Report) 
     """In floats or, where rounding defeats them and the game is small, on exact payoffs."""
     tables = [tied_payoffs(game, player) for player in range(game.n_players)]
     rows = sum(size if coarse else size * size for size in game.shape)
-    if rows * tables[0].size > SMALL_MATRIX:
-        return best_distribution(Incentives.of(tables, coarse), score, report)
-    G = _incentives(tables, coarse)
+    cells = tables[0].size
+    small = rows * cells <= SMALL_MATRIX
     try:
-        return best_distribution(G, score, report)
+        rounded = _incentives(tables, coarse) if small else Incentives.of(tables, coarse)
+        return best_distribution(rounded, score, report)
     except SolverError:
-        if score is None and G.shape[1] > MOST_PRECISE_CELLS:
+        precise = small and cells <= MOST_PRECISE_CELLS
+        if not (precise if score is None else small or max(cells, rows / 2) <= MOST_FIXED_CELLS):
             raise
-    G = _incentives([own.integers for own in game.integer_payoffs], coarse)
+        G = _incentives([own.integers for own in game.integer_payoffs], coarse)
+        if score is not None and cells <= MOST_FIXED_CELLS:
+            if (joint := fixed_point_distribution(G, score, report)) is not None:
+                return joint
+            if not small:
+                raise
     if score is None:
         return precise_distribution(G, report)
     return exact_distribution(G, score, report)
