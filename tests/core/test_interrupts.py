@@ -32,11 +32,10 @@ import atexit, signal, sys, threading
 import numpy as np
 atexit.register(print, "tidied")
 from interplay.core.interrupts import interruptible
-A = np.ones((1000, 1000))
+A = np.ones((5000, 5000))  # one product must outlast the exit
 def work():
     threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
-    while True:
-        A @ A
+    A @ A
 try:
     interruptible(work, 1e12)
 except KeyboardInterrupt:
