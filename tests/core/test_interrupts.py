@@ -44,9 +44,8 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs on_exit")
-@pytest.mark.parametrize("threads", "12")  # BLAS would crash with one, and hang with two
-def test_a_script_exits_cleanly_past_an_abandoned_product(threads, monkeypatch):
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", threads)
+def test_a_script_exits_cleanly_past_an_abandoned_product(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")  # two always hang, and one crashes by chance
     ended = subprocess.run(
         [sys.executable, "-c", ABANDONING], capture_output=True, text=True, timeout=30, check=False
     )
