@@ -156,7 +156,7 @@ def test_frames_and_parquet(compare, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("log.csv", '"winner" , "loser" \n"Ann"  , "Bob" \n'),
+        ("log.csv", '"Cup" \n"winner" , "loser" \n"Ann"  , "Bob" \n'),
         ("log.json", '[{"winner": "Ann", "loser": "Bob", "sets": [1,],},]'),
     ],
 )
@@ -164,9 +164,12 @@ def test_slips_of_punctuation_are_forgiven(read, name, text):
     assert totals(read(text, name)) == {("Ann", "Bob"): (1, 1)}
 
 
-def test_a_fault_in_the_header_hides_no_row(read):
+@pytest.mark.parametrize(
+    "top", ['winner,loser,"note\nAnn,Bob,"x"', 'winner,"loser\nAnn,"Bob"\nwinner,loser,note']
+)
+def test_a_fault_in_or_above_the_header_hides_no_row(read, top):
     with pytest.raises(InputError, match="Row 1 has a quotation mark"):
-        read('winner,loser,"note\nAnn,Bob,"x"\nAnn,Cy,y\n')
+        read(f"{top}\nAnn,Cy,y\n")
 
 
 def test_bytes_that_are_not_text(read):

@@ -7,6 +7,7 @@ modules, as in the walk through the rows. Any doubt raises `UnplacedError`.
 import codecs
 import io
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
@@ -54,13 +55,11 @@ class _Block:
 
 
 def _split_file[T](
-    path: Path, lines: int, split: Callable[[_Block], tuple[int, T | None]]
+    path: Path, start: int, split: Callable[[_Block], tuple[int, T | None]]
 ) -> Iterator[T]:
-    """What `split` finds after the first `lines`. It also says how many bytes it has taken."""
-    with path.open(encoding="latin-1", newline="") as text:
-        start = sum(map(len, islice(text, lines)))
+    """What `split` finds from the byte `start` on. It also says how many bytes it has taken."""
     with path.open("rb") as stream:
-        if not lines and stream.read(3) == codecs.BOM_UTF8:
+        if not start and stream.read(3) == codecs.BOM_UTF8:
             start = 3
         room = FIRST_BYTES
         while True:
@@ -80,6 +79,11 @@ def scan_delimited(
     path: Path, separator: str, lines: int, width: int, named: int, positions: Sequence[int]
 ) -> Batches:
     """Columns under the header that follows `lines`. Rows have `named` to `width` cells."""
+    with path.open(encoding="utf-8", newline="") as text:
+        titles = list(islice(text, lines))
+    # An open quotation mark above the header may hide rows, so it is a fault there too.
+    list(split_text((re.sub('^\ufeff|(?<=") +', "", title) for title in titles), separator))
+    start = len("".join(titles).encode())
     slots = np.full(width, -1)
     slots[list(positions)] = range(len(positions))
     headers = iter([1])  # it is split like any row, since it may be at fault
@@ -101,7 +105,7 @@ def scan_delimited(
         line = io.StringIO(text, newline=None)
         return Column(codes, next(split_text(line, separator, scanner=scanner)).cells)
 
-    return ahead(_split_file(path, lines, split))
+    return ahead(_split_file(path, start, split))
 
 
 class _Members(NamedTuple):

@@ -112,10 +112,8 @@ def tally_log(log: Log, layout: Layout, *, scan: bool, keep_order: bool) -> Tall
             known = {position: len(numbering[position]) for position in layout.agents}
             parts.append(_code(batch, layout, numbering))
             for position, count in known.items():
-                new = itertools.islice(
-                    reversed(numbering[position]), len(numbering[position]) - count
-                )
-                names.update(map(str.strip, new))
+                texts = numbering[position]  # the new ones come last
+                names.update(map(str.strip, itertools.islice(reversed(texts), len(texts) - count)))
             _refuse_names(len(names), layout)
             waiting += parts[-1].size
             # A merge goes over the groups so far, so it waits for several times as many rows.
@@ -144,7 +142,7 @@ def tally_log(log: Log, layout: Layout, *, scan: bool, keep_order: bool) -> Tall
         words,
         {position: column[data] for position, column in cells.items()},
         rows,
-        codes[-1][data] == 1 if sums else rows < 0,
+        codes[-1][data] == 1 if sums else np.zeros(len(rows), np.bool_),
         score,
         squares,
         numbers[0][data] if numbers else None,
