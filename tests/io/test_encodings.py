@@ -63,6 +63,12 @@ def test_a_no_break_space_is_not_taken_for_the_letter_of_dos(read, content, name
     assert read(content.encode("cp1252")).names == names
 
 
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+def test_a_byte_order_mark_before_a_code_page_is_no_text(read, encoding):
+    content = b"\xef\xbb\xbf" + log_of("Müller").encode("cp1252")
+    assert read(content, encoding=encoding).names == ("Bob", "Müller")
+
+
 def test_an_accent_far_down_is_found(read):
     content = log_of(*["Ann"] * 20_000, "Müller").encode("cp1252")
     assert read(content).names == ("Ann", "Bob", "Müller")

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import io
 import itertools
 import re
 import shutil
@@ -85,11 +86,19 @@ def read_as_utf8[T](
     return result, [note] if spelt else []
 
 
+def _unmarked(path: Path) -> io.BufferedReader:
+    """The file past any byte-order mark of UTF-8, of which a code page would make letters."""
+    stream = path.open("rb")
+    if stream.read(3) != codecs.BOM_UTF8:
+        stream.seek(0)
+    return stream
+
+
 def _utf8_copy(path: Path, scratch: Scratch, encoding: str, errors: str = "strict") -> Path:
     copy = scratch.folder / f"utf8{path.suffix}"
     try:
         with (
-            path.open(encoding=encoding, errors=errors, newline="") as text,
+            io.TextIOWrapper(_unmarked(path), encoding, errors, newline="") as text,
             copy.open("w", encoding="utf-8", newline="") as target,
         ):
             shutil.copyfileobj(text, target)
@@ -129,7 +138,7 @@ def _is_ascii_but_for_spaces(word: bytes) -> bool:
 def _foreign_words(path: Path) -> list[bytes]:
     """The distinct words that are not ASCII. In a whole log, repeats and English drown them."""
     words: set[bytes] = set()
-    with path.open("rb") as stream:
+    with _unmarked(path) as stream:
         while len(words) < MOST_WORDS and (block := stream.read(1 << 20) + stream.readline()):
             words.update(itertools.filterfalse(bytes.isascii, block.translate(_WORD_ENDS).split()))
     return sorted(words)
