@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from interplay.core.errors import InputError
@@ -162,6 +163,30 @@ def test_frames_and_parquet(compare, tmp_path):
 )
 def test_slips_of_punctuation_are_forgiven(read, name, text):
     assert totals(read(text, name)) == {("Ann", "Bob"): (1, 1)}
+
+
+@pytest.mark.parametrize("word", ["nan", "-nan", "NaN", "NAN"])
+def test_numbers_as_c_prints_them(read, word):
+    line = '{{"a": "Ann", "b": "Nan", "score": {}, "loss": [inf, -inf, Inf, -Infinity]}}\n'
+    matches = read("".join(map(line.format, [word, 1, '"nan"', '"1/2"'])), "log.jsonl")
+    assert totals(matches) == {("Ann", "Nan"): (2, 1.5)}
+    with pytest.raises(InputError, match="Row 1 is not valid JSON"):
+        read(line.format(word + "a"), "log.jsonl")
+
+
+def test_a_column_that_is_not_used_may_hold_anything(tmp_path):
+    frame = pl.DataFrame({"a": ["Ann"], "b": ["Bob"], "score": [1]})
+    frame.with_columns(picture=b"\xff\xd8").write_parquet(path := tmp_path / "log.parquet")
+    for source in (path, frame.with_columns(time=pl.lit(10**15).cast(pl.Datetime("ms")))):
+        assert totals(read_matches(source)) == {("Ann", "Bob"): (1, 1)}
+
+
+def test_arrow_string_views(as_if_large):
+    columns = {"a": ["Ann", "Ann"], "b": ["Bob", "Bob"], "winner": ["a", None]}
+    table = pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string_view())))
+    frame = table.to_pandas(types_mapper=pd.ArrowDtype)
+    for matches in (read_matches(frame), as_if_large(read_matches, frame)):
+        assert totals(matches) == {("Ann", "Bob"): (1, 1)}
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ class Scratch(contextlib.ExitStack):
 
     @functools.cached_property
     def folder(self) -> Path:
-        """Where to put copies of a source, and whatever outgrows memory."""
+        """Where to put copies of a source."""
         return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="interplay-")))
 
 

@@ -51,7 +51,11 @@ def _pandas_column(series: Any) -> Column:
     if "binary" in kind.name:
         return _bytes_column(series.to_numpy(object, na_value=None))
     # Among assorted objects, 1 and True would be one value, and a list none at all.
-    is_assorted = kind.kind == "O" and infer_dtype(series) not in ("string", "categorical")
+    is_assorted = (
+        kind.kind == "O"
+        and kind.name != "string_view[pyarrow]"  # of which pandas cannot infer the type
+        and infer_dtype(series) not in ("string", "categorical")
+    )
     if is_assorted or kind.kind == "f" or not getattr(kind, "isnative", True):
         return _object_column(series.to_numpy(object, na_value=None).tolist())
     codes, values = series.array.factorize()

@@ -170,7 +170,9 @@ def frame_log(frame: Any) -> Log:
         frame = frame.reset_index(allow_duplicates=True)
     header = list(map(as_text, frame.columns))
     # Python spells these its own way: a narrow float, for one, with digits that nobody gave.
-    alike = not re.search("float(16|32)|binary", " ".join(map(str, frame.dtypes)).lower())
+    # A date past its range, or a blank among Arrow's views, would stop the walk in any column.
+    kinds = " ".join(map(str, frame.dtypes)).lower()
+    alike = not re.search("float(16|32)|binary|date|view", kinds)
 
     def scan(positions: Sequence[int], keep_order: bool) -> Batches:
         return frame_columns(frame, positions)

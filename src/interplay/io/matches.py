@@ -21,6 +21,7 @@ from interplay.io.files import Scratch, format_of, journal_bytes, plain_file, te
 from interplay.io.frames import frame_grid
 from interplay.io.layouts import Columns, Layout, NotALogError, find_layout, lacking_agent
 from interplay.io.outcomes import matches_from
+from interplay.io.parquet import EngineError
 from interplay.io.rows import Row, is_blank
 from interplay.io.tables import NotATableError
 from interplay.io.tally import tally_log
@@ -247,7 +248,8 @@ class _Reader:
             return journal.as_recorded(matches, log.header)
 
         if log.walks_first:
-            with contextlib.suppress(grids.PunctuationError):
+            # The scan forgives some slips, and never decodes a Parquet column that is not used.
+            with contextlib.suppress(grids.PunctuationError, EngineError):
                 return read(scan=False)
         if log.scan:
             try:

@@ -5,6 +5,7 @@ modules, as in the walk through the rows. Any doubt raises `UnplacedError`.
 """
 
 import codecs
+import contextlib
 import io
 import json
 import re
@@ -24,6 +25,7 @@ from interplay.io.spans import STOP, Spans, number_spans, split_delimited, split
 
 FIRST_BYTES, BLOCK_BYTES, MOST_ROW_BYTES = 1 << 16, 1 << 21, 1 << 25
 MANY_CELLS = 2_000  # so many distinct ones may well be scores, which a kernel reads faster
+_STRING_OR_NOT_FINITE = re.compile(r'("(?:[^"\\]|\\.)*+")|(-?nan)|inf(?:inity)?', re.IGNORECASE)
 
 
 class _Block:
@@ -48,10 +50,16 @@ class _Block:
     def json_values(self, spans: Spans) -> tuple[Ints, list[Any]]:
         """A code for each span, and their values."""
         codes, _, text = self.distinct(spans, ",")
-        try:
-            return codes, json.loads(f"[{text[:-1]}]")
-        except ValueError:
-            raise UnplacedError from None
+        array = f"[{text[:-1]}]"
+        with contextlib.suppress(ValueError):
+            return codes, json.loads(array)
+        with contextlib.suppress(ValueError):
+            return codes, json.loads(_STRING_OR_NOT_FINITE.sub(_as_json_spells, array))
+        raise UnplacedError
+
+
+def _as_json_spells(found: re.Match[str]) -> str:
+    return found[1] or ("NaN" if found[2] else "Infinity")
 
 
 def _split_file[T](

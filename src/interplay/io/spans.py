@@ -25,8 +25,8 @@ ESCAPED, HEXADECIMAL, DIGIT = (
     np.isin(np.arange(256), list(members))
     for members in (b'"\\/bfnrt', b"0123456789abcdefABCDEF", b"0123456789")
 )
-TRUE, FALSE, NULL, NAN, INFINITY = (
-    int.from_bytes(word, "little") for word in (b"true", b"false", b"null", b"NaN", b"Infinity")
+TRUE, FALSE, NULL, NAN, INF, INFINITY = (
+    int.from_bytes(word, "little") for word in b"true false null nan inf infinity".split()
 )
 ONES = 0x0101_0101_0101_0101
 HIGH_BITS = 0x8080_8080_8080_8080 - 2**64
@@ -135,16 +135,17 @@ def _digits_end(data: Bytes, at: int) -> int:
 
 @inner_kernel
 def _bare_end(data: Bytes, words: Ints, at: int) -> int:
-    """The position after the number or keyword at `at`, as the `json` module has them, or -1."""
+    """The position after the number or keyword at `at`, or -1. C's `nan` and `inf` count too."""
     if _head(words, at, 4) == TRUE or _head(words, at, 4) == NULL:
         return at + 4
     if _head(words, at, 5) == FALSE:
         return at + 5
-    if _head(words, at, 3) == NAN:
-        return at + 3
-    at += data[at] == MINUS
+    at += 1 if data[at] == MINUS else 0
     if not DIGIT[data[at]]:
-        return at + 8 if _word(words, at) == INFINITY else -1
+        word = _word(words, at) | LOWER_CASE * ONES
+        if word == INFINITY:
+            return at + 8
+        return at + 3 if word & 0xFF_FFFF in (NAN, INF) else -1
     at = at + 1 if data[at] == ZERO else _digits_end(data, at)
     if data[at] == POINT and DIGIT[data[at + 1]]:
         at = _digits_end(data, at + 1)

@@ -35,8 +35,8 @@ SMALLEST_FULL_FLOAT = 1e-307
 AT_ONCE = 1 << 16  # texts, between which Ctrl-C is heard
 _DECIMAL_CHARACTERS = b"0123456789eE+.-"
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
-# With more distinct payoffs a game was computed and not typed, and fractions are not looked for.
 _SPELT_AT_ONCE = 1 << 16  # profiles
+# With more distinct payoffs a game was computed and not typed, and fractions are not looked for.
 _MOST_TYPED_VALUES = 10_000
 # Beside this many printed floats, others that look like them are not printed again to be sure.
 _MOST_CHECKED_FLOATS = 1000
