@@ -173,10 +173,8 @@ def _check_agents(game: NetworkGame) -> None:
         if max(A.shape[1:]) > MAX_DENSE_SCORES and len(links) and game.weights[links[0]]:
             for table in A[0], (A if B is None else B)[0].T:
                 ends = table[:, [0, -1]]
-                sizes = np.abs(ends).sum(axis=1)
-                moved = np.abs(np.diff(np.diff(ends, axis=0))[:, 0]) > _ROUNDING * (
-                    sizes[1:] + sizes[:-1]
-                )
+                effects, sizes = np.diff(np.diff(ends, axis=0))[:, 0], np.abs(ends).sum(axis=1)
+                moved = np.abs(effects) > _ROUNDING * (sizes[1:] + sizes[:-1])
                 check_limit(int(np.count_nonzero(moved)), MAX_DENSE_SCORES, f"or more {_LINKED}")
 
 

@@ -93,7 +93,10 @@ def command(
 
 
 def _hasten_scipy() -> None:
-    """SciPy copies all of NumPy's names, which would load a Fortran parser and a test suite."""
+    """Put off loading NumPy's Fortran parser and test tools, which take a tenth of a second.
+
+    SciPy copies all of NumPy's names as it is imported, and so would load both.
+    """
     for name in "f2py", "testing":
         if name not in vars(np) and (spec := util.find_spec(f"numpy.{name}")) and spec.loader:
             spec.loader = util.LazyLoader(spec.loader)
