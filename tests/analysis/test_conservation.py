@@ -95,6 +95,20 @@ def test_what_forbids_weights_is_named():
         assert "edge 1 (2, 1)" in found.reason
 
 
+@pytest.mark.parametrize(("offset", "flaw"), [(1e3, 1e-8), (1e7, 1e-5), (1e8, 1e-5)])
+@pytest.mark.parametrize("shifted", [[0], [2], [0, 1, 2, 3, 4]])
+def test_the_rounding_of_an_offset_breaks_no_cycle_and_hides_no_flaw(offset, flaw, shifted):
+    edges = np.array([(0, 1), (1, 2), (2, 3), (3, 4), (4, 0)])
+    weights, offsets = np.array([1, 0.3, 7.1, 1.9, 0.7]), np.zeros((5, 1, 1))
+    offsets[shifted] = offset
+    stakes = np.random.default_rng(0).normal(size=(5, 3, 3))
+    first, second = weights[edges.T, None, None]
+    A, B = (offsets + stakes) / first, (offsets - stakes) / second
+    assert conservation(NetworkGame(edges, A, B)).weights == pytest.approx(weights, rel=1e-7)
+    B[3] *= 1 + flaw
+    assert conservation(NetworkGame(edges, A, B)).weights is None
+
+
 def test_weights_are_ruled_out_in_a_network_too_large_to_solve():
     A, B = np.random.default_rng(0).normal(size=(2, 100, 100))
     found = conservation(NetworkGame([(k, k + 1) for k in range(6_000)], A, B))

@@ -17,6 +17,7 @@ from interplay.core.jit import kernel
 from interplay.games.network import NetworkGame
 
 TOLERANCE = 1e-10
+_MOST_EXCUSED = 1e-6  # of a cycle's product, however much rounding the payoffs could hold
 _ROUNDING = 8 * float(np.finfo(np.float64).eps)
 _WIDEST = 1000  # binary orders of magnitude that weights may span
 
@@ -92,7 +93,7 @@ def balance(game: NetworkGame) -> Balance:
 
 
 def _balance(game: NetworkGame) -> Balance:
-    ratios, fits = link_ratios(game)
+    ratios, doubts, fits = link_ratios(game)
     if not fits.all():
         return Balance(None, link=int(fits.argmin()))
     binding = np.flatnonzero(ratios)
@@ -101,25 +102,32 @@ def _balance(game: NetworkGame) -> Balance:
     first, second = forest.links.T
     with np.errstate(over="ignore"):
         found = np.ldexp(mantissas[second] / mantissas[first], exponents[second] - exponents[first])
-    if (broken := np.flatnonzero(np.abs(found / ratios[binding] - 1) > TOLERANCE)).size:
-        return Balance(None, link=int(binding[broken[0]]), cycle=forest.cycle(broken[0]))
+    misses = np.abs(found / ratios[binding] - 1)
+    if misses.max(initial=0) > TOLERANCE:
+        broken = _first_broken(forest.links, forest.order, forest.via, misses, doubts[binding])
+        if broken >= 0:
+            return Balance(None, link=int(binding[broken]), cycle=forest.cycle(broken))
     if np.abs(exponents).max() > _WIDEST:
         raise SolverError("The weights that balance this network span more than floats can hold.")
     return Balance(np.ldexp(mantissas, exponents), forest.roots)
 
 
-def link_ratios(game: NetworkGame) -> tuple[Floats, Bools]:
-    """Each link's second weight over its first, or 0 if any will do; and whether there is one."""
-    ratios, fits = np.zeros(len(game.links)), np.ones(len(game.links), bool)
+def link_ratios(game: NetworkGame) -> tuple[Floats, Floats, Bools]:
+    """Each link's second weight over its first, or 0 if any will do.
+
+    Returns:
+        The ratios, the share of each that may be rounding, and whether the link has a ratio.
+    """
+    (ratios, doubts), fits = np.zeros((2, len(game.links))), np.ones(len(game.links), bool)
     for links, A, B in game.bundles:
         if len(links):
             first, second = _stack(A), _stack(A if B is None else B)
             count = max(len(first), len(second))
-            own, fit = np.empty(count), np.empty(count, bool)
-            _find_ratios(first, second, own, fit)
-            ratios[links], fits[links] = -own if B is None else own, fit
+            (own, doubt), fit = np.empty((2, count)), np.empty(count, bool)
+            _find_ratios(first, second, own, doubt, fit)
+            ratios[links], doubts[links], fits[links] = -own if B is None else own, doubt, fit
     unplayed = game.weights == 0
-    return np.where(unplayed, 0.0, ratios), fits | unplayed
+    return np.where(unplayed, 0.0, ratios), doubts, fits | unplayed
 
 
 def _stack(tables: Floats) -> Floats:
@@ -138,7 +146,7 @@ def _effect(table: Floats, i: int, j: int) -> tuple[float, float]:
 
 
 @kernel(_nrt=False)
-def _find_ratios(A: Floats, B: Floats, ratios: Floats, fits: Bools) -> None:
+def _find_ratios(A: Floats, B: Floats, ratios: Floats, doubts: Floats, fits: Bools) -> None:
     """`link_ratios` for stacks of matrices, either of which may have one for all."""
     for link in range(len(ratios)):
         first, second = A[min(link, len(A) - 1)], B[min(link, len(B) - 1)]
@@ -160,6 +168,25 @@ def _find_ratios(A: Floats, B: Floats, ratios: Floats, fits: Bools) -> None:
                     a == 0 or pivot > 0
                 )
         ratios[link], fits[link] = ratio, opposed
+        doubts[link] = doubt / abs(ratio) if ratio else 0.0
+
+
+@kernel
+def _first_broken(links: Ints, order: Ints, via: Ints, misses: Floats, doubts: Floats) -> int:
+    """A link that misses its ratio by more than the rounding around its cycle explains, or −1."""
+    place = np.empty(len(order), np.int64)
+    for k in range(len(order)):
+        place[order[k]] = k
+    for link in range(len(links)):
+        one, other, excused = links[link, 0], links[link, 1], TOLERANCE + doubts[link]
+        while misses[link] > excused and one != other:
+            if place[one] < place[other]:  # climb from the deeper end
+                one, other = other, one
+            up = via[one]
+            one, excused = links[up, 0] + links[up, 1] - one, excused + doubts[up]
+        if misses[link] > excused or misses[link] > _MOST_EXCUSED:
+            return link
+    return -1
 
 
 @kernel

@@ -65,7 +65,7 @@ def network(
         places = places[agents]
 
     ax = axes_or_new(ax, (6.4, 5.6))
-    ratios, fits = link_ratios(game)
+    ratios, _, fits = link_ratios(game)
     kinds = (np.sign(ratios) * fits)[links] * np.sign(game.rates[agents][edges]).prod(axis=1)
     weights = np.abs(game.weights[links])
     widths = (0.3 + 0.7 * weights / (weights.max(initial=0) or 1)) * 6 / (4 + len(edges)) ** 0.35
