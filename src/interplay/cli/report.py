@@ -109,7 +109,7 @@ def _results_or_game(source: str, how: reading.Reading) -> Matches | LoadedGame:
     load_game = functools.partial(game_source.load, source, sheet=how.sheet, encoding=how.encoding)
     doubtful = Path(source).stat().st_size <= MOST_DOUBTFUL_BYTES
     if doubtful and source.lower().endswith(".json"):
-        with contextlib.suppress(InputError):  # such a game names its kind, and needs no DuckDB
+        with contextlib.suppress(InputError):  # such a game names its kind, so it is no log
             return load_game()
     try:
         matches = how.read(Path(source))
