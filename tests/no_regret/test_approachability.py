@@ -94,6 +94,18 @@ def test_blends_go_on_where_cells_have_too_many_corners(monkeypatch):
         ip.approachable(MIXED_WITNESS, Orthant(0.51))
 
 
+def test_a_cell_that_rounding_cuts_away_whole():
+    payoffs = np.zeros((5, 5, 2))
+    payoffs[0, 4] = 1, 0
+    payoffs[1] = (-1e3, -1e3), (-1e5, 1e5), (0, -1e3), (0, 0), (10, -10)
+    payoffs[2, 2:4] = (0, 1e3), (-1e3, 0)
+    payoffs[3, 1:] = (-1e5, -1e5), (1e5, 1e5), (0, 0), (1e-3, -1e-3)
+    payoffs[4, :4] = (-1e5, 1e5), (1e-2, 0), (0, 0), (0, 1e-4)
+    verdict = ip.approachable(payoffs, Orthant(0), tol=1e-12)
+    assert not verdict
+    assert (payoffs @ verdict.normal @ verdict.witness).min() > 0
+
+
 def test_a_single_point_can_be_approachable():
     assert ip.approachable(COPYING, Box(0, 0))
     assert ip.approachable(COPYING, Polytope.hull([[0, 0, 0]]))

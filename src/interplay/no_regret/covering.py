@@ -92,9 +92,8 @@ def _unanswered(cell: Cell, excesses: Floats, level: float, tol: float) -> list[
     pieces = []
     for _ in excesses:
         heights = excesses @ cell.corners.T
-        face, corner = divmod(int(heights.argmax()), len(cell.corners))
-        if heights[face, corner] <= tol:
+        if heights.max(initial=0) <= tol:  # rounding can leave a sliver with no corners at all
             break
-        cell, outside = cell.split(heights[face] - level)
+        cell, outside = cell.split(heights[heights.argmax() // len(cell.corners)] - level)
         pieces.append(outside)
     return pieces
