@@ -66,13 +66,16 @@ class ParquetFile:
         """Some columns. Unless `keep_order`, DuckDB groups each slice."""
         batch = functools.partial(self._batch, positions, keep_order)
         # In a short first slice, a column of identifiers shows itself at once.
-        first = SLICE_ROWS // 32 if self.length > SLICE_ROWS // 2 else self.length
-        if first:
-            yield batch(0, first)
+        if not (first := SLICE_ROWS // 32 if self.length > SLICE_ROWS // 2 else self.length):
+            return
+        yield (opening := batch(0, first))
         # Where each row may stay apart, slices are shorter. An even number suits two threads.
-        is_apart = keep_order or any(self._types[position] in FLOATS for position in positions)
+        is_apart = keep_order or any(
+            self._types[position] in FLOATS or len(column.texts) > first // 4
+            for position, column in zip(positions, opening.columns, strict=True)
+        )
         rest = self.length - first
-        count = 2 * math.ceil(rest / (SLICE_ROWS // 2 if is_apart else 2 * SLICE_ROWS))
+        count = 2 * math.ceil(rest / (SLICE_ROWS // 2 if is_apart else 8 * SLICE_ROWS))
         edges = chain([first], (first + rest * (n + 1) // count for n in range(count)))
         yield from ahead(functools.partial(batch, *ends) for ends in pairwise(edges))
 
