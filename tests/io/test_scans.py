@@ -223,3 +223,12 @@ def test_groups_too_varied_for_one_integer():
 def test_rounding_does_not_pile_up():
     matches = read_matches(pd.DataFrame({"a": "x", "b": "y", "score": np.full(100_000, 0.1)}))
     assert matches.score[0] == pytest.approx(10_000, rel=1e-15)
+
+
+def test_parquet_scores_that_are_text_and_never_repeat(tmp_path, monkeypatch):
+    monkeypatch.setattr("interplay.io.parquet.SLICE_ROWS", 2048)
+    monkeypatch.setattr("interplay.io.rows.SCANNED_CELLS", 100)
+    scores = [str(step / 4096) for step in range(4096)] + ["1/2", "win", "0,5", None]
+    frame = pl.DataFrame({"score": scores}).with_columns(a=pl.lit("Ann"), b=pl.lit("Bob"))
+    frame.write_parquet(path := tmp_path / "log.parquet")
+    assert totals(read_matches(path)) == {("Ann", "Bob"): (4099, 4095 / 2 + 2)}

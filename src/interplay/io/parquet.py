@@ -8,15 +8,17 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 lazy import duckdb
 lazy from duckdb import DuckDBPyConnection
 
 from interplay.core.errors import InputError
 from interplay.io.cells import as_text
 from interplay.io.columns import Batch, Batches, Column, ahead, number_column
-from interplay.io.rows import Row
+from interplay.io.rows import Row, scanned
 
 SLICE_ROWS = 1 << 20
 FLOATS = ("FLOAT", "DOUBLE")
@@ -68,18 +70,22 @@ class ParquetFile:
         # In a short first slice, a column of identifiers shows itself at once.
         if not (first := SLICE_ROWS // 32 if self.length > SLICE_ROWS // 2 else self.length):
             return
-        yield (opening := batch(0, first))
-        # Where each row may stay apart, slices are shorter. An even number suits two threads.
-        is_apart = keep_order or any(
-            self._types[position] in FLOATS or len(column.texts) > first // 4
+        yield (opening := batch([], 0, first))
+        varied = [
+            position
             for position, column in zip(positions, opening.columns, strict=True)
-        )
+            if self._types[position] in FLOATS or len(column.texts) > first // 2
+        ]
+        # Where each row may stay apart, slices are shorter. An even number suits two threads.
         rest = self.length - first
-        count = 2 * math.ceil(rest / (SLICE_ROWS // 2 if is_apart else 8 * SLICE_ROWS))
+        count = 2 * math.ceil(rest / (SLICE_ROWS // 2 if keep_order or varied else 8 * SLICE_ROWS))
         edges = chain([first], (first + rest * (n + 1) // count for n in range(count)))
-        yield from ahead(functools.partial(batch, *ends) for ends in pairwise(edges))
+        yield from ahead(functools.partial(batch, varied, *ends) for ends in pairwise(edges))
 
-    def _batch(self, positions: Sequence[int], keep_order: bool, start: int, stop: int) -> Batch:
+    def _batch(
+        self, positions: Sequence[int], keep_order: bool, varied: list[int], start: int, stop: int
+    ) -> Batch:
+        """The rows from `start` to `stop`. The `varied` columns repeat too seldom for codes."""
         count, grouping = ("1", "") if keep_order else ("count(*)", "GROUP BY ALL")
         with _cursor() as cursor:
             cursor.execute(f"""
@@ -88,8 +94,10 @@ class ParquetFile:
                 WHERE file_row_number BETWEEN {start} AND {stop - 1} {grouping}""")
             cells, texts = {p: f"coalesce(c{p}, 'nan')" for p in positions}, {}
             for p in (p for p in positions if self._types[p] not in FLOATS):
+                cells[p] = text = f"coalesce(c{p}::VARCHAR, '')"
+                if p in varied:
+                    continue
                 # As the codes of an enum, texts make no string for each row.
-                text = f"coalesce(c{p}::VARCHAR, '')"
                 [(texts[p],)] = cursor.execute(f"""
                     CREATE TEMP TYPE texts{p} AS ENUM (SELECT DISTINCT {text} FROM part);
                     SELECT enum_range(NULL::texts{p})""").fetchall()
@@ -99,10 +107,16 @@ class ParquetFile:
             ).fetchnumpy()
         *arrays, repeats = map(np.asarray, fetched.values())
         columns = [
-            Column(array, texts[position]) if position in texts else number_column(array)
+            Column(array, texts[position]) if position in texts else _uncoded_column(array)
             for position, array in zip(positions, arrays, strict=True)
         ]
         return Batch(columns, repeats)
+
+
+def _uncoded_column(cells: NDArray[Any]) -> Column:
+    if cells.dtype.kind == "f":
+        return number_column(cells)
+    return Column(np.arange(len(cells)), scanned(cells.tolist()))
 
 
 @contextlib.contextmanager

@@ -126,7 +126,7 @@ def scanned(cells: Cells) -> Cells:
     if len(cells) < SCANNED_CELLS or isinstance(cells, Scanned):
         return cells
     scanner, tail = Scanner(","), ",".join(cells[1:]) + "\n"
-    if " " in tail or not scanner.scan(tail):
+    if " " in tail or tail.count("\n") > 1 or not scanner.scan(tail):
         return cells
     row = scanner.after(cells[:1])
     return row if len(row) == len(cells) else cells
