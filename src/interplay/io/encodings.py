@@ -13,7 +13,7 @@ lazy import chardet
 
 from interplay.core.errors import InputError, quote
 from interplay.core.limits import check_limit
-from interplay.io.files import HEAD_BYTES, MAX_HELD_BYTES, Scratch
+from interplay.io.files import HEAD_BYTES, MAX_HELD_BYTES, Scratch, open_unmarked
 
 WESTERN, DOS = "cp1252", "cp850"
 # What spreadsheets and shells write. The full list holds many more lookalikes.
@@ -86,19 +86,11 @@ def read_as_utf8[T](
     return result, [note] if spelt else []
 
 
-def _unmarked(path: Path) -> io.BufferedReader:
-    """The file past any byte-order mark of UTF-8, of which a code page would make letters."""
-    stream = path.open("rb")
-    if stream.read(3) != codecs.BOM_UTF8:
-        stream.seek(0)
-    return stream
-
-
 def _utf8_copy(path: Path, scratch: Scratch, encoding: str, errors: str = "strict") -> Path:
     copy = scratch.folder / f"utf8{path.suffix}"
     try:
         with (
-            io.TextIOWrapper(_unmarked(path), encoding, errors, newline="") as text,
+            io.TextIOWrapper(open_unmarked(path), encoding, errors, newline="") as text,
             copy.open("w", encoding="utf-8", newline="") as target,
         ):
             shutil.copyfileobj(text, target)
@@ -138,7 +130,7 @@ def _is_ascii_but_for_spaces(word: bytes) -> bool:
 def _foreign_words(path: Path) -> list[bytes]:
     """The distinct words that are not ASCII. In a whole log, repeats and English drown them."""
     words: set[bytes] = set()
-    with _unmarked(path) as stream:
+    with open_unmarked(path) as stream:
         while len(words) < MOST_WORDS and (block := stream.read(1 << 20) + stream.readline()):
             words.update(itertools.filterfalse(bytes.isascii, block.translate(_WORD_ENDS).split()))
     return sorted(words)

@@ -1,5 +1,6 @@
 """Files as bytes and as text, with failures that name the file."""
 
+import codecs
 import contextlib
 import functools
 import gzip
@@ -79,6 +80,14 @@ def text_start(path: Path) -> str:
     """The first `HEAD_BYTES` characters of a UTF-8 file. Every line ends in a line feed."""
     with path.open(encoding="utf-8-sig") as text:
         return text.read(HEAD_BYTES)
+
+
+def open_unmarked(path: Path) -> io.BufferedReader:
+    """A file's bytes, past any byte-order mark of UTF-8."""
+    stream = path.open("rb")
+    if stream.read(3) != codecs.BOM_UTF8:
+        stream.seek(0)
+    return stream
 
 
 def open_text(path: Path) -> io.TextIOWrapper:

@@ -4,7 +4,6 @@ The kernels of `spans` only find cells. What each distinct one says is left to t
 modules, as in the walk through the rows. Any doubt raises `UnplacedError`.
 """
 
-import codecs
 import contextlib
 import io
 import json
@@ -19,6 +18,7 @@ import numpy as np
 
 from interplay.core.arrays import Ints
 from interplay.io.columns import BATCH_ROWS, Batch, Batches, Column, UnplacedError, ahead, spelt
+from interplay.io.files import open_unmarked
 from interplay.io.grids import split_text
 from interplay.io.rows import Scanner
 from interplay.io.spans import STOP, Spans, number_spans, split_delimited, split_json
@@ -66,10 +66,8 @@ def _split_file[T](
     path: Path, start: int, split: Callable[[_Block], tuple[int, T | None]]
 ) -> Iterator[T]:
     """What `split` finds from the byte `start` on. It also says how many bytes it has taken."""
-    with path.open("rb") as stream:
-        if not start and stream.read(3) == codecs.BOM_UTF8:
-            start = 3
-        room = FIRST_BYTES
+    with open_unmarked(path) as stream:
+        start, room = start or stream.tell(), FIRST_BYTES
         while True:
             stream.seek(start)
             block = _Block(stream, room)
