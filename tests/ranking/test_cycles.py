@@ -29,6 +29,14 @@ def test_fires_on_a_twentieth_of_transitive_leagues(league):
     assert 0.02 <= firing_rate(200, **league) <= 0.085
 
 
+@pytest.mark.parametrize("draws", [0, 12])
+@pytest.mark.parametrize("wins", [12, 200])
+def test_one_busy_pair_beside_a_newcomer_shows_no_cycle(wins, draws):
+    scores = [1, 0] * wins + [0.5] * draws
+    first, second = "a" * len(scores) + "ccd", "b" * len(scores) + "abb"
+    assert ip.cycles(ip.Matches.from_results(first, second, [*scores, 1, 1, 0])).p_value > 0.2
+
+
 @pytest.mark.parametrize(
     "league", [{"agents": 8, "per_pair": 30}, {"agents": 60, "per_pair": 1}], ids=str
 )

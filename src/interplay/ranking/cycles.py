@@ -160,7 +160,9 @@ def _repeat_statistic(left: _Residuals, agreement: Floats) -> Floats:
     size = left.variance / (left.variance + 1)
     repeated, free = np.maximum(1 - 1 / left.played, 0.0), 1 - left.leverage
     second = 2 * np.sum(size**2 * repeated * free)
-    third = 8 * np.sum(size**3 * repeated**2 * free)
+    # No quadratic form is more skewed than one χ². Past that bound, which is reached where the fit
+    # leaves the repeated pairs almost no freedom, the gamma law would find any value surprising.
+    third = min(8 * np.sum(size**3 * repeated**2 * free), np.sqrt(8 * second**3))
     return np.array([np.sum(agreement / (left.variance + 1)), 0.0, second, third])
 
 
